@@ -1,0 +1,111 @@
+/* Plain layer: actors, handles and messages.
+ *
+ * Descriptors must outlive the actors and messages that use them. This layer trusts its caller
+ * to send an actor only behaviours of its own type, and only Sendable arguments. */
+#ifndef NOH_ACTOR_H
+#define NOH_ACTOR_H
+
+#include "runtime.h"
+#include "type.h"
+
+NOH_EXTERN_C_BEGIN_
+
+typedef struct noh_actor noh_actor;
+typedef struct noh_weak noh_weak;
+
+typedef struct noh_actor_type {
+  noh_type state; /* its name is the actor type's */
+  /* Both may be NULL. `init` gets zeroed state. */
+  void (*init)(void *state, const void *args);
+  void (*finalize)(void *state);
+  const void *reserved[4];
+} noh_actor_type;
+
+enum {
+  NOH_BEHAVIOUR_ANSWERS = 1 /* for noh_ask or noh_call, not noh_send */
+};
+
+typedef struct noh_behaviour {
+  /* Called to begin, and again after each await that parked. */
+  void (*run)(void *state, const void *args);
+  uint32_t flags;
+  noh_type args;    /* its name is the behaviour's */
+  noh_field answer; /* kind, type and size; zero for a void answer */
+  const void *reserved[2];
+} noh_behaviour;
+
+/* Set fields by name. A field left zero takes its default. */
+typedef struct noh_spawn_options {
+  noh_runtime *runtime; /* default: the thread's current runtime */
+  const char *name;     /* copied; shown in reports */
+  /* If set, the spawner owns a failure of the init: it is not logged, and *init_failure becomes
+   * its reason, borrowed. After a good init it becomes NULL. */
+  const char **init_failure;
+  uint64_t reserved[13];
+} noh_spawn_options;
+
+/* Makes an actor and runs its init here, as that actor; messages wait until the init returns.
+ * After a failed init the handle is that of an ended actor. `options` may be NULL.
+ *
+ * Threads:   any.
+ * Ownership: `args` is only lent to the init. The handle is borrowed. */
+NOH_API noh_actor *noh_spawn(const noh_actor_type *type, const noh_spawn_options *options,
+                             const void *args);
+
+/* The handle of the actor that `state` belongs to, borrowed. */
+NOH_API noh_actor *noh_actor_of(const void *state);
+
+/* Room for a message's arguments. Fill it, then pass it once, on this thread, to noh_send,
+ * noh_ask, noh_call or an address. They keep the counted values in it until the behaviour ends. */
+NOH_API void *noh_message_new(const noh_behaviour *behaviour);
+
+/* Queues the message and returns without waiting.
+ *
+ * Threads: any.
+ * Order:   an actor begins its messages in the causal order of their sending.
+ * Errors:  a message to an ended actor is dropped and counted. A null handle or a stopped
+ *          runtime is a panic. */
+NOH_API void noh_send(noh_actor *to, void *message);
+
+/* Fails the running actor, and does not return: the step is abandoned by longjmp. The actor's
+ * finalizer runs, and its askers get NOH_FAILED with this reason. Panics outside an actor. */
+NOH_API NOH_NORETURN_ void noh_fail(const char *format, ...) NOH_PRINTF_(1, 2);
+
+/* Ends the running actor when this step ends. Its parked behaviours and queued messages are
+ * dropped, and their askers get NOH_STOPPED. Panics outside an actor. */
+NOH_API void noh_stop_self(void);
+
+/* The name given at spawn, or "". It lasts as long as the handle. */
+NOH_API const char *noh_actor_name(const noh_actor *actor);
+
+/* A total order and a hash of handles, which no memory address decides. NULL sorts first. */
+NOH_API int noh_actor_compare(const noh_actor *a, const noh_actor *b);
+NOH_API uint64_t noh_actor_hash(const noh_actor *actor);
+
+/* A weak handle does not keep its actor alive. Upgrading gives a handle, or NULL once the actor
+ * has ended. Both results are borrowed, and NULL gives NULL. Cast to noh_actor *, a weak handle
+ * can be compared and hashed, also after its actor has ended. */
+NOH_API noh_weak *noh_weak_of(noh_actor *actor);
+NOH_API noh_actor *noh_weak_upgrade(noh_weak *weak);
+
+/* One behaviour of one actor. Make its messages from `behaviour`. */
+typedef struct noh_address {
+  void *target_;
+  const noh_behaviour *behaviour;
+} noh_address;
+
+/* The result is borrowed. A weak address does not keep its actor alive. */
+NOH_API noh_address noh_address_of(noh_actor *actor, const noh_behaviour *behaviour, bool weak);
+
+/* The address's actor, borrowed; NULL for a null address or a weak one whose actor has ended. */
+NOH_API noh_actor *noh_address_actor(noh_address address);
+
+/* Whether both name the same behaviour of the same actor, be they strong or weak. */
+NOH_API bool noh_address_equal(noh_address a, noh_address b);
+
+/* As noh_send. Returns false, and drops the message, if a weak address's actor has ended. */
+NOH_API bool noh_address_send(noh_address address, void *message);
+
+NOH_EXTERN_C_END_
+
+#endif

@@ -1,0 +1,14 @@
+/* The plain layer: all of the core in standard C11, for C++ and for bindings. */
+#ifndef NOH_PLAIN_H
+#define NOH_PLAIN_H
+
+#include "actor.h"
+#include "base.h"
+#include "continuation.h"
+#include "future.h"
+#include "runtime.h"
+#include "scope.h"
+#include "str.h"
+#include "type.h"
+
+#endif

@@ -1,0 +1,95 @@
+/* Runtimes: the workers that run actors.
+ *
+ * The default runtime starts with its first actor and ends in noh_shutdown, once for the process.
+ * Explicit runtimes can be made and destroyed any number of times, side by side. */
+#ifndef NOH_RUNTIME_H
+#define NOH_RUNTIME_H
+
+#include "base.h"
+
+NOH_EXTERN_C_BEGIN_
+
+#define NOH_MAX_WORKERS 4096
+#define NOH_NO_WORKER (-1)
+
+typedef struct noh_runtime noh_runtime;
+
+/* Set fields by name. A field left zero takes its default. */
+typedef struct noh_options {
+  /* At most NOH_MAX_WORKERS. Default: the environment variable NOH_WORKERS, or else as many as
+   * the affinity mask and the cgroup quota allow. */
+  unsigned workers;
+  /* Messages that an actor handles in one turn before it goes to the back. Default: 100. */
+  unsigned batch;
+  /* Bytes of each worker's stack. Default: the system's. */
+  size_t stack_size;
+  /* Takes each report (a failure, a deadlock, a bad option) as one line with no line end, on any
+   * thread, also several at once. It must not call noh. Default: standard error. */
+  void (*log)(const char *line, void *context);
+  void *log_context;
+  uint64_t reserved[12];
+} noh_options;
+
+typedef struct noh_stats {
+  unsigned workers;        /* threads that started */
+  unsigned workers_wanted; /* more than `workers` if the system refused a thread */
+  uint64_t messages;       /* behaviours begun; resuming after an await is not one */
+  uint64_t turns;          /* times that a worker took up an actor */
+  uint64_t steals;         /* times that a worker took actors from another */
+  uint64_t task_steals;    /* loop pieces that a worker took from another */
+  uint64_t parks;          /* times that a worker slept */
+  uint64_t spawned;        /* actors made */
+  uint64_t finalized;      /* actors that have ended */
+  uint64_t dropped;        /* messages never begun: cancelled, or their actor had ended */
+  uint64_t failures;       /* failures that nobody owned */
+  uint64_t reserved[22];
+} noh_stats;
+
+/* Sets the default runtime's options, which are copied. Panics once it has started, or if an
+ * option is out of range. */
+NOH_API void noh_configure(const noh_options *options);
+
+/* Ends the calling thread's step, waits until no message, sleep or timeout is left, stops the
+ * default runtime's workers, and finalizes the actors that remain. Join other threads that send
+ * first: a send or spawn afterwards is a panic. A second call only repeats the result.
+ *
+ * Threads: any plain thread, outside any scope.
+ * Errors:  NOH_DEADLOCK if a behaviour was still waiting, else NOH_FAILED if a failure had no
+ *          owner. Both have been logged, and turn the process's exit status from 0 into 1. */
+NOH_API noh_status noh_shutdown(void);
+
+/* Makes a runtime and starts its workers. `options` may be NULL.
+ *
+ * Errors: NOH_INVALID for a bad option or NOH_WORKERS, NOH_NO_RESOURCES if no worker could start.
+ *         The cause has been logged, and *runtime is NULL. */
+NOH_API noh_status noh_runtime_create(const noh_options *options, noh_runtime **runtime);
+
+/* As noh_shutdown, but the caller's borrows and the exit status stay as they are. The statistics
+ * can still be read. Panics on one of the runtime's own workers. */
+NOH_API noh_status noh_runtime_stop(noh_runtime *runtime);
+
+/* Stops the runtime if need be, and gives it up. Handles to its actors stay safe to compare and
+ * to let go. No other thread may have it as its current runtime. NULL does nothing. */
+NOH_API noh_status noh_runtime_destroy(noh_runtime *runtime);
+
+/* Makes `runtime` the calling thread's current one, where it spawns, and returns the one before.
+ * NULL stands for the default runtime. Panics inside an actor, whose current runtime is its own. */
+NOH_API noh_runtime *noh_runtime_use(noh_runtime *runtime);
+
+/* Waits until the current runtime has no message, sleep or timeout left. Panics inside an actor. */
+NOH_API void noh_wait_until_idle(void);
+
+/* What the current runtime, or a given one, has done so far. Reading stops no worker. All zero
+ * before the default runtime starts; the run's totals after a runtime has stopped. */
+NOH_API noh_stats noh_get_stats(void);
+NOH_API noh_stats noh_runtime_stats(noh_runtime *runtime);
+
+/* The calling worker's index in its runtime, from 0, or NOH_NO_WORKER on any other thread. */
+NOH_API int noh_worker_index(void);
+
+/* The monotonic clock that sleeps and timeouts follow, from an arbitrary start. */
+NOH_API noh_duration noh_now(void);
+
+NOH_EXTERN_C_END_
+
+#endif

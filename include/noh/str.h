@@ -1,0 +1,45 @@
+/* Strings and bytes: shared values that are sent without copying.
+ *
+ * Threads:   any.
+ * Ownership: results are borrowed. A pointer into a value lasts as long as the value's borrow.
+ * A zeroed noh_str or noh_bytes is empty. */
+#ifndef NOH_STR_H
+#define NOH_STR_H
+
+#include "detail/counted.h"
+#include "type.h"
+
+NOH_EXTERN_C_BEGIN_
+
+/* Text in any encoding. It may hold zero bytes, and one more always follows it. */
+NOH_COUNTED_TYPE_(noh_str, NOH_KIND_STR);
+NOH_COUNTED_TYPE_(noh_bytes, NOH_KIND_BYTES);
+
+/* Each copies its input. NULL gives the empty string. */
+NOH_API noh_str noh_str_new(const char *text);
+NOH_API noh_str noh_str_from(const char *text, size_t size);
+NOH_API noh_str noh_str_format(const char *format, ...) NOH_PRINTF_(1, 2);
+NOH_API noh_str noh_str_concat(noh_str first, noh_str second);
+
+NOH_API const char *noh_str_data(noh_str text); /* never NULL */
+NOH_API size_t noh_str_size(noh_str text);      /* in bytes */
+NOH_API bool noh_str_equal(noh_str a, noh_str b);
+
+/* Below, at or above 0 as `a` sorts before, with or after `b`, by unsigned bytes. */
+NOH_API int noh_str_compare(noh_str a, noh_str b);
+
+/* Copies `size` bytes. */
+NOH_API noh_bytes noh_bytes_from(const void *data, size_t size);
+
+/* Makes `size` zero bytes. They may be written through *data until the value is first kept or
+ * sent. */
+NOH_API noh_bytes noh_bytes_new(size_t size, uint8_t **data);
+
+NOH_API const uint8_t *noh_bytes_data(noh_bytes bytes); /* never NULL */
+NOH_API size_t noh_bytes_size(noh_bytes bytes);
+NOH_API bool noh_bytes_equal(noh_bytes a, noh_bytes b);
+NOH_API int noh_bytes_compare(noh_bytes a, noh_bytes b);
+
+NOH_EXTERN_C_END_
+
+#endif

@@ -1,0 +1,84 @@
+/* The compiler's and the sanitizers' extensions, under names that the other folders can use. */
+#ifndef NOH_OS_COMPILER_H
+#define NOH_OS_COMPILER_H
+
+#include <setjmp.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#define NEVER_INLINE __attribute__((noinline))
+#define HIDDEN __attribute__((visibility("hidden")))
+
+/* Initial-exec access is one instruction. The price: all such variables together must fit the
+ * loader's reserve for plug-ins, about 1.6 KiB in glibc, so large state goes behind a pointer. */
+#define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
+/* Two lines, since processors fetch them in pairs. */
+#define CACHE_LINE 128
+
+/* Saves no signal mask, so it makes no system call. */
+#define JUMP_BUFFER sigjmp_buf
+#define JUMP_SET(buffer) sigsetjmp(buffer, 0)
+#define JUMP_TO(buffer) siglongjmp(buffer, 1)
+
+static inline void cpu_relax(void) {
+#if defined(__x86_64__) || defined(__i386__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  __asm__ volatile("yield");
+#endif
+}
+
+static inline void prefetch_for_write(const void *address) { __builtin_prefetch(address, 1); }
+
+/* Neither is defined for 0. */
+static inline unsigned lowest_bit(uint64_t bits) { return (unsigned)__builtin_ctzll(bits); }
+static inline unsigned highest_bit(uint64_t bits) { return 63U - (unsigned)__builtin_clzll(bits); }
+
+#if defined(__SANITIZE_ADDRESS__)
+#define ADDRESS_SANITIZER 1
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define ADDRESS_SANITIZER 1
+#endif
+#endif
+
+#if defined(__SANITIZE_THREAD__)
+#define THREAD_SANITIZER 1
+#elif defined(__has_feature)
+#if __has_feature(thread_sanitizer)
+#define THREAD_SANITIZER 1
+#endif
+#endif
+
+#ifndef THREAD_SANITIZER
+#define THREAD_SANITIZER 0
+#endif
+
+#ifdef ADDRESS_SANITIZER
+#include <sanitizer/asan_interface.h>
+
+static inline void poison(const void *start, size_t size) {
+  __asan_poison_memory_region(start, size);
+}
+static inline void unpoison(const void *start, size_t size) {
+  __asan_unpoison_memory_region(start, size);
+}
+
+/* AddressSanitizer may keep local variables off the real stack. */
+static inline bool on_sanitizer_stack(void *address) {
+  return __asan_addr_is_in_fake_stack(__asan_get_current_fake_stack(), address, NULL, NULL) != NULL;
+}
+#else
+#define ADDRESS_SANITIZER 0
+
+static inline void poison(const void *start, size_t size) { (void)start, (void)size; }
+static inline void unpoison(const void *start, size_t size) { (void)start, (void)size; }
+static inline bool on_sanitizer_stack(void *address) { return (void)address, false; }
+#endif
+
+#endif

@@ -1,0 +1,75 @@
+/* What noh asks of the operating system. Every platform #ifdef lives in this folder. */
+#ifndef NOH_OS_OS_H
+#define NOH_OS_OS_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Time: monotonic nanoseconds. */
+
+#define OS_NEVER UINT64_MAX
+
+uint64_t noh__os_now(void);
+void noh__os_sleep(uint64_t nanoseconds);
+void noh__os_yield(void);
+
+/* Futex. A wait returns when woken, at `deadline`, when *word != expected, or for no reason.
+ * Waking never touches *word, so it is harmless after the waiter has freed it. */
+
+void noh__os_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t deadline);
+void noh__os_wake(_Atomic uint32_t *word); /* every waiter */
+
+/* Threads. */
+
+typedef struct os_thread os_thread;
+
+/* Starts a named thread with every asynchronous signal blocked. A `stack_size` of 0 is the
+ * system's default; one under the system's minimum is raised. Returns 0 or an errno value. */
+int noh__os_thread_start(os_thread **thread, void (*main)(void *), void *argument,
+                         size_t stack_size, const char *name);
+void noh__os_thread_join(os_thread *thread); /* also frees it */
+
+/* Threads of this process, not counting a sanitizer's own; 0 if unknown. */
+unsigned noh__os_thread_count(void);
+
+/* The calling thread's stack is [*low, *low + *size); both are 0 if unknown. */
+void noh__os_stack_bounds(uintptr_t *low, size_t *size);
+
+/* Process life. Each hook is one function for the whole library: every call passes the same. */
+
+/* Calls `hook` when the calling thread exits. Called again from the hook, it runs it again. */
+void noh__os_at_thread_exit(void (*hook)(void));
+
+/* Calls `hook` when the library is unloaded or the process exits. If it returns true, no
+ * thread-exit hook runs from then on. */
+void noh__os_at_unload(bool (*hook)(void));
+
+/* Calls `hook` in the child after each fork, once however often it was registered. */
+void noh__os_at_fork_child(void (*hook)(void));
+
+/* Turns a later exit status of 0 into 1. Other statuses and other exit handlers are unaffected. */
+void noh__os_fail_exit_status(void);
+
+/* Pages. */
+
+/* Zeroed memory at a multiple of `alignment`, a power of two of 64 KiB or more that divides
+ * `size`. Any aligned part of it may be unmapped by itself. `huge` asks for large pages.
+ * Returns NULL when there is none. */
+void *noh__os_map(size_t size, size_t alignment, bool huge);
+void noh__os_unmap(void *start, size_t size);
+
+/* Processors. */
+
+/* How many processors this process may use: its affinity mask, capped by its CPU quota. */
+unsigned noh__os_cpu_count(void);
+
+/* The smaller of `affinity` and the tightest quota, rounded up, of the process's cgroup (v1 or
+ * v2) and its ancestors. `root` is put before each path read: "" outside tests. */
+unsigned noh__os_cpus_under_quota(const char *root, unsigned affinity);
+
+/* Fills `buffer` with bytes that an outsider cannot guess. */
+void noh__os_entropy(void *buffer, size_t size);
+
+#endif
