@@ -31,7 +31,8 @@ int noh__os_thread_start(os_thread **thread, void (*main)(void *), void *argumen
                          size_t stack_size, const char *name);
 void noh__os_thread_join(os_thread *thread); /* also frees it */
 
-/* Threads of this process, not counting a sanitizer's own; 0 if unknown. */
+/* Threads of this process, not counting a sanitizer's own; 0 if unknown. The kernel may go on
+ * counting a thread for a moment after it has been joined. */
 unsigned noh__os_thread_count(void);
 
 /* The calling thread's stack is [*low, *low + *size); both are 0 if unknown. */
@@ -39,17 +40,20 @@ void noh__os_stack_bounds(uintptr_t *low, size_t *size);
 
 /* Process life. Each hook is one function for the whole library: every call passes the same. */
 
-/* Calls `hook` when the calling thread exits. Called again from the hook, it runs it again. */
+/* Calls `hook` when the calling thread exits, but not when the process does. Called again from the
+ * hook, it runs it again, for at most four runs in all. */
 void noh__os_at_thread_exit(void (*hook)(void));
 
-/* Calls `hook` when the library is unloaded or the process exits. If it returns true, no
- * thread-exit hook runs from then on. */
+/* Calls `hook` when the library is unloaded or the process exits. If it returns true, or none
+ * was given, no thread-exit hook runs from then on. */
 void noh__os_at_unload(bool (*hook)(void));
 
 /* Calls `hook` in the child after each fork, once however often it was registered. */
 void noh__os_at_fork_child(void (*hook)(void));
 
-/* Turns a later exit status of 0 into 1. Other statuses and other exit handlers are unaffected. */
+/* Turns a later exit status of 0 into 1. Other statuses, other exit handlers and forked children
+ * are unaffected. A shared object that holds this code stays loaded from then on, unless its
+ * destructors are already due: then the call does nothing. */
 void noh__os_fail_exit_status(void);
 
 /* Pages. */
