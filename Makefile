@@ -1,0 +1,61 @@
+# The everyday commands. CMake does the work.
+#
+#   make           the libraries in build/, and the programs in build/bin
+#   make run       finds the identical files under DIR
+#   make test      builds and runs the tests; CTEST_ARGS='-R quota' picks some
+#   make bench     compares noh with other runtimes; BENCH_ARGS goes to bench/peers/run.py
+#   make install   into PREFIX, under DESTDIR if that is set
+#   make format    lays out the C and C++ sources
+#   make clean     empties the build folder, but for the peers, which are slow to build
+#
+# Another configuration takes a folder of its own:
+#
+#   make test BUILD=build/tsan CMAKE_ARGS=-DNOH_SANITIZE=thread
+
+BUILD = build
+PEERS = build/peers
+DIR = /usr/include
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+
+MAKEFLAGS += --no-print-directory
+CONFIGURE = cmake -S . -B "$(BUILD)" --log-level=WARNING $(CMAKE_ARGS)
+# With no flags from this make, the inner one takes its job count from JOBS alone.
+COMPILE = MAKEFLAGS=--no-print-directory cmake --build "$(BUILD)" --parallel $(JOBS)
+
+.PHONY: all run test bench install format clean
+.NOTPARALLEL:
+
+all:
+	@$(CONFIGURE)
+	@$(COMPILE) --target noh_products
+
+run:
+	@scripts/install-packages build
+	@$(CONFIGURE)
+	@$(COMPILE) --target dupes
+	"$(BUILD)/bin/dupes" --stats "$(DIR)"
+
+test:
+	@scripts/install-packages build test
+	@$(CONFIGURE) -DNOH_TESTS=ON
+	@$(COMPILE)
+	cd "$(BUILD)" && ctest --output-on-failure --no-tests=error --parallel $(JOBS) $(CTEST_ARGS)
+
+bench:
+	@scripts/install-packages build bench
+	@$(CONFIGURE)
+	@$(COMPILE) --target noh-bench
+	python3 bench/peers/run.py setup --build "$(PEERS)" --if-stale
+	python3 bench/peers/run.py compare --build "$(PEERS)" --ours "$(BUILD)/bin/noh-bench" $(BENCH_ARGS)
+
+install:
+	@$(CONFIGURE)
+	@$(COMPILE) --target noh_static noh_shared
+	DESTDIR="$(DESTDIR)" cmake --install "$(BUILD)" --prefix "$(PREFIX)"
+
+format:
+	scripts/list-sources c cpp | xargs -0 clang-format -i
+
+clean:
+	@scripts/clean "$(BUILD)"

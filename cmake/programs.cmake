@@ -1,0 +1,43 @@
+# The examples and benchmarks, in bin/. They see only the public headers, as a user's program does.
+#
+#   examples/NAME.c, examples/NAME/*.c   NAME
+#   bench/NAME.c                         bench-NAME
+#   bench/noh/*.c                        noh-bench
+
+# The libraries and the programs, without the tests.
+add_custom_target(noh_products)
+add_dependencies(noh_products noh_static noh_shared)
+
+function(noh_add_program name)
+  add_executable(${name} ${ARGN})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  target_link_libraries(${name} PRIVATE noh_static m)
+  add_dependencies(noh_products ${name})
+endfunction()
+
+function(noh_add_program_per_file folder prefix)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+  foreach(source IN LISTS sources)
+    get_filename_component(name ${source} NAME_WLE)
+    noh_add_program(${prefix}${name} ${source})
+  endforeach()
+endfunction()
+
+function(noh_add_program_from_folder folder name)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+  if(sources)
+    noh_add_program(${name} ${sources})
+  endif()
+endfunction()
+
+noh_add_program_per_file(${PROJECT_SOURCE_DIR}/examples "")
+noh_add_program_per_file(${PROJECT_SOURCE_DIR}/bench bench-)
+noh_add_program_from_folder(${PROJECT_SOURCE_DIR}/bench/noh noh-bench)
+
+file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*)
+foreach(example IN LISTS examples)
+  if(IS_DIRECTORY ${example})
+    get_filename_component(name ${example} NAME)
+    noh_add_program_from_folder(${example} ${name})
+  endif()
+endforeach()
