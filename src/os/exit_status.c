@@ -11,6 +11,10 @@
 #include <string.h>
 #include <unistd.h>
 
+/* What atexit calls to tie a handler to this object. ThreadSanitizer's atexit drops the tie. */
+int __cxa_atexit(void (*handler)(void *), void *argument, void *object);
+extern void *__dso_handle;
+
 /* A forked child inherits the handler, but not the failure. */
 static _Atomic pid_t failed_process;
 static atomic_bool unloading;
@@ -25,7 +29,8 @@ __attribute__((destructor)) static void note_unloading(void) { atomic_store(&unl
 
 /* As an atexit handler, this runs either in exit, before any destructor, or in dlclose, after the
  * one above. In exit, a handler registered now is the next to run. */
-static void register_unless_unloading(void) {
+static void register_unless_unloading(void *unused) {
+  (void)unused;
   if (!atomic_load(&unloading))
     on_exit(replace_clean_status, NULL);
 }
@@ -60,5 +65,5 @@ void noh__os_fail_exit_status(void) {
   }
   /* The pin comes too late if dlclose is already running the destructor that called us. */
   pin(name);
-  atexit(register_unless_unloading);
+  __cxa_atexit(register_unless_unloading, NULL, __dso_handle);
 }
