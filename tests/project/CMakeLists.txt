@@ -1,0 +1,10 @@
+# Checks on the project as a whole: what it installs, what it exports, and how it is layered.
+
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+add_test(NAME install COMMAND ${CMAKE_COMMAND} -E env CC=${CMAKE_C_COMPILER} CMAKE=${CMAKE_COMMAND}
+                              ${here}/install.sh ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR}
+                              ${PROJECT_VERSION})
+add_test(NAME symbols COMMAND ${here}/symbols.sh $<TARGET_FILE:noh_shared>
+                              $<TARGET_FILE:noh_static>)
+add_test(NAME layers COMMAND ${here}/layers.sh ${PROJECT_SOURCE_DIR}/src ${noh_layers})
+noh_limit_tests(install symbols layers)

@@ -1,0 +1,44 @@
+#!/usr/bin/env bash
+# Installs as a packager would, then builds and runs a program outside the checkout with nothing
+# but what pkg-config says.
+# usage: install.sh BUILD LIBDIR VERSION
+set -euo pipefail
+
+build=$1 libdir=$2 version=$3
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+prefix=$work/prefix
+cp "$(dirname "$0")/installed.c" "$work"
+cd "$work"
+
+expect() {
+  if [[ $2 != "$3" ]]; then
+    echo "$1 is '$2', not '$3'" >&2
+    exit 1
+  fi
+}
+
+compile() {
+  "${CC:-cc}" -std=c11 -Wall -Wextra -Wpedantic -Werror -Wl,--fatal-warnings installed.c "$@"
+}
+
+noh_needed_by() { readelf --dynamic "$1" | grep -o 'libnoh[^]]*' || true; }
+
+DESTDIR=$work/stage "${CMAKE:-cmake}" --install "$build" --prefix "$prefix" >/dev/null
+mv "$work/stage$prefix" "$prefix"
+
+unset PKG_CONFIG_PATH
+export PKG_CONFIG_LIBDIR=$prefix/$libdir/pkgconfig
+expect "the version" "$(pkg-config --modversion noh)" "$version"
+expect "the prefix" "$(pkg-config --variable=prefix noh)" "$prefix"
+
+read -ra flags <<<"$(pkg-config --cflags --libs noh)"
+compile -o shared "${flags[@]}"
+expect "the library needed" "$(noh_needed_by shared)" "libnoh.so.${version%%.*}"
+output=$(LD_LIBRARY_PATH=$prefix/$libdir ./shared)
+expect "the shared program's output" "$output" "hello 42"
+
+read -ra flags <<<"$(pkg-config --static --cflags --libs noh)"
+compile -o static -static "${flags[@]}"
+output=$(./static)
+expect "the static program's output" "$output" "hello 42"
