@@ -22,6 +22,8 @@ MAKEFLAGS += --no-print-directory
 CONFIGURE = cmake -S . -B "$(BUILD)" --log-level=WARNING $(CMAKE_ARGS)
 # With no flags from this make, the inner one takes its job count from JOBS alone.
 COMPILE = MAKEFLAGS=--no-print-directory cmake --build "$(BUILD)" --parallel $(JOBS)
+# Some shells leave the ~ of PREFIX=~/opt as it is.
+with_home = $(patsubst ~/%,$(HOME)/%,$1)
 
 .PHONY: all run test bench install format clean
 .NOTPARALLEL:
@@ -34,7 +36,7 @@ run:
 	@scripts/install-packages build
 	@$(CONFIGURE)
 	@$(COMPILE) --target dupes
-	"$(BUILD)/bin/dupes" --stats "$(DIR)"
+	"$(BUILD)/bin/dupes" --stats "$(call with_home,$(DIR))"
 
 test:
 	@scripts/install-packages build test
@@ -52,7 +54,7 @@ bench:
 install:
 	@$(CONFIGURE)
 	@$(COMPILE) --target noh_static noh_shared
-	DESTDIR="$(DESTDIR)" cmake --install "$(BUILD)" --prefix "$(PREFIX)"
+	DESTDIR="$(DESTDIR)" cmake --install "$(BUILD)" --prefix "$(call with_home,$(PREFIX))"
 
 format:
 	scripts/list-sources c cpp | xargs -0 clang-format -i
