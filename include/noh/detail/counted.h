@@ -1,4 +1,38 @@
+/* Declares counted types. Each is a union whose first member is the plain layer's value, so its
+ * layout and calling convention are the same in every language and under every compiler. */
 #ifndef NOH_DETAIL_COUNTED_H
 #define NOH_DETAIL_COUNTED_H
-#define NOH_COUNTED_TYPE_(Name, kind) typedef union Name { void *noh_ref_; } Name
+
+#if defined(__cplusplus)
+
+#define NOH_COUNTED_TYPE_(Name, kind) \
+  typedef union Name {                \
+    void *noh_ref_;                   \
+  } Name
+
+#elif !defined(__GNUC__)
+
+#define NOH_COUNTED_TYPE_(Name, kind)               \
+  typedef union Name {                              \
+    void *noh_ref_;                                 \
+    void *const noh_assign_with_NOH_SET_or_NOH_LET; \
+  } Name
+
+#else
+
+#include "meta.h"
+
+#define NOH_COUNTED_TYPE_(Name, kind) NOH_COUNTED_UNION_(Name, kind, void *noh_ref_;)
+
+/* Members after the first are never read: they let a macro reach related types. The const member
+ * refuses `=`, also on a struct that holds the union, and clang prints its name. */
+#define NOH_COUNTED_UNION_(Name, kind, members)             \
+  typedef union NOH_META_MARK_ Name {                       \
+    members void *const noh_assign_with_NOH_SET_or_NOH_LET; \
+    NOH_META_MEMBER_(NOH_META_(kind, NOH_TRAIT_COUNTED, 0)) \
+  } Name;                                                   \
+  NOH_META_DECLARE_(Name, NOH_META_(kind, NOH_TRAIT_COUNTED, 0))
+
+#endif
+
 #endif

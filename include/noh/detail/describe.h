@@ -1,0 +1,65 @@
+/* Finds the meta of any type. */
+#ifndef NOH_DETAIL_DESCRIBE_H
+#define NOH_DETAIL_DESCRIBE_H
+
+#include "registry.h"
+#include "structural.h"
+
+/* Declares what NOH_RECOGNISE_ does, and the constant noh_meta_<key>_. */
+#define NOH_DESCRIBE_(key, T)                                                      \
+  NOH_RECOGNISE_(key, T)                                                           \
+  NOH_META_READ_(key, NOH_OWN_(value, key))                                        \
+  NOH_DESCRIBE_AS_(NOH_OWN_(meta, key), NOH_OWN_(type, key), NOH_OWN_(value, key), \
+                   (int)NOH_OWN_(carried, key), (int)NOH_OWN_(structural, key))
+
+// clang-format off
+#define NOH_DESCRIBE_AS_(meta, Type, Value, carried, structural)                                   \
+  enum {                                                                                           \
+    meta = NOH_IS_VOID_(Type)   ? NOH_META_(NOH_KIND_VOID, 0, 0)                                   \
+           : carried != 0       ? carried                                                          \
+           : structural != 0    ? NOH_META_(structural, NOH_STRUCTURAL_TRAITS_(structural), 0)     \
+           : NOH_IS_RAW_(Value) ? NOH_META_(NOH_KIND_OPAQUE, NOH_TRAIT_LOCAL | NOH_TRAIT_RAW, 0)   \
+                                : NOH_META_(NOH_NUMBER_KIND_(Value), 0, 0)                         \
+  };
+
+/* An enum matches its integer type. Complex numbers, vectors and the like are plain bytes. */
+#define NOH_NUMBER_KIND_(T)                                                                        \
+  _Generic(*(T *)0,                                                                                \
+      _Bool: NOH_KIND_BOOL, char: NOH_KIND_CHAR,                                                   \
+      signed char: NOH_KIND_INT, unsigned char: NOH_KIND_UINT,                                     \
+      short: NOH_KIND_INT, unsigned short: NOH_KIND_UINT,                                          \
+      int: NOH_KIND_INT, unsigned: NOH_KIND_UINT,                                                  \
+      long: NOH_KIND_INT, unsigned long: NOH_KIND_UINT,                                            \
+      long long: NOH_KIND_INT, unsigned long long: NOH_KIND_UINT,                                  \
+      float: NOH_KIND_FLOAT, double: NOH_KIND_FLOAT, long double: NOH_KIND_FLOAT,                  \
+      default: NOH_KIND_OPAQUE)
+// clang-format on
+
+#define NOH_IS_RAW_(T)                                                          \
+  (NOH_CLASS_(T) == NOH_CLASS_POINTER_ || NOH_CLASS_(T) == NOH_CLASS_STRUCT_ || \
+   NOH_CLASS_(T) == NOH_CLASS_UNION_)
+
+/* Questions about a described type. */
+#define NOH_KIND_OF_(key) NOH_KIND_IN_(NOH_OWN_(meta, key))
+#define NOH_IS_(trait, key) NOH_HAS_TRAIT_(NOH_OWN_(meta, key), NOH_TRAIT_##trait)
+#define NOH_IS_CONST_(key) NOH_IS_SAME_TYPE_(NOH_OWN_(type, key) *, const NOH_OWN_(type, key) *)
+#define NOH_ARE_ALIKE_(a, b) NOH_IS_SAME_TYPE_(NOH_OWN_(value, a), NOH_OWN_(value, b))
+
+/* Arrays and functions are the types whose values are pointers though they are not. */
+#define NOH_IS_ARRAY_(key)                                            \
+  (NOH_CLASS_(NOH_OWN_(value, key)) == NOH_CLASS_POINTER_ &&          \
+   !NOH_IS_SAME_TYPE_(NOH_OWN_(type, key), NOH_OWN_(pointer, key)) && \
+   !NOH_IS_SAME_TYPE_(NOH_OWN_(type, key), _Atomic(NOH_OWN_(pointer, key))))
+
+/* A counted structural type has no const member to refuse `=`, so its fields are const. */
+#define NOH_NEEDS_CONST_(key) (NOH_OWN_(structural, key) != 0 && NOH_IS_(COUNTED, key))
+
+/* Describes the types of two expressions, as `first` and `second`. Neither is evaluated. No name is
+ * in scope yet where `b` stands, so macros that use this can nest there with no -Wshadow. */
+#define NOH_DESCRIBE_BOTH_(a, b) \
+  NOH_DESCRIBE_(second, __typeof__(b)) NOH_DESCRIBE_(first, __typeof__(a))
+
+/* The address of a temporary that holds the value of `x`. */
+#define NOH_TEMPORARY_(x) ((NOH_VALUE_TYPE_(x)[1]){x})
+
+#endif

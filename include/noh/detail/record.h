@@ -1,0 +1,106 @@
+/* From parsed fields to a struct and its descriptor. State, messages, frames and NOH_STRUCTs are
+ * all such records. These macros work at file scope and inside a function. */
+#ifndef NOH_DETAIL_RECORD_H
+#define NOH_DETAIL_RECORD_H
+
+#include "parse.h"
+#include "rules.h"
+
+/* Describes each field and holds it to `rule`; `owner` names the list in errors. Declares the
+ * constant noh_traits_<id>_. The other macros here need this one before them. */
+#define NOH_DESCRIBE_FIELDS_(id, owner, rule, fields)         \
+  NOH_EACH_FIELD_(NOH_CHECK_FORM_, owner, fields)             \
+  NOH_EACH_FIELD_(NOH_DESCRIBE_FIELD_, (rule, owner), fields) \
+  enum { NOH_OWN_(traits, id) = 0 NOH_EACH_FIELD_(NOH_FIELD_TRAITS_, ~, fields) };
+
+#define NOH_CHECK_FORM_(owner, form, key, T, name, count, written) \
+  NOH_CHECK_##form##_("noh: " owner ": ", name, count, written)
+#define NOH_CHECK_scalar_(where, name, count, written)
+#define NOH_CHECK_array_(where, name, count, written) \
+  _Static_assert((count) > 0, where "field " #name " needs a count above 0");
+#define NOH_CHECK_malformed_(where, name, count, written)                       \
+  _Static_assert(0, where NOH_WRITTEN_TEXT_ written                             \
+                 " is not a field: write (type, name) or (type, name, count)"); \
+  extern int name;
+#define NOH_CHECK_surplus_(where, name, count, written) \
+  _Static_assert(0, where "a list takes at most 64 fields: group some in a NOH_STRUCT");
+
+#define NOH_DESCRIBE_FIELD_(with, form, key, T, name, count, written) \
+  NOH_DESCRIBE_(key, T) NOH_APPLY_RULE_(key, count, #name, NOH_OPEN_ with)
+#define NOH_APPLY_RULE_(...) NOH_APPLY_RULE_TO_(__VA_ARGS__)
+#define NOH_APPLY_RULE_TO_(key, count, name, rule, owner) \
+  rule(key, count, "noh: " owner ": field " name)
+
+#define NOH_FIELD_TRAITS_(with, form, key, T, name, count, written) \
+  | NOH_TRAITS_IN_(NOH_OWN_(meta, key))
+
+/* The struct's members. */
+#define NOH_MEMBERS_(fields) NOH_EACH_FIELD_(NOH_MEMBER_, ~, fields)
+
+#define NOH_MEMBER_(with, form, key, T, name, count, written) \
+  NOH_MEMBER_##form##_(key, T, name, count, written)
+#define NOH_MEMBER_scalar_(key, T, name, count, written) NOH_MEMBER_TYPE_(key, T) name;
+#define NOH_MEMBER_array_(key, T, name, count, written) \
+  NOH_MEMBER_TYPE_(key, T) name[count];                 \
+  NOH_GUARD_ARRAY_(key)
+#define NOH_MEMBER_malformed_(key, T, name, count, written) \
+  T name;                                                   \
+  NOH_WRITTEN_DECLARATION_ written;
+#define NOH_MEMBER_surplus_(key, T, name, count, written) T name;
+
+/* It spells T rather than the typedef, so that errors and debuggers show the user's own words. */
+#define NOH_MEMBER_TYPE_(key, T) \
+  NOH_TYPE_IF_(NOH_NEEDS_CONST_(key), const NOH_OWN_(value, key), __typeof__(T))
+
+/* clang does not look inside an array for const members, and would allow `=` on a struct whose
+ * counted fields are all arrays. A const bit-field of no width refuses it. Before clang 15 such a
+ * field changes how a struct of floats is passed, except on x86-64. */
+#if defined(__clang__) && (__clang_major__ >= 15 || defined(__x86_64__))
+#define NOH_GUARD_ARRAY_(key) NOH_TYPE_IF_(NOH_IS_(COUNTED, key), const char, char) : 0;
+#else
+#define NOH_GUARD_ARRAY_(key)
+#endif
+
+/* Defines noh_table_<id>_, the field descriptors of the complete struct type `Record`. */
+#define NOH_FIELD_TABLE_(id, Record, fields)                                                       \
+  _Static_assert(sizeof(Record) <= UINT32_MAX, "noh: a list of fields must take less than 4 GiB"); \
+  __extension__ static const noh_field NOH_OWN_(table, id)[] NOH_UNUSED_ = {                       \
+      NOH_EACH_FIELD_(NOH_FIELD_ENTRY_, Record, fields)};
+
+#define NOH_FIELD_ENTRY_(Record, form, key, T, member, items, written) \
+  {.name = #member,                                                    \
+   .type = NOH_DESCRIPTOR_IN_(NOH_OWN_(meta, key)),                    \
+   .kind = NOH_KIND_OF_(key),                                          \
+   .offset = __builtin_offsetof(Record, member),                       \
+   .size = sizeof(NOH_OWN_(value, key)),                               \
+   .count = (items)},
+
+/* The initializer of the record's noh_type. */
+#define NOH_RECORD_TYPE_(id, Record, text)                                                        \
+  {                                                                                               \
+    .name = text, .fields = NOH_OWN_(table, id), .size = sizeof(Record),                          \
+    .field_count = sizeof NOH_OWN_(table, id) / sizeof(noh_field), .traits = NOH_OWN_(traits, id) \
+  }
+
+/* All of the above, for `struct tag`. */
+#define NOH_RECORD_(id, tag, owner, rule, fields)    \
+  NOH_DESCRIBE_FIELDS_(id, owner, rule, fields)      \
+  __extension__ struct tag { NOH_MEMBERS_(fields) }; \
+  NOH_FIELD_TABLE_(id, struct tag, fields)
+
+/* A record that is registered, and so can be a field of others. */
+#define NOH_DEFINE_STRUCT_(Name, place, ...) \
+  NOH_DEFINE_PARSED_STRUCT_(Name, place, NOH_PARSE_(Name, __VA_ARGS__))
+#define NOH_DEFINE_PARSED_STRUCT_(Name, place, fields)                                         \
+  NOH_CHECK_COUNTER_(place);                                                                   \
+  typedef struct Name Name;                                                                    \
+  NOH_DESCRIBE_FIELDS_(Name, #Name, NOH_RULE_STORED_, fields)                                  \
+  enum { NOH_OWN_(struct, Name) = NOH_META_(NOH_KIND_STRUCT, NOH_OWN_(traits, Name), place) }; \
+  __extension__ struct NOH_META_MARK_ Name {                                                   \
+    NOH_MEMBERS_(fields) NOH_META_MEMBER_(NOH_OWN_(struct, Name))                              \
+  };                                                                                           \
+  NOH_FIELD_TABLE_(Name, Name, fields)                                                         \
+  NOH_REGISTER_(Name, place, NOH_RECORD_TYPE_(Name, Name, #Name))                              \
+  NOH_META_DECLARE_(Name, NOH_OWN_(struct, Name))
+
+#endif

@@ -1,0 +1,35 @@
+/* The descriptors of the NOH_STRUCTs that this file sees.
+ *
+ * A macro that has only an expression cannot name its struct's descriptor, but it can read a place
+ * from the type. The place is the value that __COUNTER__ had at the NOH_STRUCT, so no two structs
+ * share one. An entry's address is a constant, good for static initializers. Its contents are
+ * written before the program's own constructors run. Pages with no entry are never touched. */
+#ifndef NOH_DETAIL_REGISTRY_H
+#define NOH_DETAIL_REGISTRY_H
+
+#include "meta.h"
+
+/* Bounded by the bits of a place, and by the table in successor.h. */
+#define NOH_COUNTER_LIMIT_ 2000
+
+#define NOH_CHECK_COUNTER_(count)                                                           \
+  _Static_assert((count) <= NOH_COUNTER_LIMIT_,                                             \
+                 "noh: this file is past 2000 uses of __COUNTER__, which each NOH_STRUCT, " \
+                 "NOH_BEGIN, await and NOH_END takes: split it")
+
+static noh_type noh_registry_[NOH_COUNTER_LIMIT_ + 1] NOH_UNUSED_;
+
+#define NOH_REGISTER_(Name, place, ...)                                              \
+  __attribute__((__constructor__(101))) static void NOH_OWN_(register, Name)(void) { \
+    noh_registry_[place] = (noh_type)__VA_ARGS__;                                    \
+  }
+
+/* The descriptor of the struct that has this meta, or NULL for any other kind. */
+#define NOH_DESCRIPTOR_IN_(meta)                               \
+  __builtin_choose_expr(NOH_KIND_IN_(meta) == NOH_KIND_STRUCT, \
+                        &noh_registry_[NOH_PLACE_IN_(meta)], (noh_type *)0)
+
+/* The first two arguments of noh_set and its like. */
+#define NOH_KIND_AND_DESCRIPTOR_(meta) (noh_kind) NOH_KIND_IN_(meta), NOH_DESCRIPTOR_IN_(meta)
+
+#endif

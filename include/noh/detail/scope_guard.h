@@ -1,0 +1,38 @@
+/* The variable behind NOH_SCOPE, which closes the scope however control leaves it. */
+#ifndef NOH_DETAIL_SCOPE_GUARD_H
+#define NOH_DETAIL_SCOPE_GUARD_H
+
+#include "../scope.h"
+#include "context.h"
+
+typedef struct noh_scope_guard_ {
+  noh_scope scope;
+  /* Set while a jump out of the scope may be the return of an answer, which is kept only after the
+   * body has returned and so must outlive the scope. */
+  bool merge;
+} noh_scope_guard_;
+
+static inline void noh_scope_guard_close_(noh_scope_guard_ *guard) {
+  if (guard->merge)
+    noh_scope_merge(guard->scope);
+  else
+    noh_scope_leave(guard->scope);
+}
+
+/* The inner switch takes the user's `break`, so that it reaches the loop's third clause as the
+ * block's end and `continue` do. The loop has no condition, so compilers see that the block runs
+ * exactly once, and warn of no missing return or unset variable. They disagree on whether the
+ * `break` in that clause ends the loop or what encloses it; the outer switch makes the two alike.
+ */
+// clang-format off
+#define NOH_GUARDED_BLOCK_                                                                         \
+  switch (0) default:                                                                              \
+    NOH_CLANG_QUIET_("-Wgcc-compat")                                                               \
+    for (noh_scope_guard_ noh_scope_ __attribute__((__cleanup__(noh_scope_guard_close_))) =        \
+             {noh_scope_enter(), NOH_IN_BODY_};                                                    \
+         ; __extension__({ noh_scope_.merge = false; break; }))                                    \
+      NOH_CLANG_QUIET_END_                                                                         \
+      switch (0) default:
+// clang-format on
+
+#endif

@@ -1,0 +1,20 @@
+/* noh, an actor runtime for C. This header gathers the core.
+ *
+ * The macros need C11 under gcc or clang. C++ and other compilers get the plain layer alone. */
+#ifndef NOH_NOH_H
+#define NOH_NOH_H
+
+#include "plain.h"
+
+#if defined(__GNUC__) && !defined(__cplusplus)
+#include "address.h"
+#include "await.h"
+#include "define.h"
+#include "handle.h"
+#include "main.h"
+#include "ownership.h"
+#include "struct.h"
+#include "typed_future.h"
+#endif
+
+#endif
