@@ -1,10 +1,13 @@
 /* quota: the default number of workers follows the cgroup's CPU quota and the affinity mask.
- * Each test writes its fixture files under a fresh folder, which stands for the root. */
+ * Fixture files are written under a fresh folder, which stands for the root. */
 #include "os/os.h"
 #include "support/support.h"
 
+#include <noh/plain.h>
+
 #include <ftw.h>
 #include <limits.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -187,6 +190,43 @@ static void missing_and_malformed_lines_are_skipped(void **state) {
   assert_int_equal(workers(), 2);
 }
 
+static void answer_worker_index(void *state, const void *args) {
+  (void)state, (void)args;
+  int index = noh_worker_index();
+  noh_answer(&index);
+}
+
+/* Confined to the processor that it is on, asks an actor from the main thread. */
+static int run_on_one_cpu(const char *argument) {
+  (void)argument;
+  static const noh_actor_type clerk = {.state = {.name = "Clerk"}};
+  static const noh_behaviour where = {.run = answer_worker_index,
+                                      .flags = NOH_BEHAVIOUR_ANSWERS,
+                                      .args = {.name = "where"},
+                                      .answer = {.kind = NOH_KIND_INT, .size = sizeof(int)}};
+  cpu_set_t mask;
+  CPU_ZERO(&mask);
+  CPU_SET((size_t)sched_getcpu(), &mask);
+  CHECK_EQUAL(sched_setaffinity(0, sizeof mask, &mask), 0);
+
+  noh_actor *actor = noh_spawn(&clerk, NULL, NULL);
+  noh_future *answer = noh_ask(actor, noh_message_new(&where));
+  if (CHECK_EQUAL(noh_wait(answer), NOH_OK))
+    CHECK(*(const int *)noh_future_value(answer) != NOH_NO_WORKER);
+  printf("%u", noh_get_stats().workers);
+  return noh_shutdown() != NOH_OK;
+}
+
+static void runtime_follows_the_mask_unless_overridden(void **state) {
+  (void)state;
+  child_result child = run_child(run_on_one_cpu, &(child_options){.environment = {"NOH_WORKERS"}});
+  assert_exited(child, 0);
+  assert_string_equal(child.out, "1");
+  child = run_child(run_on_one_cpu, &(child_options){.environment = {"NOH_WORKERS=3"}});
+  assert_exited(child, 0);
+  assert_string_equal(child.out, "3");
+}
+
 #define FIXTURE_TEST(test) cmocka_unit_test_setup_teardown(test, make_root, remove_root)
 
 int main(void) {
@@ -201,6 +241,7 @@ int main(void) {
       FIXTURE_TEST(every_mount_of_the_hierarchy_counts),
       FIXTURE_TEST(names_may_hold_spaces_colons_and_backslashes),
       FIXTURE_TEST(missing_and_malformed_lines_are_skipped),
+      cmocka_unit_test(runtime_follows_the_mask_unless_overridden),
   };
   return RUN_TESTS(tests);
 }
