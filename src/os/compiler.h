@@ -35,6 +35,11 @@ static inline void cpu_relax(void) {
 
 static inline void prefetch_for_write(const void *address) { __builtin_prefetch(address, 1); }
 
+/* Every caller's local variables lie above this address. */
+static ALWAYS_INLINE uintptr_t stack_position(void) {
+  return (uintptr_t)__builtin_frame_address(0);
+}
+
 /* Neither is defined for 0. */
 static inline unsigned lowest_bit(uint64_t bits) { return (unsigned)__builtin_ctzll(bits); }
 static inline unsigned highest_bit(uint64_t bits) { return 63U - (unsigned)__builtin_clzll(bits); }

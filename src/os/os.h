@@ -38,6 +38,9 @@ unsigned noh__os_thread_count(void);
 /* The calling thread's stack is [*low, *low + *size); both are 0 if unknown. */
 void noh__os_stack_bounds(uintptr_t *low, size_t *size);
 
+/* Whether `address` lies in one of the calling thread's thread-local variables. Slow. */
+bool noh__os_is_thread_local(const void *address);
+
 /* Process life. Each hook is one function for the whole library: every call passes the same. */
 
 /* Calls `hook` when the calling thread exits, but not when the process does. Called again from the

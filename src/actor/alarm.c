@@ -1,0 +1,110 @@
+/* Sleeps and time limits.
+ *
+ * A fired alarm reaches its actor by two ways. Its message keeps its place in the mailbox, so an
+ * answer that came in time is seen first. It is also pushed on actor->alarms, which an actor that
+ * is behind with its mailbox looks at each turn. The first to arrive rings it; the second frees it.
+ */
+#include "actor/future.h"
+
+struct alarm {
+  struct message message;
+  struct timer timer;
+  noh_actor *actor;
+  struct alarm *next_fired;
+  noh_future *future; /* the runner's, as is the rest; NULL once rung or cleared */
+  bool limit;
+  bool half_back;
+};
+
+static void fire(struct timer *timer) {
+  struct alarm *alarm = CONTAINER_OF(timer, struct alarm, timer);
+  noh_actor *actor = alarm->actor;
+  /* [alarms] release: publishes next_fired to the runner. Relaxed otherwise: the old top is only
+   * linked to, not read. */
+  alarm->next_fired = atomic_load_explicit(&actor->alarms, memory_order_relaxed);
+  while (!atomic_compare_exchange_weak_explicit(&actor->alarms, &alarm->next_fired, alarm,
+                                                memory_order_release, memory_order_relaxed)) {
+  }
+  post(actor, &alarm->message);
+}
+
+void noh__alarm_set(noh_future *future, noh_duration duration, bool limit) {
+  static const noh_behaviour behaviour = {.flags = SYSTEM_ALARM};
+  if (duration == NOH_FOREVER)
+    return;
+  noh_actor *actor = future->owner;
+  struct alarm *alarm = pool_alloc(sizeof *alarm);
+  *alarm = (struct alarm){
+      .message.behaviour = &behaviour,
+      .timer.fire = fire,
+      .actor = actor,
+      .future = future,
+      .limit = limit,
+  };
+  future->alarm = alarm;
+  actor->away++;
+  uint64_t delay = duration > 0 ? (uint64_t)duration : 0;
+  if (actor->runtime) {
+    struct sched *sched = &actor->runtime->sched;
+    noh__sched_arm(sched, worker_in(actor->runtime), &alarm->timer, sched_now(sched) + delay);
+  } else {
+    noh__wheel_arm(noh__host_wheel(actor), &alarm->timer, noh__os_now() + delay);
+  }
+}
+
+static void alarm_free(struct alarm *alarm) {
+  alarm->actor->away--;
+  pool_free(alarm, sizeof *alarm);
+}
+
+void noh__alarm_clear(noh_future *future) {
+  struct alarm *alarm = future->alarm;
+  noh_runtime *runtime = alarm->actor->runtime;
+  future->alarm = NULL;
+  alarm->future = NULL;
+  if (!noh__timer_cancel(&alarm->timer))
+    return; /* it is on its way, and will ring nothing */
+  alarm_free(alarm);
+  if (runtime)
+    noh__sched_unhold(&runtime->sched, worker_in(runtime));
+}
+
+static void arrive(struct step *step, struct alarm *alarm) {
+  noh_future *future = alarm->future;
+  if (future) {
+    alarm->future = NULL;
+    future->alarm = NULL;
+    noh__future_complete(step, future, alarm->limit ? NOH_TIMED_OUT : NOH_OK);
+  }
+  if (alarm->half_back)
+    alarm_free(alarm);
+  else
+    alarm->half_back = true;
+}
+
+void noh__alarm_take_in(struct step *step, struct message *message) {
+  step->actor->flags |= ACTOR_ALARMED;
+  arrive(step, CONTAINER_OF(message, struct alarm, message));
+}
+
+void noh__alarms_ring(struct step *step) {
+  noh_actor *actor = step->actor;
+  actor->flags &= ~(uint32_t)ACTOR_ALARMED;
+  /* Relaxed: an alarm that is missed here sets the flag again when its message comes. */
+  if (!atomic_load_explicit(&actor->alarms, memory_order_relaxed))
+    return;
+  /* [alarms] acquire: pairs with fire. */
+  struct alarm *newest = atomic_exchange_explicit(&actor->alarms, NULL, memory_order_acquire);
+  struct alarm *oldest = NULL;
+  while (newest) {
+    struct alarm *alarm = newest;
+    newest = alarm->next_fired;
+    alarm->next_fired = oldest;
+    oldest = alarm;
+  }
+  while (oldest) {
+    struct alarm *alarm = oldest;
+    oldest = alarm->next_fired;
+    arrive(step, alarm);
+  }
+}

@@ -1,0 +1,217 @@
+#include "actor/call.h"
+
+#include "base/hooks.h"
+
+#include <string.h>
+
+enum { INIT_FAMILY = 1 };
+
+static uint64_t family_of(struct step *step, struct call *call) {
+  if (call->family != 0)
+    return call->family;
+  /* Each worker names its own series. A seam's one thread takes the first. */
+  noh_runtime *runtime = step->actor->runtime;
+  struct station *station = station_in(runtime) ? noh__thread.station : runtime->stations;
+  call->family = ++station->families * NOH_MAX_WORKERS + station->worker->index;
+  return call->family;
+}
+
+static size_t frame_size(const noh_type *frame_type) { return frame_type ? frame_type->size : 0; }
+
+struct record *noh__record_new(struct step *step, const noh_type *frame_type) {
+  noh_actor *actor = step->actor;
+  struct call *call = step->call;
+  if (call->in_mailbox)
+    mailbox_remove(&actor->mailbox, call->message, 0);
+  call->in_mailbox = false;
+
+  struct record *record = pool_alloc(sizeof *record + frame_size(frame_type));
+  *record = (struct record){
+      .next = actor->records,
+      .link_to_this = &actor->records,
+      .message = call->message,
+      .frame_type = frame_type,
+      .family = family_of(step, call),
+  };
+  memset(record->frame, 0, frame_size(frame_type));
+  if (record->next)
+    record->next->link_to_this = &record->next;
+  actor->records = call->record = record;
+  return record;
+}
+
+static void record_destroy(struct step *step, struct record *record) {
+  *record->link_to_this = record->next;
+  if (record->next)
+    record->next->link_to_this = record->link_to_this;
+  watch_stop(step, &record->watch);
+  if (record->frame_type)
+    fields_release(record->frame_type, record->frame);
+  pool_free(record, sizeof *record + frame_size(record->frame_type));
+}
+
+void noh__record_abandon(struct step *step, struct record *record) {
+  struct message *message = record->message;
+  record_destroy(step, record);
+  struct buffer *reason;
+  noh_status fate = noh__actor_fate(step->actor, &reason);
+  message_end(message, fate, reason);
+}
+
+void noh__call_finish(struct step *step, struct call *call) {
+  if (call->parked)
+    return;
+  if (call->record)
+    record_destroy(step, call->record);
+  const noh_behaviour *behaviour = call->message->behaviour;
+  bool unanswered = behaviour->answer.size > 0 && (behaviour->flags & NOH_BEHAVIOUR_ANSWERS) &&
+                    !request_of(call->message)->has_value;
+  message_end(call->message, unanswered ? NOH_UNANSWERED : NOH_OK, NULL);
+}
+
+void noh__call_helper(struct step *step, struct message *message) {
+  struct call call = {
+      .message = message,
+      .caller = step->call,
+      .family = step->call ? family_of(step, step->call) : INIT_FAMILY,
+  };
+  size_t floor = noh__borrows.floor; /* the caller's open scopes are not the helper's */
+  noh__borrows.floor = noh__borrows.depth;
+  call_run(step, &call);
+  noh__borrows.floor = floor;
+  noh__call_finish(step, &call);
+}
+
+static void hold_begin(noh_actor *actor, struct record *record) {
+  struct actor_extra *extra = noh__actor_need_extra(actor);
+  INVARIANT(extra->holds == 0 || extra->holder == record->family);
+  extra->holder = record->family;
+  extra->holds++;
+  record->holding = true;
+  actor->flags |= ACTOR_HELD;
+}
+
+void noh__hold_end(struct step *step) {
+  struct actor_extra *extra = actor_extra(step->actor);
+  extra->holds = 0;
+  step->actor->flags &= ~(uint32_t)ACTOR_HELD;
+  list_splice(&extra->held_ready, &step->ready); /* those that waited longest go first */
+  list_splice(&step->ready, &extra->held_ready);
+}
+
+static void resume(struct step *step, struct watch *watch) {
+  struct record *record = CONTAINER_OF(watch, struct record, watch);
+  if (UNLIKELY(step->actor->flags & ACTOR_HELD)) {
+    struct actor_extra *extra = actor_extra(step->actor);
+    if (extra->holder != record->family) {
+      list_append(&extra->held_ready, &watch->link);
+      return;
+    }
+    if (record->holding && --extra->holds == 0)
+      noh__hold_end(step);
+    record->holding = false;
+  }
+  struct call call = {.message = record->message, .record = record, .family = record->family};
+  call_run(step, &call);
+  noh__call_finish(step, &call);
+}
+
+static struct step *calling_step(const char *what) {
+  struct step *step = noh__thread.step;
+  if (UNLIKELY(!step || !step->call))
+    noh_panic("%s is only for a behaviour or an async helper, not for an init, a finalizer or a "
+              "plain thread",
+              what);
+  return step;
+}
+
+static struct record *calling_record(struct step *step) {
+  if (UNLIKELY(!step->call->record))
+    noh_panic("an await needs a frame: call noh_frame_get first");
+  return step->call->record;
+}
+
+noh_frame noh_frame_get(const noh_type *type) {
+  struct step *step = calling_step("NOH_BEGIN");
+  struct record *record = step->call->record;
+  if (!record)
+    record = noh__record_new(step, type);
+  else if (UNLIKELY(record->frame_type != type))
+    noh_panic("a behaviour has one frame, of one type");
+  return (noh_frame){record->frame, record->site ? record->site->point : 0};
+}
+
+bool noh_await(noh_future *future, const noh_await_site *site) {
+  struct step *step = calling_step("an await");
+  struct record *record = calling_record(step);
+  future_step(future);
+  if (UNLIKELY(borrows_in_scope() || step->call->parked))
+    noh_panic(step->call->parked ? "a parked behaviour must return at once"
+                                 : "an await cannot stand inside an open scope");
+  noh_future *last = record->watch.future;
+  record->watch.notify = resume;
+  record->site = site;
+  watch_start(&record->watch, future);
+  bool parks = future->status == NOH_PENDING;
+  if (last && parks)
+    future_release(step, last);
+  else if (last) /* the step goes on, and with it what was borrowed from that future */
+    borrow_push(&noh__borrows.kept, NOH_KIND_FUTURE, last);
+  if (parks && (site->flags & NOH_SITE_HOLDING))
+    hold_begin(step->actor, record);
+  step->call->parked = parks;
+  return parks;
+}
+
+noh_future *noh_awaited(void) { return calling_record(calling_step("an await"))->watch.future; }
+
+static struct request *calling_request(struct step *step, const char *what) {
+  struct message *message = step->call->message;
+  if (UNLIKELY(!(message->behaviour->flags & NOH_BEHAVIOUR_ANSWERS)))
+    noh_panic("%s is only for a behaviour that answers", what);
+  return request_of(message);
+}
+
+void noh_answer(const void *value) {
+  struct step *step = calling_step("noh_answer");
+  struct request *request = calling_request(step, "noh_answer");
+  if (step->call->parked)
+    return;
+  if (UNLIKELY(request->has_value))
+    noh_panic("a request has one answer");
+  noh__request_set_value(request, value);
+}
+
+noh_reply *noh_defer(void) {
+  struct step *step = calling_step("NOH_DEFER");
+  struct request *request = calling_request(step, "NOH_DEFER");
+  if (request->future.kind == FUTURE_HELPER)
+    noh_panic("an async helper cannot defer its answer");
+  if (!request->future.owner || request->has_value)
+    noh_panic("a request has one answer, so it can be deferred once");
+
+  /* The request may now go back at any time, so the arguments move to a copy that has no asker. */
+  const noh_behaviour *behaviour = request->message.behaviour;
+  struct request *copy = pool_alloc(request_size(behaviour));
+  copy->future = (noh_future){.kind = FUTURE_REQUEST};
+  copy->message.behaviour = behaviour;
+  request_clear(copy);
+  memcpy(message_args(&copy->message), message_args(&request->message), behaviour->args.size);
+  step->call->message = &copy->message;
+  if (step->call->record)
+    step->call->record->message = &copy->message;
+  return noh__reply_new(request);
+}
+
+static bool lies_in(const void *address, const void *start, size_t size) {
+  return (uintptr_t)address - (uintptr_t)start < size;
+}
+
+bool noh__step_owns(const void *address) {
+  const struct step *step = noh__thread.step;
+  if (!step)
+    return false;
+  const struct record *record = step->call ? step->call->record : NULL;
+  return lies_in(address, actor_state(step->actor), step->actor->type->state.size) ||
+         (record && lies_in(address, record->frame, frame_size(record->frame_type)));
+}

@@ -1,0 +1,57 @@
+/* Running a behaviour, from its first call through its awaits to its end. */
+#ifndef NOH_ACTOR_CALL_H
+#define NOH_ACTOR_CALL_H
+
+#include "actor/future.h"
+#include "value/value.h"
+
+/* A behaviour or helper that has a frame. It is running, or parked on `watch`. */
+struct record {
+  struct watch watch;  /* its last await, kept until the next so that the value can be read */
+  struct record *next; /* in actor->records */
+  struct record **link_to_this;
+  struct message *message;
+  const noh_type *frame_type; /* NULL if the record was made only to be destroyed */
+  const noh_await_site *site; /* NULL before the first await */
+  uint64_t family;            /* a behaviour and the helpers under it, which a hold lets run */
+  bool holding;
+  _Alignas(NOH_MAX_ALIGN) unsigned char frame[];
+};
+
+/* Gives the running call a record. */
+struct record *noh__record_new(struct step *step, const noh_type *frame_type);
+
+/* Destroys a record of an actor that has ended, and tells its asker. */
+void noh__record_abandon(struct step *step, struct record *record);
+
+/* After `run` has returned: ends the behaviour, unless it is parked. */
+void noh__call_finish(struct step *step, struct call *call);
+
+void noh__call_helper(struct step *step, struct message *message);
+
+/* Opens the mailbox, and makes ready all that the hold kept waiting. */
+void noh__hold_end(struct step *step);
+
+/* Lets go of a message's arguments, and frees it or sends it back. Takes the count on `reason`. */
+static inline void message_end(struct message *message, noh_status outcome, struct buffer *reason) {
+  const noh_behaviour *behaviour = message->behaviour;
+  fields_release(&behaviour->args, message_args(message));
+  if (behaviour->flags & NOH_BEHAVIOUR_ANSWERS) {
+    noh__request_send_back(request_of(message), outcome, reason);
+    return;
+  }
+  if (UNLIKELY(reason))
+    noh__buffer_release(reason);
+  pool_free(message, tell_size(behaviour));
+}
+
+static ALWAYS_INLINE void call_run(struct step *step, struct call *call) {
+  struct message *message = call->message;
+  step->call = call;
+  message->behaviour->run(actor_state(step->actor), message_args(message));
+  if (UNLIKELY(borrows_in_scope()))
+    noh_panic("a behaviour returned with a scope still open");
+  step->call = call->caller;
+}
+
+#endif

@@ -1,0 +1,119 @@
+/* A mailbox: an intrusive queue with many senders and one runner.
+ *
+ * `tail` points to the link that the next sender will fill: the newest message's `next`, or `first`
+ * when there is no message. Between a sender's exchange and its store, the chain has a gap.
+ *
+ * M1. Only the sender whose exchange clears the idle mark activates the actor. Otherwise two
+ *     workers could run it together.
+ * M2. Setting the idle mark is the runner's last access to the actor, which another may then run
+ *     or free. A sender's store, or else the activation, is its last.
+ * M3. A message stays allocated until the link in it is filled or `tail` has left it.
+ * M4. An idle mailbox holds no message.
+ *
+ * Taking a message that has a successor is a load and a store. The runner's one read-modify-write
+ * comes when the mailbox runs empty. */
+#ifndef NOH_ACTOR_MAILBOX_H
+#define NOH_ACTOR_MAILBOX_H
+
+#include "base/lock.h"
+
+#include <noh/actor.h>
+
+/* The arguments follow. */
+struct message {
+  _Alignas(NOH_MAX_ALIGN) _Atomic(struct message *) next;
+  const noh_behaviour *behaviour;
+};
+
+struct mailbox {
+  _Atomic uintptr_t tail;
+  _Atomic(struct message *) first;
+};
+
+enum {
+  MAILBOX_IDLE = 1,
+  MAILBOX_FRESH = 2, /* with MAILBOX_IDLE: the actor has never run */
+  MAILBOX_MARKS = 3
+};
+
+static inline void *message_args(struct message *message) { return message + 1; }
+static inline struct message *message_of(void *args) { return (struct message *)args - 1; }
+
+/* The caller is the runner until it sets the idle mark. */
+static inline void mailbox_init(struct mailbox *box) {
+  atomic_init(&box->first, NULL);
+  atomic_init(&box->tail, (uintptr_t)&box->first);
+}
+
+/* Returns the marks that it cleared; if any, the caller must activate the actor. */
+static ALWAYS_INLINE unsigned mailbox_push(struct mailbox *box, struct message *message) {
+  /* Relaxed: published by the exchange. */
+  atomic_store_explicit(&message->next, NULL, memory_order_relaxed);
+  /* [tail] release: the next sender fills our link only after we have cleared it. Acquire: the same
+   * for the link that we fill, and on an idle mark, all that the last runner wrote. */
+  uintptr_t old = atomic_exchange_explicit(&box->tail, (uintptr_t)message, memory_order_acq_rel);
+  _Atomic(struct message *) *link = (void *)(old & ~(uintptr_t)MAILBOX_MARKS);
+  /* [link] release: publishes the message to the runner. */
+  atomic_store_explicit(link, message, memory_order_release);
+  return old & MAILBOX_MARKS;
+}
+
+/* The rest is the runner's. */
+
+static inline struct message *mailbox_follow(_Atomic(struct message *) *link) {
+  /* [link] acquire: pairs with mailbox_push. */
+  return atomic_load_explicit(link, memory_order_acquire);
+}
+
+/* The oldest message, left in place. NULL if there is none, or its sender is still linking it. */
+static inline struct message *mailbox_peek(struct mailbox *box) {
+  return mailbox_follow(&box->first);
+}
+
+/* False also while a sender is linking. Relaxed: it sees every send that happened before. */
+static inline bool mailbox_empty(struct mailbox *box) {
+  return atomic_load_explicit(&box->tail, memory_order_relaxed) == (uintptr_t)&box->first;
+}
+
+static inline void mailbox_set_first(struct mailbox *box, struct message *message) {
+  /* Relaxed: no sender writes `first` before mailbox_reset has published this. */
+  atomic_store_explicit(&box->first, message, memory_order_relaxed);
+}
+
+/* Empties the mailbox and sets `marks`, unless somebody has sent since `last` was the tail. */
+static ALWAYS_INLINE bool mailbox_reset(struct mailbox *box, void *last, unsigned marks) {
+  uintptr_t expected = (uintptr_t)last;
+  /* [tail] release: publishes the cleared `first`, and with the idle mark the whole turn, to the
+   * next sender. Relaxed on failure: the message is then read through its link. */
+  return atomic_compare_exchange_strong_explicit(&box->tail, &expected,
+                                                 (uintptr_t)&box->first | marks,
+                                                 memory_order_release, memory_order_relaxed);
+}
+
+static inline bool mailbox_try_idle(struct mailbox *box, unsigned marks) {
+  return mailbox_reset(box, &box->first, marks);
+}
+
+/* Waits for a sender that has made its exchange to make its store. */
+static inline struct message *mailbox_await_link(_Atomic(struct message *) *link) {
+  struct message *message;
+  for (unsigned round = 0; !(message = mailbox_follow(link));)
+    noh__back_off(&round);
+  return message;
+}
+
+/* Takes out the oldest message. If it was the only one, sets `marks` and returns true. */
+static ALWAYS_INLINE bool mailbox_remove(struct mailbox *box, struct message *oldest,
+                                         unsigned marks) {
+  struct message *next = mailbox_follow(&oldest->next);
+  if (!next) {
+    mailbox_set_first(box, NULL);
+    if (LIKELY(mailbox_reset(box, oldest, marks)))
+      return true;
+    next = mailbox_await_link(&oldest->next);
+  }
+  mailbox_set_first(box, next);
+  return false;
+}
+
+#endif

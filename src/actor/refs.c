@@ -1,0 +1,70 @@
+/* Counting each kind of reference, for the value layer. */
+#include "actor/address.h"
+#include "actor/future.h"
+#include "base/hooks.h"
+
+/* An address counts as the handle that it holds. */
+static ALWAYS_INLINE noh_kind resolve(noh_kind kind, void **ref) {
+  if (kind != NOH_KIND_ADDRESS)
+    return kind;
+  bool weak = target_is_weak(*ref);
+  *ref = target_actor(*ref);
+  return weak ? NOH_KIND_WEAK : NOH_KIND_ACTOR;
+}
+
+void noh__ref_retain(noh_kind kind, void *ref) {
+  switch (resolve(kind, &ref)) {
+  case NOH_KIND_STR:
+  case NOH_KIND_BYTES:
+    buffer_retain(ref);
+    break;
+  case NOH_KIND_ACTOR:
+    noh__actor_retain(ref);
+    break;
+  case NOH_KIND_WEAK:
+    noh__weak_retain(ref);
+    break;
+  case NOH_KIND_REPLY:
+    noh__reply_retain(ref);
+    break;
+  case NOH_KIND_FUTURE:
+    future_retain(ref);
+    break;
+  case NOH_KIND_GROUP:
+    noh__group_retain(ref);
+    break;
+  default:
+    noh_panic("a descriptor names the unknown kind %d", (int)kind);
+  }
+}
+
+/* Letting a future go must not take in answers, as noh__host_step would. */
+static struct step *releasing_step(void) {
+  return LIKELY(noh__thread.step) ? noh__thread.step : noh__host_step_as_is();
+}
+
+void noh__ref_release(noh_kind kind, void *ref) {
+  switch (resolve(kind, &ref)) {
+  case NOH_KIND_STR:
+  case NOH_KIND_BYTES:
+    noh__buffer_release(ref);
+    break;
+  case NOH_KIND_ACTOR:
+    noh__actor_release(ref);
+    break;
+  case NOH_KIND_WEAK:
+    noh__weak_release(ref);
+    break;
+  case NOH_KIND_REPLY:
+    noh__reply_release(ref);
+    break;
+  case NOH_KIND_FUTURE:
+    future_release(releasing_step(), ref);
+    break;
+  case NOH_KIND_GROUP:
+    noh__group_release(releasing_step(), ref);
+    break;
+  default:
+    noh_panic("a descriptor names the unknown kind %d", (int)kind);
+  }
+}

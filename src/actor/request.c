@@ -1,0 +1,94 @@
+/* A request's way to its callee and back. */
+#include "actor/call.h"
+
+#include "value/value.h"
+
+#include <string.h>
+
+static ALWAYS_INLINE struct request *request_start(struct step *step, void *args,
+                                                   enum future_kind kind) {
+  const noh_behaviour *behaviour = message_of(args)->behaviour;
+  if (UNLIKELY(!(behaviour->flags & NOH_BEHAVIOUR_ANSWERS)))
+    noh_panic("%s does not answer: pass its message to noh_send", behaviour->args.name);
+  struct request *request = request_of(message_of(args));
+  future_init(&request->future, step->actor, kind);
+  future_leave(&request->future);
+  request_clear(request);
+  fields_retain(&behaviour->args, args);
+  return request;
+}
+
+/* An actor that waits on another runtime is not deadlocked, though its own has nothing to do. */
+static void hold_if_abroad(noh_future *future, const noh_actor *to) {
+  noh_runtime *home = future->owner->runtime;
+  if (!home || !to || to->runtime == home)
+    return;
+  future->abroad = true;
+  noh__sched_hold(&home->sched, worker_in(home));
+}
+
+noh_future *noh_ask(noh_actor *to, void *args) {
+  struct step *step = owner_step();
+  struct request *request = request_start(step, args, FUTURE_REQUEST);
+  if (LIKELY(to && is_direct(to) && to->runtime == step->actor->runtime)) {
+    post_directly(to, &request->message);
+  } else {
+    hold_if_abroad(&request->future, to);
+    noh__send_indirectly(to, &request->message);
+  }
+  return &request->future;
+}
+
+noh_future *noh_call(void *state, void *args) {
+  struct step *step = noh__thread.step;
+  if (!step || actor_state(step->actor) != state)
+    noh_panic("the async helper %s was called on an actor that is not running here",
+              message_of(args)->behaviour->args.name);
+  if (!actor_alive(step->actor))
+    noh_panic("a finalizer cannot start the async helper %s",
+              message_of(args)->behaviour->args.name);
+  struct request *request = request_start(step, args, FUTURE_HELPER);
+  noh__call_helper(step, &request->message);
+  return &request->future;
+}
+
+void noh__request_set_value(struct request *request, const void *value) {
+  const noh_field *answer = &request->message.behaviour->answer;
+  void *slot = request_answer(request);
+  if (answer->size == sizeof(uint64_t)) /* the common size, without a call */
+    memcpy(slot, value, sizeof(uint64_t));
+  else if (answer->size > 0)
+    memcpy(slot, value, answer->size);
+  request->has_value = true;
+  if (value_is_counted(answer->kind, answer->type))
+    noh_retain((noh_kind)answer->kind, answer->type, slot);
+}
+
+void noh__request_send_back(struct request *request, noh_status outcome, struct buffer *reason) {
+  if (UNLIKELY(outcome != NOH_OK)) {
+    noh__request_drop_outcome(request);
+    request->reason = reason;
+  }
+  request->outcome = (uint8_t)outcome;
+  if (UNLIKELY(request->future.kind == FUTURE_HELPER))
+    noh__future_return(noh__thread.step, &request->future, outcome);
+  else if (UNLIKELY(!request->future.owner))
+    noh__request_free(request);
+  else
+    post(request->future.owner, &request->message);
+}
+
+void noh__request_drop_outcome(struct request *request) {
+  const noh_field *answer = &request->message.behaviour->answer;
+  if (request->has_value && value_is_counted(answer->kind, answer->type))
+    noh_release((noh_kind)answer->kind, answer->type, request_answer(request));
+  request->has_value = false;
+  if (UNLIKELY(request->reason))
+    noh__buffer_release(request->reason);
+  request->reason = NULL;
+}
+
+void noh__request_free(struct request *request) {
+  noh__request_drop_outcome(request);
+  pool_free(request, request_size(request->message.behaviour));
+}

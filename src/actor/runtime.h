@@ -1,0 +1,61 @@
+/* What a runtime holds for its actors. Starting and stopping one is the job of src/runtime. */
+#ifndef NOH_ACTOR_RUNTIME_H
+#define NOH_ACTOR_RUNTIME_H
+
+#include "actor/actor.h"
+#include "mem/cache.h"
+#include "sched/scheduler.h"
+
+enum tally {
+  TALLY_MESSAGES,
+  TALLY_SPAWNED,
+  TALLY_FINALIZED,
+  TALLY_DROPPED,
+  TALLY_FAILURES,
+  TALLIES
+};
+
+/* A worker's share of the runtime. */
+struct station {
+  _Alignas(CACHE_LINE) _Atomic uint64_t tallies[TALLIES];
+  noh_runtime *runtime;
+  struct worker *worker;
+  uint64_t families; /* the last that it named; see struct record */
+  os_thread *thread;
+  struct cache actors;
+};
+
+struct noh_runtime {
+  struct sched sched;
+
+  /* Constant once it has started. */
+  _Alignas(CACHE_LINE) noh_options options; /* with the defaults filled in */
+  struct station *stations;                 /* one for each of sched.workers */
+  unsigned started;                         /* workers that have a thread */
+  unsigned forks;
+  uint64_t serial;
+
+  _Alignas(CACHE_LINE) struct heap *outside_actors; /* those spawned by other threads */
+  _Atomic uint64_t outside_tallies[TALLIES];
+
+  /* Its open or occupied actor heaps. It is freed with the last, so it outlives every handle. */
+  _Atomic unsigned heaps;
+
+  _Atomic bool thread_deadlocked; /* a plain thread's wait ended in NOH_DEADLOCK */
+
+  struct lock stop_lock; /* guards `verdict` */
+  noh_status verdict;    /* NOH_PENDING until it has stopped */
+};
+
+/* Whether the runtime's workers were lost in a fork. */
+static inline bool runtime_inherited(const noh_runtime *runtime) {
+  return runtime->forks != noh__forks;
+}
+
+/* Panics if so. */
+void noh__runtime_check_fork(const noh_runtime *runtime);
+
+/* Logs one line, with control characters escaped. */
+void noh__log(const noh_options *options, const char *format, ...) NOH_PRINTF_(2, 3);
+
+#endif

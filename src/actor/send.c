@@ -1,0 +1,101 @@
+#include "actor/send.h"
+
+#include "actor/future.h"
+#include "value/value.h"
+
+THREAD_LOCAL struct thread noh__thread;
+
+void noh__runtime_check_fork(const noh_runtime *runtime) {
+  if (runtime_inherited(runtime))
+    noh_panic("this runtime's workers did not survive fork: in the child, exec or make a new "
+              "runtime with noh_runtime_create");
+}
+
+void noh__deliver(noh_actor *to, struct message *message) {
+  noh_runtime *runtime = to->runtime;
+  unsigned marks = mailbox_push(&to->mailbox, message);
+  if (!marks)
+    return;
+  if (!runtime)
+    noh__host_activate(to);
+  else if (worker_in(runtime))
+    worker_activate(noh__thread.worker, to, marks & MAILBOX_FRESH);
+  else if (!noh__sched_inject(&runtime->sched, to))
+    noh__actor_run_here(to); /* it has ended, so this only destroys messages */
+}
+
+void noh__post_indirectly(noh_actor *to, struct message *message) {
+  noh_runtime *runtime = to->runtime;
+  if (runtime && runtime_inherited(runtime))
+    return; /* the child of a fork may let its parent's handles go; nobody is left to hear it */
+  if (runtime && runtime->sched.seam)
+    runtime->sched.seam->post(runtime->sched.seam, to, message);
+  else
+    noh__deliver(to, message);
+}
+
+void noh__send_indirectly(noh_actor *to, struct message *message) {
+  const char *name = message->behaviour->args.name;
+  if (!to)
+    noh_panic("%s was sent to a null handle", name);
+  noh__runtime_check_fork(to->runtime);
+  /* A finalizer's send at shutdown goes through, to be dropped and counted by its ended actor. */
+  if (sched_phase(&to->runtime->sched) != SCHED_RUNNING && !noh__thread.closing)
+    noh_panic("%s.%s was sent after its runtime has stopped, so nothing would run it",
+              to->type->state.name, name);
+  noh__post_indirectly(to, message);
+}
+
+void noh__post_bare(noh_actor *to, unsigned kind) {
+  static const noh_behaviour notice = {.flags = SYSTEM_NOTICE};
+  static const noh_behaviour nudge = {.flags = SYSTEM_NUDGE};
+  struct message *message = pool_alloc(sizeof *message);
+  message->behaviour = kind == SYSTEM_NOTICE ? &notice : &nudge;
+  post(to, message);
+}
+
+static NEVER_INLINE void *new_message_slowly(const noh_behaviour *behaviour) {
+  struct message *message = behaviour->flags & NOH_BEHAVIOUR_ANSWERS
+                                ? &((struct request *)pool_alloc(request_size(behaviour)))->message
+                                : pool_alloc(tell_size(behaviour));
+  message->behaviour = behaviour;
+  return message_args(message);
+}
+
+void *noh_message_new(const noh_behaviour *behaviour) {
+  bool answers = behaviour->flags & NOH_BEHAVIOUR_ANSWERS;
+  void *block =
+      cache_try_alloc(noh__pool, answers ? request_size(behaviour) : tell_size(behaviour));
+  if (UNLIKELY(!block))
+    return new_message_slowly(behaviour);
+  struct message *message = answers ? &((struct request *)block)->message : block;
+  message->behaviour = behaviour;
+  return message_args(message);
+}
+
+void noh__message_discard(struct message *message) {
+  if (message->behaviour->flags & NOH_BEHAVIOUR_ANSWERS)
+    pool_free(request_of(message), request_size(message->behaviour));
+  else
+    pool_free(message, tell_size(message->behaviour));
+}
+
+static NEVER_INLINE void send_slowly(noh_actor *to, struct message *message) {
+  const noh_behaviour *behaviour = message->behaviour;
+  if (behaviour->flags & NOH_BEHAVIOUR_ANSWERS)
+    noh_panic("%s answers: pass its message to noh_ask, not noh_send", behaviour->args.name);
+  fields_retain(&behaviour->args, message_args(message));
+  if (to && is_direct(to))
+    post_directly(to, message);
+  else
+    noh__send_indirectly(to, message);
+}
+
+void noh_send(noh_actor *to, void *args) {
+  struct message *message = message_of(args);
+  const noh_behaviour *behaviour = message->behaviour;
+  if (LIKELY(to && is_direct(to) && !(behaviour->flags | behaviour->args.traits)))
+    post_directly(to, message);
+  else
+    send_slowly(to, message);
+}

@@ -1,0 +1,54 @@
+/* Getting a message into a mailbox, and its actor onto a queue. */
+#ifndef NOH_ACTOR_SEND_H
+#define NOH_ACTOR_SEND_H
+
+#include "actor/step.h"
+#include "mem/pool.h"
+
+/* The runtime's own messages are known by these flags on their behaviour. */
+enum {
+  SYSTEM_NOTICE = 1 << 16, /* carries the count of the last handle */
+  SYSTEM_NUDGE = 1 << 17,  /* only causes a turn */
+  SYSTEM_ALARM = 1 << 18,
+  SYSTEM_YIELD = 1 << 19
+};
+
+static inline size_t tell_size(const noh_behaviour *behaviour) {
+  return sizeof(struct message) + behaviour->args.size;
+}
+
+/* Past the seam: pushes the message, and activates the actor if it was idle. */
+void noh__deliver(noh_actor *to, struct message *message);
+
+void noh__post_indirectly(noh_actor *to, struct message *message);
+
+/* Panics if a program may not send to `to` from here, or posts. */
+void noh__send_indirectly(noh_actor *to, struct message *message);
+
+/* Posts a SYSTEM_NOTICE or a SYSTEM_NUDGE. */
+void noh__post_bare(noh_actor *to, unsigned kind);
+
+/* Destroys a message, of either kind, that was never sent. Its arguments are not yet kept. */
+void noh__message_discard(struct message *message);
+
+static ALWAYS_INLINE bool is_direct(const noh_actor *to) {
+  return LIKELY(to->runtime == noh__thread.direct && to->runtime);
+}
+
+static ALWAYS_INLINE void post_directly(noh_actor *to, struct message *message) {
+  struct worker *worker = noh__thread.worker;
+  counter_add(&worker->ops, 1);
+  unsigned marks = mailbox_push(&to->mailbox, message);
+  if (marks)
+    worker_activate(worker, to, marks & MAILBOX_FRESH);
+}
+
+/* For the runtime's own messages, which may also go to a stopped runtime or a plain thread. */
+static ALWAYS_INLINE void post(noh_actor *to, struct message *message) {
+  if (is_direct(to))
+    post_directly(to, message);
+  else
+    noh__post_indirectly(to, message);
+}
+
+#endif

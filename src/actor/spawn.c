@@ -1,0 +1,127 @@
+/* Making an actor, and freeing its memory. */
+#include "actor/send.h"
+
+#include "base/hooks.h"
+
+#include <string.h>
+
+struct actor_extra *noh__actor_need_extra(noh_actor *actor) {
+  struct actor_extra *extra = actor_extra(actor);
+  if (!extra) {
+    extra = pool_alloc(sizeof *extra);
+    *extra = (struct actor_extra){0};
+    list_init(&extra->held_ready);
+    /* [extra] release: publishes the empty name to noh_actor_name. */
+    atomic_store_explicit(&actor->extra, extra, memory_order_release);
+  }
+  return extra;
+}
+
+void noh__actor_free(noh_actor *actor) {
+  struct actor_extra *extra = actor_extra(actor);
+  if (extra) {
+    noh__buffer_release(extra->name);
+    noh__buffer_release(extra->failure);
+    pool_free(extra, sizeof *extra);
+  }
+  struct station *station = station_in(actor->runtime);
+  if (station)
+    cache_free(&station->actors, actor, actor_size(actor->type));
+  else
+    noh__heap_free(actor, actor_size(actor->type));
+}
+
+static noh_actor *actor_new(noh_runtime *runtime, const noh_actor_type *type) {
+  struct station *station = station_in(runtime);
+  size_t size = actor_size(type);
+  noh_actor *actor = station ? cache_alloc(&station->actors, size)
+                             : noh__heap_alloc(runtime->outside_actors, size);
+  /* Each worker numbers its own, and the outside threads share the first series. */
+  uint64_t series = station ? station->worker->index + 2 : 1;
+  *actor = (noh_actor){
+      .flags = ACTOR_ALIVE,
+      .runtime = runtime,
+      .type = type,
+      .number = tally(runtime, TALLY_SPAWNED) * (runtime->sched.count + 1) + series,
+  };
+  mailbox_init(&actor->mailbox);
+  noh__counts_init(actor);
+  memset(actor_state(actor), 0, type->state.size);
+  return actor;
+}
+
+static noh_runtime *runtime_for(const noh_spawn_options *options) {
+  if (options && options->runtime)
+    return options->runtime;
+  if (noh__thread.step)
+    return noh__thread.step->actor->runtime;
+  return noh__thread.chosen ? noh__thread.chosen : noh__default_runtime();
+}
+
+/* Returns false for a finalizer's spawn at shutdown, which gives an actor that has ended. */
+static bool may_start(noh_runtime *runtime, const noh_actor_type *type) {
+  if (LIKELY(runtime == noh__thread.direct))
+    return true;
+  noh__runtime_check_fork(runtime);
+  if (sched_phase(&runtime->sched) == SCHED_RUNNING)
+    return true;
+  if (noh__thread.closing != runtime)
+    noh_panic("a %s was spawned after its runtime has stopped, so nothing would run it",
+              type->state.name);
+  return false;
+}
+
+static void run_init(struct step *step, const void *args) {
+  noh_actor *actor = step->actor;
+  if (actor->type->init)
+    actor->type->init(actor_state(actor), args);
+  if (UNLIKELY(borrows_in_scope()))
+    noh_panic("an init returned with a scope still open");
+  noh__step_finish(step);
+}
+
+static const char *lend_failure(noh_actor *actor) {
+  struct buffer *failure = actor_extra(actor) ? actor_extra(actor)->failure : NULL;
+  if (!failure)
+    return NULL;
+  borrow_made(NOH_KIND_STR, buffer_retain(failure));
+  return failure->data;
+}
+
+/* The spawner has been the runner so far. */
+static void open_mailbox(noh_actor *actor) {
+  if (LIKELY(mailbox_try_idle(&actor->mailbox, MAILBOX_IDLE | MAILBOX_FRESH)))
+    return;
+  struct worker *worker = worker_in(actor->runtime);
+  if (worker)
+    worker_activate(worker, actor, true);
+  else if (!noh__sched_inject(&actor->runtime->sched, actor))
+    noh__actor_run_here(actor);
+}
+
+noh_actor *noh_spawn(const noh_actor_type *type, const noh_spawn_options *options,
+                     const void *args) {
+  noh_runtime *runtime = runtime_for(options);
+  bool starts = may_start(runtime, type);
+  noh_actor *actor = actor_new(runtime, type);
+  borrow_made(NOH_KIND_ACTOR, actor);
+  if (options && options->name)
+    noh__actor_need_extra(actor)->name = noh__buffer_from(options->name, strlen(options->name));
+
+  struct step step;
+  step_enter(&step, actor);
+  step.failure_owned = options && options->init_failure;
+  if (!starts || !noh__step_guard(&step, run_init, args))
+    noh__actor_end(&step, false);
+  step_leave(&step);
+
+  if (options && options->init_failure)
+    *options->init_failure = lend_failure(actor);
+  open_mailbox(actor);
+  return actor;
+}
+
+const char *noh_actor_name(const noh_actor *actor) {
+  const struct actor_extra *extra = actor ? actor_extra(actor) : NULL;
+  return extra && extra->name ? extra->name->data : "";
+}

@@ -1,0 +1,125 @@
+/* What the calling thread is running. */
+#ifndef NOH_ACTOR_STEP_H
+#define NOH_ACTOR_STEP_H
+
+#include "actor/runtime.h"
+#include "value/borrow.h"
+
+#include <noh/continuation.h>
+
+/* One call of a behaviour's or an async helper's `run`. */
+struct call {
+  struct message *message;
+  struct record *record; /* NULL until it asks for a frame */
+  struct call *caller;   /* of a helper */
+  uint64_t family;       /* 0 until needed */
+  bool in_mailbox;       /* `message` is still the mailbox's oldest */
+  bool parked;
+};
+
+/* The context of whoever is an actor's runner. */
+struct step {
+  noh_actor *actor;
+  struct call *call; /* NULL in an init, in a finalizer and between calls */
+  struct link ready; /* watches whose futures are complete; empty between turns */
+  noh_future *trash; /* futures to be destroyed, so that a chain of them needs no recursion */
+  bool emptying_trash;
+  bool failure_owned; /* by the spawner, during the init */
+  struct borrow_mark borrows;
+  JUMP_BUFFER *on_failure;
+  struct step *outer;
+};
+
+struct thread {
+  /* Sends to this runtime's actors go straight to the mailbox and to this worker. It is NULL
+   * whenever sends must be checked, gathered or simulated, so all of those share one branch. */
+  noh_runtime *direct;
+  struct worker *worker; /* NULL on a plain thread, as is `station` */
+  struct station *station;
+  struct step *step;    /* NULL outside any actor */
+  noh_runtime *chosen;  /* a plain thread's current runtime; NULL for the default one */
+  noh_runtime *closing; /* the one whose last actors this thread is finalizing */
+  struct host *host;
+};
+
+extern HIDDEN THREAD_LOCAL struct thread noh__thread;
+
+/* The calling thread's station and worker in `runtime`, or NULL if it is not one of its workers. */
+static inline struct station *station_in(const noh_runtime *runtime) {
+  struct station *station = noh__thread.station;
+  return station && station->runtime == runtime ? station : NULL;
+}
+
+static inline struct worker *worker_in(const noh_runtime *runtime) {
+  return station_in(runtime) ? noh__thread.worker : NULL;
+}
+
+/* Returns the count before. */
+static inline uint64_t tally(noh_runtime *runtime, enum tally which) {
+  struct station *station = station_in(runtime);
+  if (UNLIKELY(!station)) /* Relaxed: as for every counter. */
+    return atomic_fetch_add_explicit(&runtime->outside_tallies[which], 1, memory_order_relaxed);
+  uint64_t before = counter_read(&station->tallies[which]);
+  counter_add(&station->tallies[which], 1);
+  return before;
+}
+
+/* Makes the calling thread the runner of `actor`, inside whatever it was doing. */
+static inline void step_enter(struct step *step, noh_actor *actor) {
+  *step = (struct step){.actor = actor, .borrows = borrows_begin(), .outer = noh__thread.step};
+  list_init(&step->ready);
+  noh__thread.step = step;
+}
+
+static inline void step_leave(struct step *step) {
+  noh__borrows.floor = step->borrows.floor;
+  noh__thread.step = step->outer;
+}
+
+static ALWAYS_INLINE void step_release_borrows(struct step *step) {
+  if (borrows_since(&step->borrows))
+    noh__borrows_end(&step->borrows);
+}
+
+/* end.c: calls `body` as the step's actor. Returns false if it failed. */
+bool noh__step_guard(struct step *step, void (*body)(struct step *, const void *),
+                     const void *argument);
+
+/* turn.c */
+
+/* Runs turns on the calling worker until its runtime closes. */
+void noh__worker_main(struct station *station);
+
+/* Runs an activated actor here until it is idle or freed. */
+void noh__actor_run_here(noh_actor *actor);
+
+/* Ends a step: lets its borrows go, honours a stop, and resumes what has become ready. */
+void noh__step_finish(struct step *step);
+
+/* Takes in a message that is the runtime's own, or a request that has come back. */
+void noh__step_take_in(struct step *step, struct message *message);
+
+/* host.c */
+
+/* A plain thread's stand-in as the owner of futures, with what has come back to it taken in. */
+struct step *noh__host_step(void);
+struct step *noh__host_step_as_is(void);
+
+/* Takes in what has come back to a plain thread, if it has ever asked. */
+void noh__host_poll(void);
+
+/* Sleeps until something comes back to the calling plain thread, at most until `deadline`. */
+void noh__host_sleep(uint64_t deadline);
+
+void noh__host_activate(noh_actor *stand_in);
+struct wheel *noh__host_wheel(noh_actor *stand_in);
+
+/* For the thread's exit. */
+void noh__host_close(void);
+
+/* The step that owns the futures made here. */
+static inline struct step *owner_step(void) {
+  return LIKELY(noh__thread.step) ? noh__thread.step : noh__host_step();
+}
+
+#endif

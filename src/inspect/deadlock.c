@@ -1,0 +1,95 @@
+/* The report of who waits for whom. A request does not name its callee, which would cost every ask;
+ * the report finds it by search, for a bounded number of lines. */
+#include "inspect/inspect.h"
+
+#include "actor/call.h"
+
+#include <stdio.h>
+
+enum { MAX_LINES = 32 };
+
+/* A future at the bottom of `future` that keeps it pending. */
+static const noh_future *culprit_of(const noh_future *future) {
+  for (;;) {
+    const noh_future *inner = NULL;
+    if (future->status != NOH_PENDING)
+      return future;
+    if (future->kind == FUTURE_NEXT) {
+      inner = noh__group_pending(((const struct taker *)future)->group);
+    } else if (future->kind == FUTURE_ALL || future->kind == FUTURE_ANY) {
+      const struct combination *whole = (const struct combination *)future;
+      for (size_t i = whole->count; i-- > 0;)
+        if (whole->members[i].watch.future->status == NOH_PENDING)
+          inner = whole->members[i].watch.future;
+    }
+    if (!inner || inner->kind == FUTURE_NEXT) /* groups can hold each other's futures in a ring */
+      return inner ? inner : future;
+    future = inner;
+  }
+}
+
+/* How `actor` has the message, or NULL if it has not. */
+static const char *possession(const noh_actor *actor, const struct message *message) {
+  for (const struct record *record = actor->records; record; record = record->next)
+    if (record->message == message)
+      return "which is waiting itself";
+  const struct actor_extra *extra = actor_extra(actor);
+  for (struct message *held = extra ? extra->backlog : NULL; held;
+       held = mailbox_follow(&held->next))
+    if (held == message)
+      return "whose mailbox a holding await keeps shut";
+  return NULL;
+}
+
+static void describe_wait(const struct census *census, const noh_future *future, char *text,
+                          size_t size) {
+  future = culprit_of(future);
+  if (future->status != NOH_PENDING) {
+    (void)snprintf(text, size, "the end of another behaviour's holding await");
+    return;
+  }
+  if (future->kind > FUTURE_HELPER) {
+    (void)snprintf(text, size, "a future that nothing will complete");
+    return;
+  }
+  const struct message *message = &((const struct request *)future)->message;
+  const char *name = message->behaviour->args.name;
+  for (size_t i = 0; i < census->count; i++) {
+    const char *how = possession(census->actors[i], message);
+    if (how) {
+      char callee[200];
+      noh__actor_describe(census->actors[i], callee, sizeof callee);
+      (void)snprintf(text, size, "%s of %s, %s", name, callee, how);
+      return;
+    }
+  }
+  (void)snprintf(text, size, "%s, whose deferred reply is kept but never answered", name);
+}
+
+size_t noh__report_waits(noh_runtime *runtime, const struct census *census) {
+  size_t waiting = 0;
+  for (size_t i = 0; i < census->count; i++) {
+    const noh_actor *actor = census->actors[i];
+    for (const struct record *record = actor->records; record; record = record->next) {
+      if (++waiting > MAX_LINES)
+        continue;
+      char waiter[200];
+      char awaited[400];
+      noh__actor_describe(actor, waiter, sizeof waiter);
+      describe_wait(census, record->watch.future, awaited, sizeof awaited);
+      noh__log(&runtime->options, "deadlock: %s, in %s at %s:%u, waits for %s", waiter,
+               record->message->behaviour->args.name, record->site->file, record->site->line,
+               awaited);
+    }
+  }
+  if (waiting > MAX_LINES)
+    noh__log(&runtime->options, "deadlock: and %zu more behaviours wait", waiting - MAX_LINES);
+  return waiting;
+}
+
+void noh__report_thread_wait(noh_runtime *runtime, const struct census *census,
+                             const noh_future *future) {
+  char awaited[400];
+  describe_wait(census, future, awaited, sizeof awaited);
+  noh__log(&runtime->options, "deadlock: the last plain thread waits for %s", awaited);
+}

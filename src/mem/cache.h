@@ -1,0 +1,61 @@
+/* One thread's free blocks, in front of a heap. Taking or freeing one is a list operation with no
+ * atomic. A block freed here may be from any heap: the surplus goes home in batches. */
+#ifndef NOH_MEM_CACHE_H
+#define NOH_MEM_CACHE_H
+
+#include "mem/heap.h"
+
+struct bin {
+  struct block *free;
+  size_t room; /* frees left before the bin spills */
+};
+
+/* Zeroed, with a heap, it is empty. */
+struct cache {
+  struct bin bins[CLASS_COUNT];
+  struct heap *heap;
+};
+
+/* The rare halves of cache_alloc and cache_free. */
+void *noh__cache_refill(struct cache *cache, size_t size);
+void noh__cache_spill(struct cache *cache, void *block, size_t size);
+
+/* Sends every block home, and trims the heap. */
+void noh__cache_trim(struct cache *cache);
+
+/* NULL if the cache has no block of that size at hand. */
+static ALWAYS_INLINE void *cache_try_alloc(struct cache *cache, size_t size) {
+  if (UNLIKELY(!size_is_pooled(size)))
+    return NULL;
+  struct bin *bin = &cache->bins[size_class(size)];
+  struct block *block = bin->free;
+  if (LIKELY(block)) {
+    bin->free = block->next;
+    bin->room++;
+  }
+  return block;
+}
+
+static ALWAYS_INLINE bool cache_try_free(struct cache *cache, void *block, size_t size) {
+  if (UNLIKELY(!size_is_pooled(size)))
+    return false;
+  struct bin *bin = &cache->bins[size_class(size)];
+  if (UNLIKELY(bin->room == 0))
+    return false;
+  bin->room--;
+  ((struct block *)block)->next = bin->free;
+  bin->free = block;
+  return true;
+}
+
+static inline void *cache_alloc(struct cache *cache, size_t size) {
+  void *block = cache_try_alloc(cache, size);
+  return LIKELY(block) ? block : noh__cache_refill(cache, size);
+}
+
+static inline void cache_free(struct cache *cache, void *block, size_t size) {
+  if (UNLIKELY(!cache_try_free(cache, block, size)))
+    noh__cache_spill(cache, block, size);
+}
+
+#endif

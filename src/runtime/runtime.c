@@ -1,0 +1,195 @@
+/* One runtime, from its making to its freeing. */
+#include "runtime/runtime.h"
+
+#include "inspect/inspect.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void trim_worker(struct worker *worker) {
+  (void)worker;
+  noh__cache_trim(&noh__thread.station->actors);
+  noh__borrows_trim();
+  noh__pool_trim();
+}
+
+static void worker_thread(void *argument) {
+  struct station *station = argument;
+  noh__worker_main(station);
+  noh__cache_trim(&station->actors);
+}
+
+/* Drops one of runtime->heaps. */
+static void heap_gone(void *argument) {
+  noh_runtime *runtime = argument;
+  /* Release and acquire: the last comes after every other thread's use of the runtime. */
+  if (atomic_fetch_sub_explicit(&runtime->heaps, 1, memory_order_acq_rel) > 1)
+    return;
+  noh__sched_destroy(&runtime->sched);
+  free(runtime->stations);
+  free(runtime);
+}
+
+static void give_up(noh_runtime *runtime) {
+  for (unsigned i = 0; runtime->stations && i < runtime->sched.count; i++)
+    if (runtime->stations[i].actors.heap)
+      noh__heap_close(runtime->stations[i].actors.heap);
+  if (runtime->outside_actors)
+    noh__heap_close(runtime->outside_actors);
+  heap_gone(runtime);
+}
+
+static bool add_heap(noh_runtime *runtime, struct heap **heap) {
+  *heap = noh__heap_new(heap_gone, runtime);
+  /* Relaxed: no other thread knows the runtime yet. */
+  atomic_fetch_add_explicit(&runtime->heaps, *heap != NULL, memory_order_relaxed);
+  return *heap != NULL;
+}
+
+static void *zeroed_lines(size_t size) {
+  void *block = aligned_alloc(CACHE_LINE, size);
+  return block ? memset(block, 0, size) : NULL;
+}
+
+/* Returns NULL when out of memory. */
+static noh_runtime *runtime_new(const noh_options *options) {
+  noh_runtime *runtime = zeroed_lines(sizeof *runtime);
+  if (!runtime)
+    return NULL;
+  runtime->options = *options;
+  runtime->forks = noh__forks;
+  runtime->verdict = NOH_PENDING;
+  atomic_init(&runtime->heaps, 1); /* its maker's, until noh_runtime_destroy */
+  runtime->stations = zeroed_lines(options->workers * sizeof *runtime->stations);
+  bool whole = runtime->stations &&
+               noh__sched_init(&runtime->sched, options->workers, trim_worker) &&
+               add_heap(runtime, &runtime->outside_actors);
+  for (unsigned i = 0; whole && i < options->workers; i++) {
+    runtime->stations[i].runtime = runtime;
+    runtime->stations[i].worker = &runtime->sched.workers[i];
+    whole = add_heap(runtime, &runtime->stations[i].actors.heap);
+  }
+  if (whole)
+    return runtime;
+  give_up(runtime);
+  return NULL;
+}
+
+/* Starts as many as the system allows. Returns the errno value of a refusal. */
+static int start_workers(noh_runtime *runtime) {
+  for (; runtime->started < runtime->sched.count; runtime->started++) {
+    struct station *station = &runtime->stations[runtime->started];
+    char name[16];
+    (void)snprintf(name, sizeof name, "noh-%u", runtime->started);
+    int error = noh__os_thread_start(&station->thread, worker_thread, station,
+                                     runtime->options.stack_size, name);
+    if (error != 0)
+      return error;
+  }
+  return 0;
+}
+
+noh_status noh_runtime_create(const noh_options *given, noh_runtime **result) {
+  *result = NULL;
+  noh_options options = given ? *given : (noh_options){0};
+  char error[ERROR_SIZE];
+  if (!noh__options_resolve(&options, error)) {
+    noh__log(&options, "%s", error);
+    return NOH_INVALID;
+  }
+  noh_runtime *runtime = runtime_new(&options);
+  if (!runtime) {
+    noh__log(&options, "out of memory for a runtime of %u workers", options.workers);
+    return NOH_NO_RESOURCES;
+  }
+  runtime->serial = noh__process_add_runtime();
+  int refusal = start_workers(runtime);
+  if (runtime->started == 0) {
+    noh__log(&options, "no worker thread could start: %s", strerror(refusal));
+    noh__process_remove_runtime();
+    give_up(runtime);
+    return NOH_NO_RESOURCES;
+  }
+  *result = runtime;
+  return NOH_OK;
+}
+
+/* With the workers gone, the caller is every actor's runner. Newer actors end first. */
+static bool finalize_leftovers(noh_runtime *runtime) {
+  noh_runtime *outer = noh__thread.closing;
+  noh__thread.closing = runtime;
+  struct census census = noh__census_take(runtime);
+  bool deadlock = noh__report_waits(runtime, &census) > 0;
+  while (census.count > 0)
+    noh__actor_end_at_shutdown(census.actors[--census.count]);
+  free(census.actors);
+  for (noh_actor *actor; (actor = noh__sched_take_leftover(&runtime->sched));)
+    noh__actor_run_here(actor);
+  noh__thread.closing = outer;
+  return deadlock;
+}
+
+noh_status noh_runtime_stop(noh_runtime *runtime) {
+  noh__runtime_check_fork(runtime);
+  bool inside = station_in(runtime) != NULL;
+  for (const struct step *step = noh__thread.step; step; step = step->outer)
+    inside |= step->actor->runtime == runtime;
+  if (inside)
+    noh_panic("a runtime cannot be stopped by one of its own actors, which it would wait for");
+
+  lock_take(&runtime->stop_lock);
+  if (runtime->verdict == NOH_PENDING) {
+    noh__host_poll();
+    noh__sched_close(&runtime->sched);
+    for (unsigned i = 0; i < runtime->started; i++)
+      noh__os_thread_join(runtime->stations[i].thread);
+    bool deadlock = finalize_leftovers(runtime);
+    /* Relaxed: see report_deadlock. */
+    deadlock |= atomic_load_explicit(&runtime->thread_deadlocked, memory_order_relaxed);
+    noh__host_poll();
+    noh__process_remove_runtime();
+    runtime->verdict = deadlock                                  ? NOH_DEADLOCK
+                       : noh_runtime_stats(runtime).failures > 0 ? NOH_FAILED
+                                                                 : NOH_OK;
+  }
+  noh_status verdict = runtime->verdict;
+  lock_give(&runtime->stop_lock);
+  return verdict;
+}
+
+noh_status noh_runtime_destroy(noh_runtime *runtime) {
+  if (!runtime)
+    return NOH_OK;
+  noh_status verdict = noh_runtime_stop(runtime);
+  if (noh__thread.chosen == runtime)
+    noh__thread.chosen = NULL;
+  give_up(runtime);
+  return verdict;
+}
+
+static uint64_t total(const noh_runtime *runtime, enum tally which) {
+  uint64_t sum = counter_read(&runtime->outside_tallies[which]);
+  for (unsigned i = 0; i < runtime->sched.count; i++)
+    sum += counter_read(&runtime->stations[i].tallies[which]);
+  return sum;
+}
+
+noh_stats noh_runtime_stats(noh_runtime *runtime) {
+  noh_stats stats = {
+      .workers = runtime->started,
+      .workers_wanted = runtime->sched.count,
+      .messages = total(runtime, TALLY_MESSAGES),
+      .spawned = total(runtime, TALLY_SPAWNED),
+      .finalized = total(runtime, TALLY_FINALIZED),
+      .dropped = total(runtime, TALLY_DROPPED),
+      .failures = total(runtime, TALLY_FAILURES),
+  };
+  for (unsigned i = 0; i < runtime->sched.count; i++) {
+    const struct worker *worker = &runtime->sched.workers[i];
+    stats.turns += counter_read(&worker->turns);
+    stats.steals += counter_read(&worker->steals);
+    stats.parks += counter_read(&worker->parks);
+  }
+  return stats;
+}

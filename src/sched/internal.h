@@ -1,0 +1,54 @@
+/* What the scheduler's files ask of each other. */
+#ifndef NOH_SCHED_INTERNAL_H
+#define NOH_SCHED_INTERNAL_H
+
+#include "sched/scheduler.h"
+
+#define MICROSECONDS(count) ((uint64_t)(count)*1000)
+
+static inline bool worker_has_work(const struct worker *worker) {
+  return worker_has_next(worker) || worker_waiting(worker) > 0;
+}
+
+/* Ends a section under the worker's lock that changed its queues. */
+static inline void worker_unlock(struct worker *worker) {
+  /* Relaxed: see worker_waiting. */
+  atomic_store_explicit(&worker->waiting, worker->queue.count + worker->fresh.count,
+                        memory_order_relaxed);
+  lock_give(&worker->lock);
+}
+
+/* worker.c: fires the due timers of `owner`, which may be another worker. */
+void noh__worker_fire_timers(struct worker *worker, struct worker *owner, uint64_t now);
+
+/* balance.c */
+
+enum sight {
+  SAW_NOTHING,
+  SAW_QUEUES, /* work waits somewhere, but is not worth moving now */
+  TOOK_WORK
+};
+
+enum sight noh__worker_look(struct worker *worker);
+
+/* Judges the worker's trial. `dry` says that it has run out of work. */
+void noh__worker_review(struct worker *worker, uint64_t now, bool dry);
+
+/* park.c */
+
+/* Waits until the worker has work. Returns false if it should leave instead. */
+bool noh__worker_idle(struct worker *worker);
+
+/* Moves the worker's share of the inject queue to its own. */
+void noh__worker_take_injected(struct worker *worker);
+
+/* Another thread gave `worker` work or a timer: sees that somebody notices. */
+void noh__worker_poke(struct worker *worker);
+
+/* Under sched->lock: wakes all who sleep. */
+void noh__sched_wake_all(struct sched *sched);
+
+/* quiet.c: ends a section under sched->lock after which the scheduler may be quiet. */
+void noh__sched_unlock_maybe_quiet(struct sched *sched);
+
+#endif

@@ -1,0 +1,242 @@
+/* Idle workers, and the inject queue that wakes them.
+ *
+ * Under sched->lock each worker is one of:
+ *   busy      running turns;
+ *   lookout   searching, on its way from being woken, or the one napper, which searches again
+ *             after each short nap;
+ *   sleeper   asleep until it is woken or one of its own timers is due.
+ *
+ * P1. While a busy worker has work queued or a timer armed, and anyone sleeps, there is a lookout.
+ *     The last lookout naps in place of sleeping while anyone is busy. One that turns busy wakes
+ *     its successor: at once if others are busy, else, being `unwatched`, when it first queues
+ *     something. So a send needs no fence and wakes nobody, and an idle runtime has no timer.
+ * P2. Nobody sleeps on work. A thread that gives work to the inject queue or to a worker takes the
+ *     lock afterwards and wakes; a worker tests for work under the lock before it sleeps.
+ * P3. One wake at a time: nobody is woken for general work while a lookout is awake. */
+#include "sched/internal.h"
+
+enum { MAX_INJECTED_SHARE = 256 };
+
+#define SPIN_TIME MICROSECONDS(40) /* about what a sleep and a wake cost */
+#define SHORT_NAP MICROSECONDS(50)
+#define DOZE MICROSECONDS(400)
+#define LONGEST_NAP MICROSECONDS(800)
+#define TRIM_AFTER MICROSECONDS(200000)
+
+static uint64_t earlier(uint64_t a, uint64_t b) { return a < b ? a : b; }
+
+/* Under the lock: makes a napper or sleeper an awake lookout. Returns false if it is neither. */
+static bool get_up(struct worker *worker) {
+  struct sched *sched = worker->sched;
+  if (sched->napper == worker) {
+    sched->napper = NULL;
+    atomic_store_explicit(&sched->dozing, false, memory_order_relaxed); /* a hint */
+  } else if (!list_empty(&worker->asleep)) {
+    list_remove(&worker->asleep);
+    sched->lookouts++;
+  } else {
+    return false;
+  }
+  /* Relaxed: the worker takes the lock before it relies on anything. */
+  atomic_store_explicit(&worker->woken, 1, memory_order_relaxed);
+  return true;
+}
+
+/* Ends a locked section by making sure that a lookout is awake, if anyone is idle. */
+static void unlock_and_rouse(struct sched *sched) {
+  struct worker *chosen = NULL;
+  if (sched->lookouts == 1)
+    chosen = sched->napper;
+  else if (sched->lookouts == 0 && !list_empty(&sched->sleepers))
+    chosen = CONTAINER_OF(sched->sleepers.next, struct worker, asleep);
+  if (chosen)
+    get_up(chosen);
+  lock_give(&sched->lock);
+  if (chosen)
+    noh__os_wake(&chosen->woken);
+}
+
+void noh__sched_wake_all(struct sched *sched) {
+  for (unsigned i = 0; i < sched->count; i++)
+    if (get_up(&sched->workers[i]))
+      noh__os_wake(&sched->workers[i].woken);
+}
+
+void noh__worker_summon(struct worker *worker) {
+  struct sched *sched = worker->sched;
+  worker->unwatched = false;
+  lock_take(&sched->lock);
+  atomic_store_explicit(&sched->dozing, false, memory_order_relaxed); /* a hint */
+  unlock_and_rouse(sched);
+}
+
+void noh__worker_poke(struct worker *worker) {
+  struct sched *sched = worker->sched;
+  lock_take(&sched->lock);
+  if (!get_up(worker)) {
+    unlock_and_rouse(sched);
+    return;
+  }
+  lock_give(&sched->lock);
+  noh__os_wake(&worker->woken);
+}
+
+static void publish_injected(struct sched *sched) {
+  /* Relaxed: see sched_injected. */
+  atomic_store_explicit(&sched->injected, sched->inject.count, memory_order_relaxed);
+}
+
+bool noh__sched_inject(struct sched *sched, void *runnable) {
+  if (UNLIKELY(sched->seam)) {
+    sched->seam->ready(sched->seam, runnable);
+    return true;
+  }
+  lock_take(&sched->lock);
+  if (sched_phase(sched) == SCHED_STOPPED) {
+    lock_give(&sched->lock);
+    return false;
+  }
+  counter_add(&sched->outside_begun, 1);
+  deque_push(&sched->inject, runnable);
+  publish_injected(sched);
+  unlock_and_rouse(sched);
+  return true;
+}
+
+void noh__worker_take_injected(struct worker *worker) {
+  struct sched *sched = worker->sched;
+  lock_take(&sched->lock);
+  if (sched_phase(sched) == SCHED_RUNNING) {
+    size_t share = (sched->inject.count + sched->count - 1) / sched->count;
+    lock_take(&worker->lock);
+    deque_move_oldest(&worker->queue, &sched->inject,
+                      share < MAX_INJECTED_SHARE ? share : MAX_INJECTED_SHARE);
+    worker_unlock(worker);
+    publish_injected(sched);
+  }
+  lock_give(&sched->lock);
+  if (worker->unwatched)
+    noh__worker_summon(worker);
+}
+
+void *noh__sched_take_leftover(struct sched *sched) {
+  void *runnable = NULL;
+  lock_take(&sched->lock);
+  if (sched->inject.count > 0)
+    runnable = deque_take_oldest(&sched->inject);
+  else
+    atomic_store_explicit(&sched->phase, SCHED_STOPPED, memory_order_relaxed); /* under the lock */
+  publish_injected(sched);
+  lock_give(&sched->lock);
+  return runnable;
+}
+
+static enum sight search(struct worker *worker, uint64_t time) {
+  struct sched *sched = worker->sched;
+  uint64_t now = sched_now(sched);
+  for (uint64_t end = now + time;; cpu_relax()) {
+    noh__worker_fire_timers(worker, worker, now);
+    if (sched_injected(sched) > 0)
+      noh__worker_take_injected(worker);
+    enum sight sight = worker_has_work(worker) ? TOOK_WORK : noh__worker_look(worker);
+    now = sched_now(sched);
+    if (sight == TOOK_WORK || now >= end)
+      return sight;
+  }
+}
+
+static void trim(struct worker *worker) {
+  struct sched *sched = worker->sched;
+  worker->untrimmed = false;
+  lock_take(&sched->lock);
+  noh__deque_trim(&sched->inject);
+  lock_give(&sched->lock);
+  lock_take(&worker->lock);
+  noh__deque_trim(&worker->queue);
+  noh__deque_trim(&worker->fresh);
+  worker_unlock(worker);
+  sched->trim(worker);
+}
+
+/* Naps for `nap` or sleeps, as P1 asks, at most until `deadline`. Returns false at closing. */
+static bool rest(struct worker *worker, uint64_t *nap, uint64_t deadline) {
+  struct sched *sched = worker->sched;
+  uint64_t now = sched_now(sched);
+  lock_take(&sched->lock);
+  bool running = sched_phase(sched) == SCHED_RUNNING;
+  if (!running || sched->inject.count > 0 || worker_has_work(worker)) {
+    lock_give(&sched->lock);
+    return running;
+  }
+  deadline = earlier(deadline, wheel_due(&worker->wheel));
+  atomic_store_explicit(&worker->woken, 0, memory_order_relaxed); /* under the lock */
+  if (sched->lookouts == 1 && sched->busy > 0) {
+    sched->napper = worker;
+    if (*nap >= DOZE)
+      atomic_store_explicit(&sched->dozing, true, memory_order_relaxed); /* a hint */
+    deadline = earlier(deadline, now + *nap);
+  } else {
+    sched->lookouts--;
+    list_prepend(&sched->sleepers, &worker->asleep);
+  }
+  noh__sched_unlock_maybe_quiet(sched);
+
+  counter_add(&worker->parks, 1);
+  noh__os_wait(&worker->woken, 0, deadline);
+
+  lock_take(&sched->lock);
+  bool undisturbed = get_up(worker);
+  lock_give(&sched->lock);
+  *nap = undisturbed ? earlier(2 * *nap, LONGEST_NAP) : SHORT_NAP;
+  return true;
+}
+
+static void turn_busy(struct worker *worker) {
+  struct sched *sched = worker->sched;
+  worker->untrimmed = true;
+  worker->ticked = sched_now(sched);
+  worker->until_tick = worker->tick_turns = 1;
+  lock_take(&sched->lock);
+  sched->lookouts--;
+  sched->busy++;
+  bool more_than_one = worker_waiting(worker) + worker_has_next(worker) > 1;
+  bool relied_on = sched->busy > 1 || wheel_due(&worker->wheel) != OS_NEVER;
+  if (more_than_one || sched->inject.count > 0 || (relied_on && sched->lookouts == 0)) {
+    unlock_and_rouse(sched);
+    return;
+  }
+  worker->unwatched = sched->lookouts == 0 && !list_empty(&sched->sleepers);
+  lock_give(&sched->lock);
+}
+
+void noh__worker_first(struct worker *worker) {
+  lock_take(&worker->sched->lock);
+  worker->sched->busy++;
+  lock_give(&worker->sched->lock);
+}
+
+bool noh__worker_idle(struct worker *worker) {
+  struct sched *sched = worker->sched;
+  uint64_t idle_since = sched_now(sched);
+  if (worker->trial.donor)
+    noh__worker_review(worker, idle_since, true);
+  worker->unwatched = false;
+
+  lock_take(&sched->lock);
+  sched->busy--;
+  bool spin = ++sched->lookouts - (sched->napper != NULL) <= sched->max_spinners;
+  noh__sched_unlock_maybe_quiet(sched);
+
+  uint64_t nap = SHORT_NAP;
+  for (enum sight sight = search(worker, spin ? SPIN_TIME : 0); sight != TOOK_WORK;
+       sight = search(worker, 0)) {
+    if (sight == SAW_QUEUES)
+      nap = earlier(nap, DOZE / 2);
+    if (worker->untrimmed && sched_now(sched) >= idle_since + TRIM_AFTER)
+      trim(worker);
+    if (!rest(worker, &nap, worker->untrimmed ? idle_since + TRIM_AFTER : OS_NEVER))
+      return false;
+  }
+  turn_busy(worker);
+  return true;
+}

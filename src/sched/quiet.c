@@ -1,0 +1,75 @@
+/* Quiescence: no runnable is queued or running, and nothing holds the scheduler.
+ *
+ * Each activation is counted as begun, by whoever causes it, before anyone can run it, and as ended
+ * after its last turn. A reader sums the ended, and then the begun. Having seen an activation end,
+ * it sees that one begin and all that it began; so if the sums agree, no activation was open
+ * between the two readings, and only an outside thread can open another. */
+#include "sched/internal.h"
+
+void noh__sched_hold(struct sched *sched, struct worker *worker) {
+  if (worker) {
+    counter_add(&worker->begun, 1);
+    return;
+  }
+  lock_take(&sched->lock);
+  counter_add(&sched->outside_begun, 1);
+  lock_give(&sched->lock);
+}
+
+void noh__sched_unhold(struct sched *sched, struct worker *worker) {
+  if (worker) {
+    worker_end_activations(worker, 1);
+    return;
+  }
+  lock_take(&sched->lock);
+  /* [quiet] release: as in worker_end_activations. */
+  atomic_fetch_add_explicit(&sched->outside_ended, 1, memory_order_release);
+  noh__sched_unlock_maybe_quiet(sched);
+}
+
+bool noh__sched_is_quiet(struct sched *sched) {
+  /* [quiet] acquire, both: pairs with the counting of an end, and keeps the second reading after
+   * the first. */
+  uint64_t ended = atomic_load_explicit(&sched->outside_ended, memory_order_acquire);
+  for (unsigned i = 0; i < sched->count; i++)
+    ended += atomic_load_explicit(&sched->workers[i].ended, memory_order_acquire);
+  uint64_t begun = counter_read(&sched->outside_begun);
+  for (unsigned i = 0; i < sched->count; i++)
+    begun += counter_read(&sched->workers[i].begun);
+  return begun == ended;
+}
+
+void noh__sched_unlock_maybe_quiet(struct sched *sched) {
+  bool signal = sched->quiet_waiters > 0 && sched->busy == 0;
+  if (signal) /* Relaxed: read under the lock, and by the kernel. */
+    atomic_fetch_add_explicit(&sched->quiet_signal, 1, memory_order_relaxed);
+  lock_give(&sched->lock);
+  if (signal)
+    noh__os_wake(&sched->quiet_signal);
+}
+
+/* Returns with the lock taken, which keeps outside threads from ending the quiet. Whoever ends the
+ * last activation takes the lock afterwards, so the signal cannot be missed. */
+static void lock_when_quiet(struct sched *sched) {
+  lock_take(&sched->lock);
+  sched->quiet_waiters++;
+  while (!noh__sched_is_quiet(sched)) {
+    uint32_t signal = atomic_load_explicit(&sched->quiet_signal, memory_order_relaxed); /* locked */
+    lock_give(&sched->lock);
+    noh__os_wait(&sched->quiet_signal, signal, OS_NEVER);
+    lock_take(&sched->lock);
+  }
+  sched->quiet_waiters--;
+}
+
+void noh__sched_wait_quiet(struct sched *sched) {
+  lock_when_quiet(sched);
+  lock_give(&sched->lock);
+}
+
+void noh__sched_close(struct sched *sched) {
+  lock_when_quiet(sched);
+  atomic_store_explicit(&sched->phase, SCHED_CLOSING, memory_order_relaxed); /* under the lock */
+  noh__sched_wake_all(sched);
+  lock_give(&sched->lock);
+}

@@ -1,0 +1,208 @@
+/* The scheduler: it hands runnables to workers, and knows nothing of what they are.
+ *
+ * worker.c   a worker's own queues, and the order in which it runs them
+ * balance.c  whether work is worth moving to another worker, and back
+ * park.c     sleeping and waking, and the inject queue
+ * quiet.c    finding that nothing is left to do */
+#ifndef NOH_SCHED_SCHEDULER_H
+#define NOH_SCHED_SCHEDULER_H
+
+#include "base/check.h"
+#include "base/list.h"
+#include "base/lock.h"
+#include "os/os.h"
+#include "sched/deque.h"
+#include "sched/seam.h"
+#include "sched/wheel.h"
+
+/* What idle workers have learnt of a busy one. */
+struct gauge {
+  struct lock lock;
+  uint64_t turn; /* the turn that it was last seen in, and since when */
+  uint64_t turn_since;
+  uint64_t ops; /* its progress at `sampled` */
+  uint64_t sampled;
+  uint64_t rate;       /* operations a millisecond while it worked alone; 0 if unknown */
+  uint64_t next_trial; /* no cheap work is taken from it before this time */
+  uint64_t patience;   /* the wait after the next failed trial */
+};
+
+/* Work that was taken from `donor`, and goes back if the two are no faster than the donor was. */
+struct trial {
+  struct worker *donor; /* NULL if there is no trial */
+  uint64_t began;
+  uint64_t solo_rate;
+  uint64_t sampled;
+  uint64_t review;
+  uint64_t own_ops;
+  uint64_t donor_ops;
+  uint64_t donor_turns;
+};
+
+struct worker {
+  /* Written by the worker. Others read them, and may empty `next`. */
+  _Alignas(CACHE_LINE) _Atomic(void *) next; /* runs next, and wakes nobody when filled */
+  _Atomic uint64_t begun;                    /* activations; see quiet.c */
+  _Atomic uint64_t ended;
+  _Atomic uint64_t turns;
+  _Atomic uint64_t ops; /* messages sent and taken: the measure of progress */
+
+  /* The worker's alone. */
+  struct sched *sched;
+  int until_tick; /* turns left */
+  bool unwatched; /* no idle worker is looking; see park.c */
+  bool fresh_was_last;
+  bool fresh_oldest_next;
+  bool untrimmed;
+  int tick_turns;
+  unsigned index;
+  uint64_t ticked;
+  uint64_t aged;
+
+  /* Under `lock`. */
+  struct lock lock;
+  _Atomic size_t waiting; /* the two counts together, for reading without the lock */
+  struct deque queue;     /* first in, first out */
+  struct deque fresh;     /* runnables that have never run; newest first */
+
+  struct trial trial; /* the worker's alone */
+  _Atomic uint64_t steals;
+  _Atomic uint64_t parks;
+
+  _Alignas(CACHE_LINE) struct wheel wheel;
+  _Alignas(CACHE_LINE) struct gauge gauge;
+
+  struct link asleep;     /* in sched->sleepers, under sched->lock */
+  _Atomic uint32_t woken; /* its futex; written under sched->lock */
+};
+
+enum sched_phase {
+  SCHED_RUNNING,
+  SCHED_CLOSING, /* the workers are told to leave; the closing thread takes what is injected */
+  SCHED_STOPPED
+};
+
+struct sched {
+  /* Constant. */
+  struct worker *workers;
+  unsigned count;
+  unsigned max_spinners;
+  struct seam *seam;
+  void (*trim)(struct worker *worker); /* called on a worker that has been idle for a while */
+
+  /* Written under `lock`, and rarely; busy workers read them without it. */
+  _Atomic size_t injected; /* inject.count */
+  _Atomic bool dozing;     /* the watcher is on a long nap, which new work should cut short */
+  _Atomic enum sched_phase phase;
+
+  _Alignas(CACHE_LINE) struct lock lock; /* guards the rest; no busy worker's path takes it */
+  struct deque inject;
+  unsigned busy;
+  unsigned lookouts;
+  struct worker *napper;
+  struct link sleepers; /* most recent first */
+  unsigned quiet_waiters;
+  _Atomic uint32_t quiet_signal;
+  _Atomic uint64_t outside_begun; /* as in a worker, for all other threads */
+  _Atomic uint64_t outside_ended;
+};
+
+/* Returns false when out of memory. It starts no thread: each worker's thread calls
+ * noh__worker_first, then worker_next until that gives NULL. */
+bool noh__sched_init(struct sched *sched, unsigned count, void (*trim)(struct worker *));
+void noh__sched_destroy(struct sched *sched);
+
+/* Queues a runnable from outside the workers. Returns false, and queues nothing, once stopped. */
+bool noh__sched_inject(struct sched *sched, void *runnable);
+
+/* Keep the scheduler from being quiet, and let it again. `worker` is the caller, or NULL on any
+ * other thread. */
+void noh__sched_hold(struct sched *sched, struct worker *worker);
+void noh__sched_unhold(struct sched *sched, struct worker *worker);
+
+/* An armed timer is a hold, until it has fired or is cancelled. */
+void noh__sched_arm(struct sched *sched, struct worker *worker, struct timer *timer,
+                    uint64_t deadline);
+
+bool noh__sched_is_quiet(struct sched *sched);
+void noh__sched_wait_quiet(struct sched *sched);
+
+/* Waits until quiet, then makes worker_next give NULL on every worker. */
+void noh__sched_close(struct sched *sched);
+
+/* For the closing thread: the next injected runnable, or NULL, and then the scheduler has
+ * stopped. */
+void *noh__sched_take_leftover(struct sched *sched);
+
+static inline uint64_t sched_now(const struct sched *sched) {
+  return UNLIKELY(sched->seam) ? sched->seam->now(sched->seam) : noh__os_now();
+}
+
+/* Relaxed: a thread that may rely on the phase has joined or been told by the one that set it. */
+static inline enum sched_phase sched_phase(const struct sched *sched) {
+  return atomic_load_explicit(&sched->phase, memory_order_relaxed);
+}
+
+/* Relaxed, both: hints, which whoever acts on them tests again under the lock. */
+static inline size_t sched_injected(const struct sched *sched) {
+  return atomic_load_explicit(&sched->injected, memory_order_relaxed);
+}
+
+static inline size_t worker_waiting(const struct worker *worker) {
+  return atomic_load_explicit(&worker->waiting, memory_order_relaxed);
+}
+
+/* The rest is called only by the worker itself. */
+
+void noh__worker_first(struct worker *worker);
+void *noh__worker_next_slowly(struct worker *worker);
+
+/* Queues a runnable behind the others, in the activation that it already has. */
+void noh__worker_queue(struct worker *worker, void *runnable, bool fresh);
+
+/* Makes sure that an idle worker, if there is one, is looking for work. */
+void noh__worker_summon(struct worker *worker);
+
+static inline bool worker_has_next(const struct worker *worker) {
+  /* Relaxed: only the owner fills the slot, so its "empty" is exact; "full" is tested again. */
+  return atomic_load_explicit(&worker->next, memory_order_relaxed) != NULL;
+}
+
+static inline void *worker_take_next(struct worker *worker) {
+  /* [next-slot] acquire: pairs with worker_activate, for the sake of a thief. */
+  return worker_has_next(worker)
+             ? atomic_exchange_explicit(&worker->next, NULL, memory_order_acquire)
+             : NULL;
+}
+
+/* Begins an activation. `fresh` says that the runnable has never run. */
+static ALWAYS_INLINE void worker_activate(struct worker *worker, void *runnable, bool fresh) {
+  counter_add(&worker->begun, 1);
+  if (worker_has_next(worker)) {
+    noh__worker_queue(worker, runnable, fresh);
+    return;
+  }
+  /* [next-slot] release: publishes the runnable, and the count above, to a thief. */
+  atomic_store_explicit(&worker->next, runnable, memory_order_release);
+  if (UNLIKELY(worker->unwatched))
+    noh__worker_summon(worker);
+}
+
+static inline void worker_end_activations(struct worker *worker, uint64_t count) {
+  /* [quiet] release: whoever sees these ended sees all that they began. */
+  atomic_store_explicit(&worker->ended, counter_read(&worker->ended) + count, memory_order_release);
+}
+
+/* The runnable for the next turn. It sleeps until there is one; NULL means leave. */
+static ALWAYS_INLINE void *worker_next(struct worker *worker) {
+  void *runnable = NULL;
+  if (LIKELY(--worker->until_tick > 0 && sched_injected(worker->sched) == 0))
+    runnable = worker_take_next(worker);
+  if (!runnable)
+    runnable = noh__worker_next_slowly(worker);
+  if (LIKELY(runnable))
+    counter_add(&worker->turns, 1);
+  return runnable;
+}
+
+#endif

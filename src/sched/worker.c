@@ -1,0 +1,136 @@
+/* A worker's own queues.
+ *
+ * The slot runs first, since its runnable was just sent to and is in the cache. Each tick sends the
+ * slot's runnable to the back, so a chain of sends cannot starve the queue.
+ *
+ * Runnables that have never run wait apart and run newest first, which walks a tree of spawns in
+ * depth and keeps few of them alive. The two queues take turns, and now and then the oldest of the
+ * fresh ones runs, so neither can starve.
+ *
+ * The lock is the worker's own. Only a thief, which is rare, or a worker handing work back ever
+ * contends for it, so it costs what a lock-free queue's exchange would. */
+#include "sched/internal.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_TICK_TURNS = 64 };
+
+#define TICK_TIME MICROSECONDS(50)
+#define AGE_TIME MICROSECONDS(200)
+
+bool noh__sched_init(struct sched *sched, unsigned count, void (*trim)(struct worker *)) {
+  struct worker *workers = aligned_alloc(_Alignof(struct worker), count * sizeof *workers);
+  if (!workers)
+    return false;
+  memset(workers, 0, count * sizeof *workers);
+  unsigned cpus = noh__os_cpu_count();
+  *sched = (struct sched){
+      .workers = workers,
+      .count = count,
+      .max_spinners = cpus == 1 ? 0 : ((count < cpus ? count : cpus) + 1) / 2,
+      .trim = trim,
+  };
+  list_init(&sched->sleepers);
+  uint64_t now = noh__os_now();
+  for (unsigned i = 0; i < count; i++) {
+    workers[i].sched = sched;
+    workers[i].index = i;
+    workers[i].tick_turns = 1;
+    list_init(&workers[i].asleep);
+    noh__wheel_init(&workers[i].wheel, now);
+  }
+  return true;
+}
+
+void noh__sched_destroy(struct sched *sched) {
+  for (unsigned i = 0; i < sched->count; i++) {
+    noh__deque_trim(&sched->workers[i].queue);
+    noh__deque_trim(&sched->workers[i].fresh);
+    noh__wheel_destroy(&sched->workers[i].wheel);
+  }
+  noh__deque_trim(&sched->inject);
+  free(sched->workers);
+}
+
+void noh__worker_queue(struct worker *worker, void *runnable, bool fresh) {
+  lock_take(&worker->lock);
+  deque_push(fresh ? &worker->fresh : &worker->queue, runnable);
+  worker_unlock(worker);
+  /* Relaxed: a doze that is missed here ends by itself. */
+  if (UNLIKELY(worker->unwatched ||
+               atomic_load_explicit(&worker->sched->dozing, memory_order_relaxed)))
+    noh__worker_summon(worker);
+}
+
+static void *take_queued(struct worker *worker) {
+  if (worker_waiting(worker) == 0)
+    return NULL;
+  void *runnable = NULL;
+  lock_take(&worker->lock);
+  worker->fresh_was_last =
+      worker->fresh.count > 0 && (worker->queue.count == 0 || !worker->fresh_was_last);
+  if (worker->fresh_was_last) {
+    runnable = worker->fresh_oldest_next ? deque_take_oldest(&worker->fresh)
+                                         : deque_take_newest(&worker->fresh);
+    worker->fresh_oldest_next = false;
+  } else if (worker->queue.count > 0) {
+    runnable = deque_take_oldest(&worker->queue);
+  }
+  worker_unlock(worker);
+  return runnable;
+}
+
+void noh__worker_fire_timers(struct worker *worker, struct worker *owner, uint64_t now) {
+  if (wheel_due(&owner->wheel) <= now)
+    worker_end_activations(worker, noh__wheel_advance(&owner->wheel, now));
+}
+
+void noh__sched_arm(struct sched *sched, struct worker *worker, struct timer *timer,
+                    uint64_t deadline) {
+  noh__sched_hold(sched, worker);
+  noh__wheel_arm(worker ? &worker->wheel : &sched->workers[0].wheel, timer, deadline);
+  if (!worker)
+    noh__worker_poke(&sched->workers[0]);
+  else if (worker->unwatched)
+    noh__worker_summon(worker);
+}
+
+/* The chores that need the clock. Reading it costs as much as a turn can, so ticks come every
+ * MAX_TICK_TURNS turns while turns are short, and after each turn while they are long. */
+static void tick(struct worker *worker) {
+  uint64_t now = sched_now(worker->sched);
+  uint64_t elapsed = now - worker->ticked;
+  if (elapsed > 4 * TICK_TIME)
+    worker->tick_turns = 1;
+  else if (elapsed < TICK_TIME && worker->tick_turns < MAX_TICK_TURNS)
+    worker->tick_turns *= 2;
+  worker->until_tick = worker->tick_turns;
+  worker->ticked = now;
+  if (now - worker->aged > AGE_TIME) {
+    worker->aged = now;
+    worker->fresh_oldest_next = true;
+  }
+
+  noh__worker_fire_timers(worker, worker, now);
+  if (worker->trial.donor && now >= worker->trial.review)
+    noh__worker_review(worker, now, false);
+}
+
+void *noh__worker_next_slowly(struct worker *worker) {
+  if (UNLIKELY(sched_injected(worker->sched) > 0))
+    noh__worker_take_injected(worker);
+  if (UNLIKELY(worker->until_tick <= 0)) {
+    tick(worker);
+    void *demoted = worker_waiting(worker) > 0 ? worker_take_next(worker) : NULL;
+    if (demoted)
+      noh__worker_queue(worker, demoted, false);
+  }
+  for (;;) {
+    void *runnable = worker_take_next(worker);
+    if (!runnable)
+      runnable = take_queued(worker);
+    if (runnable || !noh__worker_idle(worker))
+      return runnable;
+  }
+}
