@@ -26,7 +26,7 @@ NOH_API noh_future *noh_call(void *state, void *message);
 NOH_API noh_future *noh_after(noh_duration duration);
 
 /* Completes, with no value, after the messages now in the running actor's mailbox have begun and
- * the actors now queued on its worker have had a turn. */
+ * the actor has gone to the back of its worker's queue. */
 NOH_API noh_future *noh_yield(void);
 
 /* Completes, with no value, when all `count` futures have. Its status is that of the first in the

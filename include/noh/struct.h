@@ -30,11 +30,11 @@
 #define noh_unsafe(P) NOH_STRUCTURAL_(NOH_KIND_OPAQUE, P)
 
 /* Wraps a pointer as a noh_unsafe of its type. */
-#define NOH_UNSAFE(pointer)                                                    \
-  __extension__({                                                              \
-    _Static_assert(NOH_CLASS_(NOH_VALUE_TYPE_(pointer)) == NOH_CLASS_POINTER_, \
-                   "noh: NOH_UNSAFE needs a pointer");                         \
-    (noh_unsafe(NOH_VALUE_TYPE_(pointer)))(uintptr_t)(pointer);                \
+#define NOH_UNSAFE(pointer)                                                  \
+  __extension__({                                                            \
+    NOH_REQUIRE_(NOH_CLASS_(NOH_VALUE_TYPE_(pointer)) == NOH_CLASS_POINTER_, \
+                 "NOH_UNSAFE needs a pointer");                              \
+    (noh_unsafe(NOH_VALUE_TYPE_(pointer)))(uintptr_t)(pointer);              \
   })
 
 /* The pointer inside a noh_unsafe. */

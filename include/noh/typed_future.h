@@ -82,9 +82,9 @@
  *
  * Errors: if the reply is let go unanswered, the asker gets NOH_UNANSWERED, or the reason that its
  *         last holder ended. A request can be deferred only once. */
-#define NOH_DEFER()                                                                  \
-  NOH_CHECKED_(_Static_assert(NOH_CONTEXT_ROLE_ == NOH_ROLE_ASK_,                    \
-                              "noh: NOH_DEFER works only in the body of a NOH_ASK"); \
+#define NOH_DEFER()                                                           \
+  NOH_CHECKED_(NOH_REQUIRE_(NOH_CONTEXT_ROLE_ == NOH_ROLE_ASK_,               \
+                            "NOH_DEFER works only in the body of a NOH_ASK"); \
                , NOH_TYPED_(NOH_KIND_REPLY, NOH_CONTEXT_ANSWER_, noh_defer()))
 
 /* bool NOH_REPLY(reply[, value])

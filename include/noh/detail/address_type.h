@@ -40,18 +40,16 @@
 
 #define NOH_MAKE_ADDRESS_(Address, X, name, handle, weak) \
   NOH_MAKE_NAMED_ADDRESS_(Address, X, NOH_MEMBER_NAME_(X, name), handle, weak)
-#define NOH_MAKE_NAMED_ADDRESS_(Address, X, id, handle, weak)                                   \
-  __extension__({                                                                               \
-    _Static_assert(NOH_IS_SAME_TYPE_(NOH_VALUE_TYPE_(handle), X),                               \
-                   "noh: an address of " NOH_TEXT_(id) " needs a handle of type " #X);          \
-    _Static_assert(                                                                             \
-        NOH_IS_SAME_TYPE_(__typeof__(((Address *)0)->noh_signature_), NOH_SIGNATURE_OF_(id) *), \
-        "noh: " NOH_TEXT_(                                                                      \
-            id) " does not fit " #Address                                                       \
-                ": both must tell or both ask, with the same parameter and answer types");      \
-    (Address){noh_address_of((handle).noh_ref_, &NOH_BEHAVIOUR_OF_(id), weak)};                 \
+#define NOH_MAKE_NAMED_ADDRESS_(...) NOH_MAKE_CHECKED_ADDRESS_(__VA_ARGS__)
+#define NOH_MAKE_CHECKED_ADDRESS_(Address, X, id, handle, weak)                                   \
+  __extension__({                                                                                 \
+    NOH_REQUIRE_(NOH_IS_SAME_TYPE_(NOH_VALUE_TYPE_(handle), X),                                   \
+                 "an address of " #id " needs a handle of type " #X);                             \
+    NOH_REQUIRE_(                                                                                 \
+        NOH_IS_SAME_TYPE_(__typeof__(((Address *)0)->noh_signature_), NOH_OWN_(signature, id) *), \
+        #id " does not fit " #Address                                                             \
+            ": both must tell or both ask, with the same parameter and answer types");            \
+    (Address){noh_address_of((handle).noh_ref_, &NOH_OWN_(behaviour, id), weak)};                 \
   })
-#define NOH_SIGNATURE_OF_(id) NOH_OWN_(signature, id)
-#define NOH_BEHAVIOUR_OF_(id) NOH_OWN_(behaviour, id)
 
 #endif

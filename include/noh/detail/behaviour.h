@@ -39,12 +39,12 @@
               return noh_untyped_(noh_call(self, noh_args_)), fields)     \
   NOH_BODY_HEAD_(X, R, id, NOH_ROLE_ASYNC_, fields)
 
-/* Checks the parameters and the answer, whose key is answer_<id>, and defines the argument record.
- */
-#define NOH_DESCRIBE_CALL_(id, R, parameter_rule, answer_rule, fields) \
-  NOH_DESCRIBE_FIELDS_(id, #id, parameter_rule, fields)                \
+/* Checks the parameters and the answer, and defines the argument record. */
+#define NOH_DESCRIBE_CALL_(id, R, PARAMETER_RULE, ANSWER_RULE, fields) \
+  NOH_DESCRIBE_FIELDS_(id, #id, PARAMETER_RULE, fields)                \
   NOH_DESCRIBE_(answer_##id, R)                                        \
-  answer_rule(answer_##id, 0, "noh: " #id ": the answer") NOH_ARGUMENT_RECORD_(id, fields)
+  ANSWER_RULE(answer_##id, 0, #id ": the answer")                      \
+  NOH_ARGUMENT_RECORD_(id, fields)
 
 /* A function type that an address and a behaviour share exactly when one fits the other. */
 #define NOH_SIGNATURE_(role, R, fields) __typeof__(R * (char(*)[role] NOH_PARAMETER_TYPES_(fields)))

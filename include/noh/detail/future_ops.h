@@ -29,7 +29,7 @@
 #define NOH_FUTURE_ITEM_(who, n, x) NOH_SECOND_(NOH_FUTURE_IF_##n, NOH_PLAIN_FUTURE_, ~)(who, x),
 #define NOH_FUTURE_IF_many ~, NOH_TOO_MANY_FUTURES_
 #define NOH_TOO_MANY_FUTURES_(who, x) \
-  NOH_CHECKED_(_Static_assert(0, "noh: " who " takes at most 64 futures: use " who "_OF");, NULL)
+  NOH_CHECKED_(NOH_REQUIRE_(0, who " takes at most 64 futures: use " who "_OF");, NULL)
 #define NOH_COUNT_ITEM_(with, n, x) +1
 
 #define NOH_FUTURE_ARRAY_(who, array)                                                        \
@@ -42,23 +42,22 @@
    }),                                                                                       \
    (noh_future *const *)noh_untyped_(array))
 
-#define NOH_EXPECT_VALUE_(x)                                                  \
-  {                                                                           \
-    NOH_RECOGNISE_(given, __typeof__(x))                                      \
-    _Static_assert((int)noh_structural_given_ == NOH_KIND_FUTURE,             \
-                   "noh: NOH_VALUE needs a future");                          \
-    _Static_assert(!NOH_IS_VOID_(NOH_PAYLOAD_((noh_value_given_)0)),          \
-                   "noh: NOH_VALUE needs a future whose answer is not void"); \
+#define NOH_EXPECT_VALUE_(x)                                                                 \
+  {                                                                                          \
+    NOH_RECOGNISE_(given, __typeof__(x))                                                     \
+    NOH_REQUIRE_((int)noh_structural_given_ == NOH_KIND_FUTURE, "NOH_VALUE needs a future"); \
+    NOH_REQUIRE_(!NOH_IS_VOID_(NOH_PAYLOAD_((noh_value_given_)0)),                           \
+                 "NOH_VALUE needs a future whose answer is not void");                       \
   }
 
 #define NOH_EXPECT_MEMBER_(group, future)                                                      \
   {                                                                                            \
     NOH_DESCRIBE_BOTH_(group, future)                                                          \
-    _Static_assert(NOH_KIND_OF_(first) == NOH_KIND_GROUP, "noh: NOH_GROUP_ADD needs a group"); \
-    _Static_assert(                                                                            \
+    NOH_REQUIRE_(NOH_KIND_OF_(first) == NOH_KIND_GROUP, "NOH_GROUP_ADD needs a group");        \
+    NOH_REQUIRE_(                                                                              \
         NOH_IS_SAME_TYPE_(NOH_STRUCTURAL_(NOH_KIND_FUTURE, NOH_PAYLOAD_((noh_value_first_)0)), \
                           noh_value_second_),                                                  \
-        "noh: NOH_GROUP_ADD needs a future of the type that the group holds");                 \
+        "NOH_GROUP_ADD needs a future of the type that the group holds");                      \
   }
 
 /* `take` is noh_group_next or noh_group_oldest. */
@@ -66,49 +65,46 @@
   NOH_CHECKED_(NOH_EXPECT_GROUP_(who, group), \
                NOH_TYPED_FUTURE_(NOH_PAYLOAD_(group), take(noh_untyped_(group))))
 
-#define NOH_REPLY_NOTHING_(reply)                                                     \
-  NOH_CHECKED_(                                                                       \
-      {                                                                               \
-        NOH_RECOGNISE_(given, __typeof__(reply))                                      \
-        _Static_assert((int)noh_structural_given_ == NOH_KIND_REPLY,                  \
-                       "noh: NOH_REPLY needs a reply");                               \
-        _Static_assert(NOH_IS_VOID_(NOH_PAYLOAD_((noh_value_given_)0)),               \
-                       "noh: NOH_REPLY needs a value, since the answer is not void"); \
-      },                                                                              \
+#define NOH_REPLY_NOTHING_(reply)                                                              \
+  NOH_CHECKED_(                                                                                \
+      {                                                                                        \
+        NOH_RECOGNISE_(given, __typeof__(reply))                                               \
+        NOH_REQUIRE_((int)noh_structural_given_ == NOH_KIND_REPLY, "NOH_REPLY needs a reply"); \
+        NOH_REQUIRE_(NOH_IS_VOID_(NOH_PAYLOAD_((noh_value_given_)0)),                          \
+                     "NOH_REPLY needs a value, since the answer is not void");                 \
+      },                                                                                       \
       noh_reply_send(noh_untyped_(reply), NULL))
 
 /* A number converts as it would in a return statement. Anything else must match. */
-#define NOH_REPLY_WITH_(reply, ...)                                                            \
-  NOH_CHECKED_(                                                                                \
-      {                                                                                        \
-        NOH_DESCRIBE_BOTH_(reply, (__VA_ARGS__))                                               \
-        _Static_assert(NOH_KIND_OF_(first) == NOH_KIND_REPLY, "noh: NOH_REPLY needs a reply"); \
-        NOH_RECOGNISE_(owed, NOH_PAYLOAD_((noh_value_first_)0))                                \
-        _Static_assert(!NOH_IS_VOID_(noh_type_owed_),                                          \
-                       "noh: NOH_REPLY takes no value for a void answer");                     \
-        _Static_assert(NOH_ARE_ALIKE_(owed, second) ||                                         \
-                           !(NOH_IS_RAW_(noh_value_owed_) || NOH_IS_RAW_(noh_value_second_)),  \
-                       "noh: NOH_REPLY needs a value of the type of the answer");              \
-      },                                                                                       \
+#define NOH_REPLY_WITH_(reply, ...)                                                                \
+  NOH_CHECKED_(                                                                                    \
+      {                                                                                            \
+        NOH_DESCRIBE_BOTH_(reply, (__VA_ARGS__))                                                   \
+        NOH_REQUIRE_(NOH_KIND_OF_(first) == NOH_KIND_REPLY, "NOH_REPLY needs a reply");            \
+        NOH_RECOGNISE_(owed, NOH_PAYLOAD_((noh_value_first_)0))                                    \
+        NOH_REQUIRE_(!NOH_IS_VOID_(noh_type_owed_), "NOH_REPLY takes no value for a void answer"); \
+        NOH_REQUIRE_(NOH_ARE_ALIKE_(owed, second) ||                                               \
+                         !(NOH_IS_RAW_(noh_value_owed_) || NOH_IS_RAW_(noh_value_second_)),        \
+                     "NOH_REPLY needs a value of the type of the answer");                         \
+      },                                                                                           \
       noh_reply_send(noh_untyped_(reply), (NOH_PAYLOAD_(reply)[1]){(__VA_ARGS__)}))
 
 #define NOH_WAIT_ONLY_(awaited) noh_wait(NOH_PLAIN_FUTURE_("NOH_WAIT", awaited))
 
 /* The empty asm hides from gcc that the destination may be left unset, of which it would warn in
  * every caller that does not branch on the status. */
-#define NOH_WAIT_INTO_(destination, awaited)                              \
-  __extension__({                                                         \
-    NOH_RECOGNISE_(waited, __typeof__(awaited))                           \
-    _Static_assert((int)noh_structural_waited_ == NOH_KIND_FUTURE,        \
-                   "noh: NOH_WAIT needs a future");                       \
-    NOH_DESCRIBE_DESTINATION_("NOH_WAIT", destination, noh_value_waited_) \
-    noh_future *const noh_waited_ = noh_untyped_(awaited);                \
-    const noh_status noh_outcome_ = noh_wait(noh_waited_);                \
-    noh_type_slot_ *const noh_destination_ = &(destination);              \
-    __asm__("" : : "r"(noh_destination_) : "memory");                     \
-    if (noh_outcome_ == NOH_OK)                                           \
-      NOH_TAKE_ANSWER_(noh_let, *noh_destination_, noh_waited_)           \
-    noh_outcome_;                                                         \
+#define NOH_WAIT_INTO_(destination, awaited)                                                 \
+  __extension__({                                                                            \
+    NOH_RECOGNISE_(waited, __typeof__(awaited))                                              \
+    NOH_REQUIRE_((int)noh_structural_waited_ == NOH_KIND_FUTURE, "NOH_WAIT needs a future"); \
+    NOH_DESCRIBE_DESTINATION_("NOH_WAIT", destination, noh_value_waited_)                    \
+    noh_future *const noh_waited_ = noh_untyped_(awaited);                                   \
+    const noh_status noh_outcome_ = noh_wait(noh_waited_);                                   \
+    noh_type_slot_ *const noh_destination_ = &(destination);                                 \
+    __asm__("" : : "r"(noh_destination_) : "memory");                                        \
+    if (noh_outcome_ == NOH_OK)                                                              \
+      NOH_TAKE_ANSWER_(noh_let, *noh_destination_, noh_waited_)                              \
+    noh_outcome_;                                                                            \
   })
 
 #endif

@@ -7,10 +7,10 @@
 #include "describe.h"
 
 /* A void expression that refuses `x` unless accepts(its kind) holds. */
-#define NOH_EXPECT_KIND_(accepts, x, message)                      \
-  __extension__({                                                  \
-    NOH_DESCRIBE_(given, __typeof__(x))                            \
-    _Static_assert(accepts(NOH_KIND_OF_(given)), "noh: " message); \
+#define NOH_EXPECT_KIND_(accepts, x, message)            \
+  __extension__({                                        \
+    NOH_DESCRIBE_(given, __typeof__(x))                  \
+    NOH_REQUIRE_(accepts(NOH_KIND_OF_(given)), message); \
   })
 
 #define NOH_IS_STRONG_(kind) (kind == NOH_KIND_ACTOR)
@@ -36,13 +36,12 @@ static inline void *noh_first_word_(const void *value) {
   (NOH_EXPECT_KIND_(accepts, x, message), (__typeof__(*(x).related)){convert((x).noh_ref_)})
 
 /* The kind of `a`, if it and `b` refer to actors of one type or are addresses of one type. */
-#define NOH_COMMON_KIND_(accepts, a, b, message)                                                 \
-  __extension__({                                                                                \
-    NOH_DESCRIBE_BOTH_(a, b)                                                                     \
-    _Static_assert(accepts(NOH_KIND_OF_(first)) && accepts(NOH_KIND_OF_(second)),                \
-                   "noh: " message);                                                             \
-    _Static_assert(NOH_IS_SAME_TYPE_(NOH_FAMILY_(first), NOH_FAMILY_(second)), "noh: " message); \
-    (noh_kind) NOH_KIND_OF_(first);                                                              \
+#define NOH_COMMON_KIND_(accepts, a, b, message)                                          \
+  __extension__({                                                                         \
+    NOH_DESCRIBE_BOTH_(a, b)                                                              \
+    NOH_REQUIRE_(accepts(NOH_KIND_OF_(first)) && accepts(NOH_KIND_OF_(second)), message); \
+    NOH_REQUIRE_(NOH_IS_SAME_TYPE_(NOH_FAMILY_(first), NOH_FAMILY_(second)), message);    \
+    (noh_kind) NOH_KIND_OF_(first);                                                       \
   })
 #define NOH_FAMILY_(key) __typeof__(((NOH_OWN_(value, key) *)0)->noh_family_)
 
@@ -53,13 +52,13 @@ static inline bool noh_same_(noh_kind kind, const void *a, const void *b) {
 }
 
 /* `count` is noh_retain or noh_release. */
-#define NOH_COUNT_(who, count, x)                                                         \
-  __extension__({                                                                         \
-    NOH_DESCRIBE_(held, __typeof__(x))                                                    \
-    _Static_assert(NOH_IS_(COUNTED, held),                                                \
-                   "noh: " who " needs a counted value, or a NOH_STRUCT that holds one"); \
-    const noh_value_held_ noh_held_ = (x);                                                \
-    count(NOH_KIND_AND_DESCRIPTOR_(noh_meta_held_), &noh_held_);                          \
+#define NOH_COUNT_(who, count, x)                                               \
+  __extension__({                                                               \
+    NOH_DESCRIBE_(held, __typeof__(x))                                          \
+    NOH_REQUIRE_(NOH_IS_(COUNTED, held),                                        \
+                 who " needs a counted value, or a NOH_STRUCT that holds one"); \
+    const noh_value_held_ noh_held_ = (x);                                      \
+    count(NOH_KIND_AND_DESCRIPTOR_(noh_meta_held_), &noh_held_);                \
   })
 
 #endif

@@ -63,11 +63,12 @@ struct noh_unregistered_ {
   NOH_META_MEMBER_(0)
 };
 
-#define NOH_META_READ_(key, T)                                                            \
-  typedef __typeof__(*__builtin_choose_expr(                                              \
-                          __builtin_has_attribute(T, __warn_if_not_aligned__(1)), (T *)0, \
-                          (struct noh_unregistered_ *)0)                                  \
-                          ->noh_meta_) NOH_OWN_(bits, key);                               \
+#define NOH_IS_MARKED_(T) __builtin_has_attribute(T, __warn_if_not_aligned__(1))
+#define NOH_CARRIER_(T) \
+  __builtin_choose_expr(NOH_IS_MARKED_(T), (T *)0, (struct noh_unregistered_ *)0)
+
+#define NOH_META_READ_(key, T)                                         \
+  typedef __typeof__(*NOH_CARRIER_(T)->noh_meta_) NOH_OWN_(bits, key); \
   enum { NOH_OWN_(carried, key) = 0 NOH_EACH_META_BIT_(NOH_READ_BIT_, NOH_OWN_(bits, key)) };
 
 #endif

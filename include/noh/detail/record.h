@@ -14,22 +14,21 @@
   enum { NOH_OWN_(traits, id) = 0 NOH_EACH_FIELD_(NOH_FIELD_TRAITS_, ~, fields) };
 
 #define NOH_CHECK_FORM_(owner, form, key, T, name, count, written) \
-  NOH_CHECK_##form##_("noh: " owner ": ", name, count, written)
+  NOH_CHECK_##form##_(owner ": ", name, count, written)
 #define NOH_CHECK_scalar_(where, name, count, written)
 #define NOH_CHECK_array_(where, name, count, written) \
-  _Static_assert((count) > 0, where "field " #name " needs a count above 0");
-#define NOH_CHECK_malformed_(where, name, count, written)                       \
-  _Static_assert(0, where NOH_WRITTEN_TEXT_ written                             \
-                 " is not a field: write (type, name) or (type, name, count)"); \
+  NOH_REQUIRE_((count) > 0, where "field " #name " needs a count above 0");
+#define NOH_CHECK_malformed_(where, name, count, written)                     \
+  NOH_REQUIRE_(0, where NOH_WRITTEN_TEXT_ written                             \
+               " is not a field: write (type, name) or (type, name, count)"); \
   extern int name;
 #define NOH_CHECK_surplus_(where, name, count, written) \
-  _Static_assert(0, where "a list takes at most 64 fields: group some in a NOH_STRUCT");
+  NOH_REQUIRE_(0, where "a list takes at most 64 fields: group some in a NOH_STRUCT");
 
 #define NOH_DESCRIBE_FIELD_(with, form, key, T, name, count, written) \
   NOH_DESCRIBE_(key, T) NOH_APPLY_RULE_(key, count, #name, NOH_OPEN_ with)
 #define NOH_APPLY_RULE_(...) NOH_APPLY_RULE_TO_(__VA_ARGS__)
-#define NOH_APPLY_RULE_TO_(key, count, name, rule, owner) \
-  rule(key, count, "noh: " owner ": field " name)
+#define NOH_APPLY_RULE_TO_(key, count, name, rule, owner) rule(key, count, owner ": field " name)
 
 #define NOH_FIELD_TRAITS_(with, form, key, T, name, count, written) \
   | NOH_TRAITS_IN_(NOH_OWN_(meta, key))
@@ -62,9 +61,9 @@
 #endif
 
 /* Defines noh_table_<id>_, the field descriptors of the complete struct type `Record`. */
-#define NOH_FIELD_TABLE_(id, Record, fields)                                                       \
-  _Static_assert(sizeof(Record) <= UINT32_MAX, "noh: a list of fields must take less than 4 GiB"); \
-  __extension__ static const noh_field NOH_OWN_(table, id)[] NOH_UNUSED_ = {                       \
+#define NOH_FIELD_TABLE_(id, Record, fields)                                                \
+  NOH_REQUIRE_(sizeof(Record) <= UINT32_MAX, "a list of fields must take less than 4 GiB"); \
+  __extension__ static const noh_field NOH_OWN_(table, id)[] NOH_UNUSED_ = {                \
       NOH_EACH_FIELD_(NOH_FIELD_ENTRY_, Record, fields)};
 
 #define NOH_FIELD_ENTRY_(Record, form, key, T, member, items, written) \

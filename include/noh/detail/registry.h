@@ -12,10 +12,10 @@
 /* Bounded by the bits of a place, and by the table in successor.h. */
 #define NOH_COUNTER_LIMIT_ 2000
 
-#define NOH_CHECK_COUNTER_(count)                                                           \
-  _Static_assert((count) <= NOH_COUNTER_LIMIT_,                                             \
-                 "noh: this file is past 2000 uses of __COUNTER__, which each NOH_STRUCT, " \
-                 "NOH_BEGIN, await and NOH_END takes: split it")
+#define NOH_CHECK_COUNTER_(count)                                                    \
+  NOH_REQUIRE_((count) <= NOH_COUNTER_LIMIT_,                                        \
+               "this file is past 2000 uses of __COUNTER__, which each NOH_STRUCT, " \
+               "NOH_BEGIN, await and NOH_END takes: split it")
 
 static noh_type noh_registry_[NOH_COUNTER_LIMIT_ + 1] NOH_UNUSED_;
 

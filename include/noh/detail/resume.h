@@ -27,7 +27,7 @@
 #define NOH_OPEN_FRAME_(start, frame, fields)                                                      \
   NOH_BEGIN_MUST_COME_FIRST_(noh_begin_)                                                           \
   noh_begin_: NOH_UNUSED_;                                                                         \
-  _Static_assert(NOH_IN_BODY_, "noh: NOH_BEGIN works only in NOH_DO, NOH_ASK and NOH_ASYNC");      \
+  NOH_REQUIRE_(NOH_IN_BODY_, "NOH_BEGIN works only in NOH_DO, NOH_ASK and NOH_ASYNC");      \
   NOH_RECORD_(noh_frame, noh_frame_record_, "NOH_BEGIN", NOH_RULE_FRAME_, fields)                  \
   static const noh_type noh_frame_type_ =                                                          \
       NOH_RECORD_TYPE_(noh_frame, struct noh_frame_record_, "frame");                              \
@@ -53,10 +53,10 @@
 
 /* Declarations that check where an await stands, and describe its future with the key `future`. */
 #define NOH_CHECK_AWAIT_(who, awaited)                                                             \
-  _Static_assert(NOH_IN_FRAME_, "noh: " who " must stand between NOH_BEGIN and NOH_END");          \
-  _Static_assert(!NOH_IN_SCOPE_, "noh: " who " cannot stand inside a NOH_SCOPE");                  \
+  NOH_REQUIRE_(NOH_IN_FRAME_, who " must stand between NOH_BEGIN and NOH_END");          \
+  NOH_REQUIRE_(!NOH_IN_SCOPE_, who " cannot stand inside a NOH_SCOPE");                  \
   NOH_RECOGNISE_(future, __typeof__(awaited))                                                      \
-  _Static_assert((int)noh_structural_future_ == NOH_KIND_FUTURE, "noh: " who " needs a future");
+  NOH_REQUIRE_((int)noh_structural_future_ == NOH_KIND_FUTURE, who " needs a future");
 
 /* Goes on once the future is complete, which is then noh_awaited(). */
 #define NOH_PARK_(here, site_flags, awaited)                                                       \
@@ -122,8 +122,8 @@
       NOH_TAKE_ANSWER_(noh_set, destination, noh_awaited())            \
   } while (0)
 
-#define NOH_CHECK_STATUS_(who, status)                                   \
-  _Static_assert(NOH_IS_SAME_TYPE_(NOH_VALUE_TYPE_(status), noh_status), \
-                 "noh: " who " needs a noh_status first");
+#define NOH_CHECK_STATUS_(who, status)                                 \
+  NOH_REQUIRE_(NOH_IS_SAME_TYPE_(NOH_VALUE_TYPE_(status), noh_status), \
+               who " needs a noh_status first");
 
 #endif

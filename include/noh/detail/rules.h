@@ -1,17 +1,17 @@
 /* What a type must be in order to stand in each place.
  *
  * A rule takes the key of a described type, the count of a field (0 if it is no array), and the
- * words that begin its errors, such as "noh: Counter_add: field k". */
+ * words that begin its errors, such as "Counter_add: field k". */
 #ifndef NOH_DETAIL_RULES_H
 #define NOH_DETAIL_RULES_H
 
 #include "describe.h"
 
 /* State and NOH_STRUCT. */
-#define NOH_RULE_STORED_(key, count, what)                                                      \
-  _Static_assert(!NOH_IS_VOID_(NOH_OWN_(type, key)), what " cannot be void");                   \
-  _Static_assert(!NOH_IS_ARRAY_(key),                                                           \
-                 what " has an array or function type: write an array as (type, name, count)"); \
+#define NOH_RULE_STORED_(key, count, what)                                                    \
+  NOH_REQUIRE_(!NOH_IS_VOID_(NOH_OWN_(type, key)), what " cannot be void");                   \
+  NOH_REQUIRE_(!NOH_IS_ARRAY_(key),                                                           \
+               what " has an array or function type: write an array as (type, name, count)"); \
   NOH_CHECK_ALIGNMENT_(key, what)
 
 /* NOH_BEGIN. */
@@ -32,27 +32,27 @@
 #define NOH_RULE_RETURNED_(key, count, what) \
   NOH_CHECK_SINGLE_(key, count, what) NOH_CHECK_NOT_RAW_(key, what, "live across an await")
 
-#define NOH_CHECK_PARAMETER_(key, count, what)                                \
-  _Static_assert(!NOH_IS_VOID_(NOH_OWN_(type, key)), what " cannot be void"); \
+#define NOH_CHECK_PARAMETER_(key, count, what)                              \
+  NOH_REQUIRE_(!NOH_IS_VOID_(NOH_OWN_(type, key)), what " cannot be void"); \
   NOH_CHECK_SINGLE_(key, count, what)
 
-#define NOH_CHECK_SINGLE_(key, count, what)                                                    \
-  _Static_assert((count) == 0 && !NOH_IS_ARRAY_(key),                                          \
-                 what " is an array, which C does not pass by value: put it in a NOH_STRUCT"); \
+#define NOH_CHECK_SINGLE_(key, count, what)                                                  \
+  NOH_REQUIRE_((count) == 0 && !NOH_IS_ARRAY_(key),                                          \
+               what " is an array, which C does not pass by value: put it in a NOH_STRUCT"); \
   NOH_CHECK_ALIGNMENT_(key, what)
 
-#define NOH_CHECK_ALIGNMENT_(key, what)                                           \
-  _Static_assert(__extension__ __alignof__(NOH_OWN_(type, key)) <= NOH_MAX_ALIGN, \
-                 what " needs more alignment than NOH_MAX_ALIGN");
+#define NOH_CHECK_ALIGNMENT_(key, what)                                         \
+  NOH_REQUIRE_(__extension__ __alignof__(NOH_OWN_(type, key)) <= NOH_MAX_ALIGN, \
+               what " needs more alignment than NOH_MAX_ALIGN");
 
-#define NOH_CHECK_SENDABLE_(key, what)                      \
-  NOH_CHECK_NOT_RAW_(key, what, "be sent")                  \
-  _Static_assert(NOH_IS_(RAW, key) || !NOH_IS_(LOCAL, key), \
-                 what " is or holds a Local value, such as a future, which cannot be sent");
+#define NOH_CHECK_SENDABLE_(key, what)                    \
+  NOH_CHECK_NOT_RAW_(key, what, "be sent")                \
+  NOH_REQUIRE_(NOH_IS_(RAW, key) || !NOH_IS_(LOCAL, key), \
+               what " is or holds a Local value, such as a future, which cannot be sent");
 
-#define NOH_CHECK_NOT_RAW_(key, what, verb)                                                      \
-  _Static_assert(NOH_IS_ARRAY_(key) || !NOH_IS_(RAW, key),                                       \
-                 what " is or holds a raw pointer or an unregistered struct, which cannot " verb \
-                      ": use noh_str, noh_bytes, NOH_STRUCT or noh_unsafe");
+#define NOH_CHECK_NOT_RAW_(key, what, verb)                                                    \
+  NOH_REQUIRE_(NOH_IS_ARRAY_(key) || !NOH_IS_(RAW, key),                                       \
+               what " is or holds a raw pointer or an unregistered struct, which cannot " verb \
+                    ": use noh_str, noh_bytes, NOH_STRUCT or noh_unsafe");
 
 #endif

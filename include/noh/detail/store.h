@@ -4,18 +4,17 @@
 
 #include "describe.h"
 
-/* Describes the type of the lvalue `slot`, with the key `slot`, and checks that it can be written.
+/* Describes the type of `lvalue`, with the key `slot`, and checks that it can be written.
  * `who` names the public macro. */
-#define NOH_DESCRIBE_SLOT_(who, lvalue)                                       \
-  NOH_DESCRIBE_(slot, __typeof__(lvalue))                                     \
-  _Static_assert(!NOH_IS_ARRAY_(slot),                                        \
-                 "noh: " who " cannot store a whole array: store its items"); \
-  _Static_assert(!NOH_IS_CONST_(slot) || NOH_NEEDS_CONST_(slot),              \
-                 "noh: " who " cannot store in what is const, such as a parameter");
+#define NOH_DESCRIBE_SLOT_(who, lvalue)                                                   \
+  NOH_DESCRIBE_(slot, __typeof__(lvalue))                                                 \
+  NOH_REQUIRE_(!NOH_IS_ARRAY_(slot), who " cannot store a whole array: store its items"); \
+  NOH_REQUIRE_(!NOH_IS_CONST_(slot) || NOH_NEEDS_CONST_(slot),                            \
+               who " cannot store in what is const, such as a parameter");
 
-/* Stores the variable `value` through the pointer variable `slot`: by `keep`, which is noh_set or
- * noh_let, if the type is counted, else by `=`. The branch not chosen must compile as well, so for
- * a counted type it assigns to a char. */
+/* After that macro, stores the lvalue `value` through the variable `pointer`: by `keep`, which is
+ * noh_set or noh_let, if the type is counted, else by `=`. The branch not chosen must compile as
+ * well, so for a counted type it assigns to a char. */
 #define NOH_STORE_(keep, pointer, value)                                                   \
   __builtin_choose_expr(                                                                   \
       NOH_IS_(COUNTED, slot),                                                              \
@@ -25,27 +24,26 @@
                  __builtin_choose_expr(NOH_IS_(COUNTED, slot), (char)0, value)))
 
 /* The value is evaluated before the slot, so it may move the array that the slot is in. */
-#define NOH_ASSIGN_(who, keep, lvalue, ...)                                                       \
-  __extension__({                                                                                 \
-    NOH_DESCRIBE_SLOT_(who, lvalue)                                                               \
-    typedef NOH_VALUE_TYPE_(__VA_ARGS__) noh_offered_;                                            \
-    _Static_assert(!NOH_IS_(COUNTED, slot) || NOH_IS_SAME_TYPE_(noh_offered_, noh_value_slot_) || \
-                       (noh_structural_slot_ != 0 && NOH_IS_SAME_TYPE_(noh_offered_, void *)),    \
-                   "noh: " who " needs a value of the same type as its destination");             \
-    const noh_value_slot_ noh_new_ = (__VA_ARGS__);                                               \
-    noh_type_slot_ *const noh_slot_ = &(lvalue);                                                  \
-    NOH_STORE_(keep, noh_slot_, noh_new_);                                                        \
+#define NOH_ASSIGN_(who, keep, lvalue, ...)                                                     \
+  __extension__({                                                                               \
+    NOH_DESCRIBE_SLOT_(who, lvalue)                                                             \
+    typedef NOH_VALUE_TYPE_(__VA_ARGS__) noh_offered_;                                          \
+    NOH_REQUIRE_(!NOH_IS_(COUNTED, slot) || NOH_IS_SAME_TYPE_(noh_offered_, noh_value_slot_) || \
+                     (noh_structural_slot_ != 0 && NOH_IS_SAME_TYPE_(noh_offered_, void *)),    \
+                 who " needs a value of the same type as its destination");                     \
+    const noh_value_slot_ noh_new_ = (__VA_ARGS__);                                             \
+    noh_type_slot_ *const noh_slot_ = &(lvalue);                                                \
+    NOH_STORE_(keep, noh_slot_, noh_new_);                                                      \
   })
 
 /* Declarations that refuse `lvalue` unless it has exactly the type of the answer of `Future`. */
-#define NOH_DESCRIBE_DESTINATION_(who, lvalue, Future)                     \
-  typedef NOH_PAYLOAD_((Future)0) noh_answer_type_;                        \
-  _Static_assert(!NOH_IS_VOID_(noh_answer_type_),                          \
-                 "noh: " who " takes no destination for a void answer");   \
-  NOH_DESCRIBE_SLOT_(who, lvalue)                                          \
-  _Static_assert(NOH_IS_VOID_(noh_answer_type_) ||                         \
-                     NOH_IS_SAME_TYPE_(noh_answer_type_, noh_value_slot_), \
-                 "noh: " who " needs a destination of exactly the type of the answer");
+#define NOH_DESCRIBE_DESTINATION_(who, lvalue, Future)                                          \
+  typedef NOH_PAYLOAD_((Future)0) noh_answer_type_;                                             \
+  NOH_REQUIRE_(!NOH_IS_VOID_(noh_answer_type_), who " takes no destination for a void answer"); \
+  NOH_DESCRIBE_SLOT_(who, lvalue)                                                               \
+  NOH_REQUIRE_(NOH_IS_VOID_(noh_answer_type_) ||                                                \
+                   NOH_IS_SAME_TYPE_(noh_answer_type_, noh_value_slot_),                        \
+               who " needs a destination of exactly the type of the answer");
 
 /* After that macro, stores the value of the plain layer's complete `future` in `lvalue`. */
 #define NOH_TAKE_ANSWER_(keep, lvalue, future)                        \

@@ -73,10 +73,10 @@ enum { NOH_CLASS_POINTER_ = 5, NOH_CLASS_STRUCT_ = 12, NOH_CLASS_UNION_ = 13 };
 
 /* A statement that refuses `x` unless it is of a structural `kind`. It does not evaluate `x`, and
  * its names are not yet in scope where `x` stands, so macros that use it can nest. */
-#define NOH_EXPECT_STRUCTURAL_(kind, x, message)                           \
-  {                                                                        \
-    NOH_RECOGNISE_(given, __typeof__(x))                                   \
-    _Static_assert((int)noh_structural_given_ == (kind), "noh: " message); \
+#define NOH_EXPECT_STRUCTURAL_(kind, x, message)                 \
+  {                                                              \
+    NOH_RECOGNISE_(given, __typeof__(x))                         \
+    NOH_REQUIRE_((int)noh_structural_given_ == (kind), message); \
   }
 
 #endif

@@ -47,6 +47,11 @@
 #define NOH_CLANG_QUIET_END_
 #endif
 
+/* A compile error unless `condition` holds. Reducing it to a literal keeps clang from printing it
+ * before the message. */
+#define NOH_REQUIRE_(condition, message) \
+  _Static_assert(__builtin_choose_expr(condition, 1, 0), "noh: " message)
+
 /* Ends a macro at file scope, where the user's semicolon would otherwise be a stray one. */
 #define NOH_TAKE_SEMICOLON_ _Static_assert(1, "")
 

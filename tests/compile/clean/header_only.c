@@ -1,0 +1,2 @@
+/* Nothing that a header declares is reported as unused. */
+#include "shop.h"
