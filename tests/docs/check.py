@@ -1,0 +1,166 @@
+#!/usr/bin/env python3
+"""Checks one page of the manual: its programs, their output, and its links.
+
+Each `c` or `cpp` block is a whole program. It must compile without a warning and, with 1, 2 and 8
+workers, show on a terminal exactly the `text` block that comes next. There `...` stands for any
+part of one line, and a program that does not exit with 0 ends in `[exit status N]` or `[SIGNAME]`.
+
+Each relative link must lead to a file, and its #fragment to a heading. The README must link to
+every page.
+"""
+
+import argparse
+import os
+import pty
+import re
+import resource
+import signal
+import subprocess
+import sys
+import tempfile
+import tty
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Werror"]
+DIALECTS = {"c": ["-xc", "-std=c11"], "cpp": ["-xc++", "-std=c++17"]}
+LIBRARIES = {"c": [], "cpp": ["-lstdc++"]}
+# Refusing other tags means that a misspelt one cannot let a program go unchecked.
+OTHER_TAGS = ["text", "sh", "cmake"]
+WORKERS = ["1", "2", "8"]
+SECONDS_FOR_A_RUN = 30
+
+FENCE = re.compile(r"^( *)```(.*)\n((?:.*\n)*?)\1```$", re.MULTILINE)
+LINK = re.compile(r"\]\(([^)\s]+)\)")
+
+
+@dataclass
+class Block:
+    line: int
+    tag: str
+    body: str
+
+
+@dataclass
+class Toolchain:
+    compiler: str
+    flags: list[str]
+    library: str
+
+
+def blocks_of(text: str) -> list[Block]:
+    return [
+        Block(text.count("\n", 0, match.start()) + 1, match[2],
+              re.sub(f"(?m)^{match[1]}", "", match[3]))
+        for match in FENCE.finditer(text)
+    ]
+
+
+def read_until_closed(terminal: int) -> str:
+    shown = b""
+    try:
+        while part := os.read(terminal, 65536):
+            shown += part
+    except OSError:  # how Linux tells that the other side has closed
+        pass
+    return shown.decode(errors="backslashreplace")
+
+
+def transcript(program: Path, workers: str) -> str:
+    """A terminal keeps standard output line-buffered, and so in order with standard error."""
+    reader, writer = pty.openpty()
+    tty.setraw(writer)
+    with ThreadPoolExecutor(1) as pool:
+        shown = pool.submit(read_until_closed, reader)
+        try:
+            status = subprocess.run([program], stdin=subprocess.DEVNULL, stdout=writer,
+                                    stderr=writer, cwd=program.parent, timeout=SECONDS_FOR_A_RUN,
+                                    env={**os.environ, "NOH_WORKERS": workers}).returncode
+            ending = f"exit status {status}" if status >= 0 else signal.Signals(-status).name
+        except subprocess.TimeoutExpired:
+            ending = "timed out"
+        os.close(writer)
+    os.close(reader)
+    return shown.result() + ("" if ending == "exit status 0" else f"[{ending}]\n")
+
+
+def program_faults(page: Path, code: Block, output: Block, tools: Toolchain) -> Iterator[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        program = Path(folder) / "example"
+        built = subprocess.run(
+            [tools.compiler, *tools.flags, *WARNINGS, "-O1", f"-I{ROOT / 'include'}",
+             *DIALECTS[code.tag], "-", "-xnone", tools.library, *LIBRARIES[code.tag], "-pthread",
+             "-ldl", "-lm", "-o", program],
+            input=f'#line {code.line + 1} "{page.name}"\n{code.body}', text=True,
+            stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        if built.returncode != 0 or built.stdout:
+            yield f"line {code.line}: the program does not compile cleanly:\n{built.stdout}"
+            return
+        expected = ".*".join(map(re.escape, output.body.split("...")))
+        for workers in WORKERS:
+            shown = transcript(program, workers)
+            if not re.fullmatch(expected, shown):
+                yield f"line {output.line}: with {workers} workers the program shows:\n{shown}"
+                return
+
+
+def block_faults(page: Path, tools: Toolchain) -> Iterator[str]:
+    blocks = blocks_of(page.read_text(encoding="utf-8"))
+    for block, following in zip(blocks, [*blocks[1:], None]):
+        if block.tag in OTHER_TAGS:
+            continue
+        if block.tag not in DIALECTS:
+            yield f"line {block.line}: tag the block as one of {[*DIALECTS, *OTHER_TAGS]}"
+        elif following is None or following.tag != "text":
+            yield f"line {block.line}: a text block with the program's output must come next"
+        else:
+            yield from program_faults(page, block, following, tools)
+
+
+def prose_of(page: Path) -> str:
+    return FENCE.sub("", page.read_text(encoding="utf-8"))
+
+
+def anchors_of(page: Path) -> list[str]:
+    headings = re.findall(r"(?m)^#+ (.*)", prose_of(page))
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def link_faults(page: Path) -> Iterator[str]:
+    linked = set()
+    for link in LINK.findall(re.sub(r"`[^`]*`", "", prose_of(page))):
+        if re.match(r"[a-z]+:", link):
+            continue
+        name, _, fragment = link.partition("#")
+        target = (page.parent / name).resolve() if name else page
+        linked.add(target)
+        if not target.exists():
+            yield f"the link to {link} leads to no file"
+        elif fragment and fragment not in anchors_of(target):
+            yield f"the link to {link} leads to no heading"
+    if page == ROOT / "README.md":
+        for missing in sorted(set(ROOT.glob("docs/*.md")) - linked):
+            yield f"there is no link to docs/{missing.name}"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("page", type=lambda name: Path(name).resolve())
+    parser.add_argument("--compiler", default="cc")
+    parser.add_argument("--flags", default="", help="more flags for the compiler")
+    parser.add_argument("--library", required=True, help="the path of libnoh.a")
+    args = parser.parse_args()
+
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # some programs show a panic
+    tools = Toolchain(args.compiler, args.flags.split(), args.library)
+    faults = [*block_faults(args.page, tools), *link_faults(args.page)]
+    for fault in faults:
+        print(f"{args.page.name}: {fault}")
+    return int(bool(faults))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
