@@ -45,7 +45,8 @@ NOH_API noh_future *noh_future_within(noh_future *future, noh_duration limit);
  * that has not begun is dropped. One that has begun goes on, and its answer is destroyed. */
 NOH_API bool noh_future_cancel(noh_future *future);
 
-/* NOH_PENDING until the owner has taken in the outcome: between steps, or in noh_wait. */
+/* NOH_PENDING until the owner has taken in the outcome. An actor does that between its steps, and
+ * a plain thread in each call that makes or takes a future. */
 NOH_API noh_status noh_future_status(const noh_future *future);
 
 /* Why there is no value, in words; "" for NOH_OK. It lasts as long as the future. */

@@ -15,7 +15,8 @@ enum {
   ACTOR_BACKLOG = 8,   /* messages wait in extra->backlog */
   ACTOR_STOPPING = 16, /* it ends with this step */
   ACTOR_YIELDED = 32,  /* its turn ends with this step */
-  ACTOR_ALARMED = 64   /* `alarms` is to be looked at */
+  ACTOR_ALARMED = 64,  /* `alarms` is to be emptied before it idles */
+  ACTOR_BEHIND = 128   /* and before its next message */
 };
 
 /* What few actors need. The runner's, but for `name`, which is constant. */

@@ -28,9 +28,17 @@ static void fire(struct timer *timer) {
   post(actor, &alarm->message);
 }
 
-void noh__alarm_set(noh_future *future, noh_duration duration, bool limit) {
-  static const noh_behaviour behaviour = {.flags = SYSTEM_ALARM};
+uint64_t noh__alarm_deadline(const noh_future *future, noh_duration duration) {
   if (duration == NOH_FOREVER)
+    return OS_NEVER;
+  const noh_runtime *runtime = future->owner->runtime;
+  uint64_t now = runtime ? sched_now(&runtime->sched) : noh__os_now();
+  return duration > 0 ? now + (uint64_t)duration : now;
+}
+
+void noh__alarm_set(noh_future *future, uint64_t deadline, bool limit) {
+  static const noh_behaviour behaviour = {.flags = SYSTEM_ALARM};
+  if (deadline == OS_NEVER)
     return;
   noh_actor *actor = future->owner;
   struct alarm *alarm = pool_alloc(sizeof *alarm);
@@ -43,13 +51,10 @@ void noh__alarm_set(noh_future *future, noh_duration duration, bool limit) {
   };
   future->alarm = alarm;
   actor->away++;
-  uint64_t delay = duration > 0 ? (uint64_t)duration : 0;
-  if (actor->runtime) {
-    struct sched *sched = &actor->runtime->sched;
-    noh__sched_arm(sched, worker_in(actor->runtime), &alarm->timer, sched_now(sched) + delay);
-  } else {
-    noh__wheel_arm(noh__host_wheel(actor), &alarm->timer, noh__os_now() + delay);
-  }
+  if (actor->runtime)
+    noh__sched_arm(&actor->runtime->sched, worker_in(actor->runtime), &alarm->timer, deadline);
+  else
+    noh__wheel_arm(noh__host_wheel(actor), &alarm->timer, deadline);
 }
 
 static void alarm_free(struct alarm *alarm) {
@@ -89,7 +94,7 @@ void noh__alarm_take_in(struct step *step, struct message *message) {
 
 void noh__alarms_ring(struct step *step) {
   noh_actor *actor = step->actor;
-  actor->flags &= ~(uint32_t)ACTOR_ALARMED;
+  actor->flags &= ~(uint32_t)(ACTOR_ALARMED | ACTOR_BEHIND);
   /* Relaxed: an alarm that is missed here sets the flag again when its message comes. */
   if (!atomic_load_explicit(&actor->alarms, memory_order_relaxed))
     return;

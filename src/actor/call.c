@@ -27,6 +27,7 @@ struct record *noh__record_new(struct step *step, const noh_type *frame_type) {
 
   struct record *record = pool_alloc(sizeof *record + frame_size(frame_type));
   *record = (struct record){
+      .watch.notify = noh__record_resume,
       .next = actor->records,
       .link_to_this = &actor->records,
       .message = call->message,
@@ -63,9 +64,8 @@ void noh__call_finish(struct step *step, struct call *call) {
     return;
   if (call->record)
     record_destroy(step, call->record);
-  const noh_behaviour *behaviour = call->message->behaviour;
-  bool unanswered = behaviour->answer.size > 0 && (behaviour->flags & NOH_BEHAVIOUR_ANSWERS) &&
-                    !request_of(call->message)->has_value;
+  bool unanswered = (call->message->behaviour->flags & NOH_BEHAVIOUR_ANSWERS) &&
+                    !request_is_answered(request_of(call->message));
   message_end(call->message, unanswered ? NOH_UNANSWERED : NOH_OK, NULL);
 }
 
@@ -99,7 +99,7 @@ void noh__hold_end(struct step *step) {
   list_splice(&step->ready, &extra->held_ready);
 }
 
-static void resume(struct step *step, struct watch *watch) {
+void noh__record_resume(struct step *step, struct watch *watch) {
   struct record *record = CONTAINER_OF(watch, struct record, watch);
   if (UNLIKELY(step->actor->flags & ACTOR_HELD)) {
     struct actor_extra *extra = actor_extra(step->actor);
@@ -111,9 +111,7 @@ static void resume(struct step *step, struct watch *watch) {
       noh__hold_end(step);
     record->holding = false;
   }
-  struct call call = {.message = record->message, .record = record, .family = record->family};
-  call_run(step, &call);
-  noh__call_finish(step, &call);
+  record_run(step, record);
 }
 
 static struct step *calling_step(const char *what) {
@@ -131,25 +129,33 @@ static struct record *calling_record(struct step *step) {
   return step->call->record;
 }
 
+static NEVER_INLINE noh_frame frame_new(struct step *step, const noh_type *type) {
+  if (step->call->record)
+    noh_panic("a behaviour has one frame, of one type");
+  return (noh_frame){noh__record_new(step, type)->frame, 0};
+}
+
 noh_frame noh_frame_get(const noh_type *type) {
   struct step *step = calling_step("NOH_BEGIN");
   struct record *record = step->call->record;
-  if (!record)
-    record = noh__record_new(step, type);
-  else if (UNLIKELY(record->frame_type != type))
-    noh_panic("a behaviour has one frame, of one type");
+  if (!record || UNLIKELY(record->frame_type != type))
+    return frame_new(step, type);
   return (noh_frame){record->frame, record->site ? record->site->point : 0};
 }
 
-bool noh_await(noh_future *future, const noh_await_site *site) {
-  struct step *step = calling_step("an await");
-  struct record *record = calling_record(step);
-  future_step(future);
-  if (UNLIKELY(borrows_in_scope() || step->call->parked))
-    noh_panic(step->call->parked ? "a parked behaviour must return at once"
-                                 : "an await cannot stand inside an open scope");
+/* A behaviour that parks ends its step, so the watch can take over the future's borrow. */
+static bool take_borrow(const struct call *call, const noh_future *future) {
+  struct borrow_stack *made = &noh__borrows.made;
+  if (call->caller || made->count == 0 || made->items[made->count - 1].ref != future)
+    return false;
+  made->count--;
+  return true;
+}
+
+static NEVER_INLINE bool await_slowly(struct step *step, noh_future *future,
+                                      const noh_await_site *site) {
+  struct record *record = step->call->record;
   noh_future *last = record->watch.future;
-  record->watch.notify = resume;
   record->site = site;
   watch_start(&record->watch, future);
   bool parks = future->status == NOH_PENDING;
@@ -161,6 +167,28 @@ bool noh_await(noh_future *future, const noh_await_site *site) {
     hold_begin(step->actor, record);
   step->call->parked = parks;
   return parks;
+}
+
+bool noh_await(noh_future *future, const noh_await_site *site) {
+  struct step *step = calling_step("an await");
+  struct call *call = step->call;
+  struct record *record = calling_record(step);
+  if (UNLIKELY(!future || future->owner != step->actor))
+    noh__future_misused(future);
+  if (UNLIKELY(call->parked))
+    noh_panic("a parked behaviour must return at once");
+  if (UNLIKELY(borrows_in_scope()))
+    noh_panic("an await cannot stand inside an open scope");
+  if (future->status != NOH_PENDING || site->flags != 0 || !take_borrow(call, future))
+    return await_slowly(step, future, site);
+  noh_future *last = record->watch.future;
+  record->site = site;
+  record->watch.future = future;
+  list_append(&future->watches, &record->watch.link);
+  call->parked = true;
+  if (last)
+    future_release(step, last);
+  return true;
 }
 
 noh_future *noh_awaited(void) { return calling_record(calling_step("an await"))->watch.future; }
@@ -179,7 +207,13 @@ void noh_answer(const void *value) {
     return;
   if (UNLIKELY(request->has_value))
     noh_panic("a request has one answer");
-  noh__request_set_value(request, value);
+  const noh_behaviour *behaviour = request->message.behaviour;
+  if (behaviour->answer.size != sizeof(uint64_t) || !answer_is_plain(behaviour)) {
+    noh__request_set_value(request, value);
+    return;
+  }
+  request->has_value = true;
+  memcpy(request_answer(request), value, sizeof(uint64_t));
 }
 
 noh_reply *noh_defer(void) {

@@ -24,6 +24,9 @@ struct record *noh__record_new(struct step *step, const noh_type *frame_type);
 /* Destroys a record of an actor that has ended, and tells its asker. */
 void noh__record_abandon(struct step *step, struct record *record);
 
+/* The `notify` of every record's watch. */
+void noh__record_resume(struct step *step, struct watch *watch);
+
 /* After `run` has returned: ends the behaviour, unless it is parked. */
 void noh__call_finish(struct step *step, struct call *call);
 
@@ -45,13 +48,26 @@ static inline void message_end(struct message *message, noh_status outcome, stru
   pool_free(message, tell_size(behaviour));
 }
 
+static ALWAYS_INLINE void call_check_scopes(struct step *step, struct call *call) {
+  if (LIKELY(!borrows_in_scope()))
+    return;
+  step->call = call; /* for the panic to name */
+  noh_panic("a behaviour returned with a scope still open");
+}
+
 static ALWAYS_INLINE void call_run(struct step *step, struct call *call) {
   struct message *message = call->message;
   step->call = call;
   message->behaviour->run(actor_state(step->actor), message_args(message));
-  if (UNLIKELY(borrows_in_scope()))
-    noh_panic("a behaviour returned with a scope still open");
+  call_check_scopes(step, call);
   step->call = call->caller;
+}
+
+static ALWAYS_INLINE void record_run(struct step *step, struct record *record) {
+  struct call call = {.message = record->message, .record = record, .family = record->family};
+  call_run(step, &call);
+  if (!call.parked)
+    noh__call_finish(step, &call);
 }
 
 #endif

@@ -6,8 +6,8 @@
 
 bool noh__step_guard(struct step *step, void (*body)(struct step *, const void *),
                      const void *argument) {
-  JUMP_BUFFER landing;
-  JUMP_BUFFER *outer = step->on_failure;
+  jump_buffer landing;
+  jump_buffer *outer = step->on_failure;
   step->on_failure = &landing;
   if (JUMP_SET(landing)) {
     step->on_failure = outer;
@@ -30,7 +30,8 @@ void noh__actor_end(struct step *step, bool finalize) {
   INVARIANT(actor_alive(actor) && !step->call);
   actor->flags &= ~(uint32_t)(ACTOR_ALIVE | ACTOR_STOPPING);
   noh__counts_mark_ended(actor);
-  noh__borrows_end(&step->borrows);
+  if (UNLIKELY(borrows_since(&step->borrows) || noh__borrows.depth != step->borrows.depth))
+    noh__borrows_end(&step->borrows);
   if (finalize && actor->type->finalize) {
     step->failure_owned = false;
     (void)noh__step_guard(step, run_finalizer, NULL);
@@ -42,7 +43,7 @@ void noh__actor_end(struct step *step, bool finalize) {
     noh__record_abandon(step, actor->records);
   if (actor->flags & ACTOR_HELD)
     noh__hold_end(step);
-  noh__step_finish(step);
+  step_finish(step);
 }
 
 noh_status noh__actor_fate(const noh_actor *actor, struct buffer **reason) {

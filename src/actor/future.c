@@ -40,8 +40,8 @@ static void destroy(struct step *step, noh_future *future) {
   case FUTURE_HELPER:
     noh__request_free((struct request *)future);
     break;
-  case FUTURE_BARE:
-    pool_free(future, sizeof *future);
+  case FUTURE_SLEEP:
+    pool_free(future, sizeof(struct sleep));
     break;
   case FUTURE_YIELD:
     pool_free(future, sizeof(struct yield));
@@ -60,11 +60,7 @@ static void destroy(struct step *step, noh_future *future) {
   }
 }
 
-void noh__future_unused(struct step *step, noh_future *future) {
-  if (future->kind == FUTURE_REQUEST && !future->away) { /* its answer holds no future */
-    noh__request_free((struct request *)future);
-    return;
-  }
+static NEVER_INLINE void discard(struct step *step, noh_future *future) {
   if (future->away) {
     detach(step, future);
     return;
@@ -83,6 +79,16 @@ void noh__future_unused(struct step *step, noh_future *future) {
   step->emptying_trash = false;
 }
 
+void noh__future_unused(struct step *step, noh_future *future) {
+  struct request *request = (struct request *)future;
+  if (UNLIKELY(future->kind != FUTURE_REQUEST || future->away))
+    discard(step, future);
+  else if (LIKELY(!request->reason && answer_is_plain(request->message.behaviour)))
+    pool_free(request, request_size(request->message.behaviour));
+  else /* an answer that was sent holds no future, so this does not recurse */
+    noh__request_free(request);
+}
+
 void noh__future_return(struct step *step, noh_future *future, noh_status outcome) {
   future->away = false;
   step->actor->away--;
@@ -95,15 +101,17 @@ void noh__future_return(struct step *step, noh_future *future, noh_status outcom
 }
 
 noh_future *noh__future_settled(struct step *step, noh_status status) {
-  noh_future *future = pool_alloc(sizeof *future);
-  future_init(future, step->actor, FUTURE_BARE);
+  noh_future *future = pool_alloc(sizeof(struct sleep));
+  future_init(future, step->actor, FUTURE_SLEEP);
   future->status = (uint8_t)status;
   return future;
 }
 
 noh_future *noh_after(noh_duration duration) {
   noh_future *future = noh__future_settled(owner_step(), NOH_PENDING);
-  noh__alarm_set(future, duration, false);
+  struct sleep *sleep = (struct sleep *)future;
+  sleep->until = noh__alarm_deadline(future, duration);
+  noh__alarm_set(future, sleep->until, false);
   return future;
 }
 
@@ -123,11 +131,11 @@ noh_future *noh_future_within(noh_future *future, noh_duration limit) {
   future_step(future);
   if (future->status != NOH_PENDING)
     return future;
-  if (future->kind == FUTURE_BARE) /* a sleep has its one alarm in use */
-    noh_panic("a sleep takes no time limit: await NOH_ANY of it and a shorter one");
   if (future->alarm)
     noh__alarm_clear(future);
-  noh__alarm_set(future, limit, true);
+  uint64_t deadline = noh__alarm_deadline(future, limit);
+  uint64_t until = future->kind == FUTURE_SLEEP ? ((struct sleep *)future)->until : OS_NEVER;
+  noh__alarm_set(future, deadline < until ? deadline : until, deadline < until);
   return future;
 }
 
@@ -194,7 +202,7 @@ static NEVER_INLINE _Noreturn void fail_for_want_of(const noh_future *future) {
   noh__fail(reason ? reason : noh__buffer_from(words, strlen(words)), detail);
 }
 
-const void *noh_future_value(const noh_future *future) {
+static NEVER_INLINE const void *value_of(const noh_future *future) {
   future_step(future);
   if (UNLIKELY(future->status != NOH_OK))
     fail_for_want_of(future);
@@ -203,4 +211,12 @@ const void *noh_future_value(const noh_future *future) {
   if (LIKELY(is_request(future)))
     return request_answer((struct request *)(uintptr_t)future);
   return future->kind == FUTURE_ANY ? &((const struct combination *)future)->value : NULL;
+}
+
+const void *noh_future_value(const noh_future *future) {
+  const struct step *step = noh__thread.step;
+  if (LIKELY(step && future && future->owner == step->actor && future->status == NOH_OK &&
+             is_request(future)))
+    return request_answer((struct request *)(uintptr_t)future);
+  return value_of(future);
 }

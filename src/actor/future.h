@@ -8,7 +8,7 @@
 enum future_kind {
   FUTURE_REQUEST, /* struct request */
   FUTURE_HELPER,  /* struct request, which stays in its actor */
-  FUTURE_BARE,    /* a sleep, or one that is born complete */
+  FUTURE_SLEEP,   /* struct sleep; also one that is born complete */
   FUTURE_YIELD,   /* struct yield */
   FUTURE_ALL,     /* struct combination */
   FUTURE_ANY,     /* struct combination */
@@ -40,6 +40,11 @@ struct request {
   struct message message;
 }; /* The arguments follow, and then the answer. */
 
+struct sleep {
+  noh_future future;
+  uint64_t until;
+};
+
 struct yield {
   noh_future future;
   struct message message;
@@ -70,6 +75,20 @@ static inline void *request_answer(struct request *request) {
   return (char *)request + answer_offset(request->message.behaviour);
 }
 
+/* Whether the answer is a number or nothing, and so needs no keeping. */
+static inline bool answer_is_plain(const noh_behaviour *behaviour) {
+  return behaviour->answer.kind < NOH_KIND_STRUCT;
+}
+
+static inline bool request_is_answered(const struct request *request) {
+  return request->has_value || request->message.behaviour->answer.size == 0;
+}
+
+static inline bool request_is_unwanted(const struct request *request) {
+  /* Relaxed: a cancellation that is missed here counts as one that came after the beginning. */
+  return atomic_load_explicit(&request->unwanted, memory_order_relaxed);
+}
+
 static inline void request_clear(struct request *request) {
   request->reason = NULL;
   request->outcome = NOH_PENDING;
@@ -79,9 +98,14 @@ static inline void request_clear(struct request *request) {
 
 /* Starts a pending future, borrowed by the running step. */
 static ALWAYS_INLINE void future_init(noh_future *future, noh_actor *owner, enum future_kind kind) {
-  *future = (noh_future){.owner = owner, .count = 1, .kind = (uint8_t)kind, .status = NOH_PENDING};
-  list_init(&future->watches);
   borrow_made(NOH_KIND_FUTURE, future);
+  *future = (noh_future){
+      .watches = {&future->watches, &future->watches},
+      .owner = owner,
+      .count = 1,
+      .kind = (uint8_t)kind,
+      .status = NOH_PENDING,
+  };
 }
 
 static inline void future_leave(noh_future *future) {
@@ -166,8 +190,11 @@ void noh__request_free(struct request *request);
 
 /* alarm.c */
 
-/* An alarm completes a bare future with NOH_OK, unless it is a `limit`, which times any out. */
-void noh__alarm_set(noh_future *future, noh_duration duration, bool limit);
+/* `duration` from now on the clock of the future's owner; OS_NEVER for NOH_FOREVER. */
+uint64_t noh__alarm_deadline(const noh_future *future, noh_duration duration);
+
+/* An alarm completes its future with NOH_OK, or if it is a `limit` with NOH_TIMED_OUT. */
+void noh__alarm_set(noh_future *future, uint64_t deadline, bool limit);
 void noh__alarm_clear(noh_future *future);
 void noh__alarm_take_in(struct step *step, struct message *message);
 

@@ -11,10 +11,10 @@ static ALWAYS_INLINE struct request *request_start(struct step *step, void *args
   if (UNLIKELY(!(behaviour->flags & NOH_BEHAVIOUR_ANSWERS)))
     noh_panic("%s does not answer: pass its message to noh_send", behaviour->args.name);
   struct request *request = request_of(message_of(args));
+  fields_retain(&behaviour->args, args);
   future_init(&request->future, step->actor, kind);
   future_leave(&request->future);
   request_clear(request);
-  fields_retain(&behaviour->args, args);
   return request;
 }
 
@@ -27,15 +27,26 @@ static void hold_if_abroad(noh_future *future, const noh_actor *to) {
   noh__sched_hold(&home->sched, worker_in(home));
 }
 
-noh_future *noh_ask(noh_actor *to, void *args) {
-  struct step *step = owner_step();
-  struct request *request = request_start(step, args, FUTURE_REQUEST);
-  if (LIKELY(to && is_direct(to) && to->runtime == step->actor->runtime)) {
+static NEVER_INLINE noh_future *ask_slowly(noh_actor *to, void *args) {
+  struct request *request = request_start(owner_step(), args, FUTURE_REQUEST);
+  hold_if_abroad(&request->future, to);
+  if (to && is_direct(to))
     post_directly(to, &request->message);
-  } else {
-    hold_if_abroad(&request->future, to);
+  else
     noh__send_indirectly(to, &request->message);
-  }
+  return &request->future;
+}
+
+/* The test rules out every call that request_start could make, so this needs no stack frame. */
+noh_future *noh_ask(noh_actor *to, void *args) {
+  struct step *step = noh__thread.step;
+  const noh_behaviour *behaviour = message_of(args)->behaviour;
+  if (UNLIKELY(!to || !is_direct(to) || !step || to->runtime != step->actor->runtime ||
+               behaviour->flags != NOH_BEHAVIOUR_ANSWERS || behaviour->args.traits != 0 ||
+               noh__borrows.made.count == noh__borrows.made.capacity))
+    return ask_slowly(to, args);
+  struct request *request = request_start(step, args, FUTURE_REQUEST);
+  post_directly(to, &request->message);
   return &request->future;
 }
 
@@ -55,9 +66,7 @@ noh_future *noh_call(void *state, void *args) {
 void noh__request_set_value(struct request *request, const void *value) {
   const noh_field *answer = &request->message.behaviour->answer;
   void *slot = request_answer(request);
-  if (answer->size == sizeof(uint64_t)) /* the common size, without a call */
-    memcpy(slot, value, sizeof(uint64_t));
-  else if (answer->size > 0)
+  if (answer->size > 0)
     memcpy(slot, value, answer->size);
   request->has_value = true;
   if (value_is_counted(answer->kind, answer->type))

@@ -7,7 +7,7 @@
 #include "sched/scheduler.h"
 
 enum tally {
-  TALLY_MESSAGES,
+  TALLY_MESSAGES, /* off the workers, which count their own */
   TALLY_SPAWNED,
   TALLY_FINALIZED,
   TALLY_DROPPED,

@@ -11,17 +11,20 @@ void noh__runtime_check_fork(const noh_runtime *runtime) {
               "runtime with noh_runtime_create");
 }
 
-void noh__deliver(noh_actor *to, struct message *message) {
-  noh_runtime *runtime = to->runtime;
-  unsigned marks = mailbox_push(&to->mailbox, message);
-  if (!marks)
-    return;
+void noh__activate(noh_actor *actor, bool fresh) {
+  noh_runtime *runtime = actor->runtime;
   if (!runtime)
-    noh__host_activate(to);
+    noh__host_activate(actor);
   else if (worker_in(runtime))
-    worker_activate(noh__thread.worker, to, marks & MAILBOX_FRESH);
-  else if (!noh__sched_inject(&runtime->sched, to))
-    noh__actor_run_here(to); /* it has ended, so this only destroys messages */
+    worker_activate(noh__thread.worker, actor, fresh);
+  else if (!noh__sched_inject(&runtime->sched, actor))
+    noh__actor_run_here(actor); /* it has ended, so this only destroys messages */
+}
+
+void noh__deliver(noh_actor *to, struct message *message) {
+  unsigned marks = mailbox_push(&to->mailbox, message);
+  if (marks)
+    noh__activate(to, marks & MAILBOX_FRESH);
 }
 
 void noh__post_indirectly(noh_actor *to, struct message *message) {
@@ -62,15 +65,19 @@ static NEVER_INLINE void *new_message_slowly(const noh_behaviour *behaviour) {
   return message_args(message);
 }
 
-void *noh_message_new(const noh_behaviour *behaviour) {
-  bool answers = behaviour->flags & NOH_BEHAVIOUR_ANSWERS;
-  void *block =
-      cache_try_alloc(noh__pool, answers ? request_size(behaviour) : tell_size(behaviour));
+static ALWAYS_INLINE void *new_message(const noh_behaviour *behaviour, size_t size, size_t offset) {
+  char *block = cache_try_alloc(noh__pool, size);
   if (UNLIKELY(!block))
     return new_message_slowly(behaviour);
-  struct message *message = answers ? &((struct request *)block)->message : block;
+  struct message *message = (void *)(block + offset);
   message->behaviour = behaviour;
   return message_args(message);
+}
+
+void *noh_message_new(const noh_behaviour *behaviour) {
+  if (behaviour->flags & NOH_BEHAVIOUR_ANSWERS)
+    return new_message(behaviour, request_size(behaviour), offsetof(struct request, message));
+  return new_message(behaviour, tell_size(behaviour), 0);
 }
 
 void noh__message_discard(struct message *message) {

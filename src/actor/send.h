@@ -17,6 +17,9 @@ static inline size_t tell_size(const noh_behaviour *behaviour) {
   return sizeof(struct message) + behaviour->args.size;
 }
 
+/* For whoever has cleared the actor's idle mark, or failed to set it after the init. */
+void noh__activate(noh_actor *actor, bool fresh);
+
 /* Past the seam: pushes the message, and activates the actor if it was idle. */
 void noh__deliver(noh_actor *to, struct message *message);
 
@@ -37,7 +40,7 @@ static ALWAYS_INLINE bool is_direct(const noh_actor *to) {
 
 static ALWAYS_INLINE void post_directly(noh_actor *to, struct message *message) {
   struct worker *worker = noh__thread.worker;
-  counter_add(&worker->ops, 1);
+  counter_add(&worker->sent, 1);
   unsigned marks = mailbox_push(&to->mailbox, message);
   if (marks)
     worker_activate(worker, to, marks & MAILBOX_FRESH);

@@ -31,6 +31,16 @@ void noh__actor_free(noh_actor *actor) {
     noh__heap_free(actor, actor_size(actor->type));
 }
 
+/* Most states are a few words, for which a call costs more than the stores. */
+static void zero_state(char *state, size_t size) {
+  if (!size_is_small(sizeof(noh_actor) + size)) {
+    memset(state, 0, size);
+    return;
+  }
+  for (size_t done = 0; done < size; done += 16) /* a small block's size is a multiple of 16 */
+    memset(state + done, 0, 16);
+}
+
 static noh_actor *actor_new(noh_runtime *runtime, const noh_actor_type *type) {
   struct station *station = station_in(runtime);
   size_t size = actor_size(type);
@@ -46,7 +56,7 @@ static noh_actor *actor_new(noh_runtime *runtime, const noh_actor_type *type) {
   };
   mailbox_init(&actor->mailbox);
   noh__counts_init(actor);
-  memset(actor_state(actor), 0, type->state.size);
+  zero_state(actor_state(actor), type->state.size);
   return actor;
 }
 
@@ -77,7 +87,7 @@ static void run_init(struct step *step, const void *args) {
     actor->type->init(actor_state(actor), args);
   if (UNLIKELY(borrows_in_scope()))
     noh_panic("an init returned with a scope still open");
-  noh__step_finish(step);
+  step_finish(step);
 }
 
 static const char *lend_failure(noh_actor *actor) {
@@ -90,13 +100,8 @@ static const char *lend_failure(noh_actor *actor) {
 
 /* The spawner has been the runner so far. */
 static void open_mailbox(noh_actor *actor) {
-  if (LIKELY(mailbox_try_idle(&actor->mailbox, MAILBOX_IDLE | MAILBOX_FRESH)))
-    return;
-  struct worker *worker = worker_in(actor->runtime);
-  if (worker)
-    worker_activate(worker, actor, true);
-  else if (!noh__sched_inject(&actor->runtime->sched, actor))
-    noh__actor_run_here(actor);
+  if (!mailbox_try_idle(&actor->mailbox, MAILBOX_IDLE | MAILBOX_FRESH))
+    noh__activate(actor, true);
 }
 
 noh_actor *noh_spawn(const noh_actor_type *type, const noh_spawn_options *options,

@@ -26,7 +26,7 @@ struct step {
   bool emptying_trash;
   bool failure_owned; /* by the spawner, during the init */
   struct borrow_mark borrows;
-  JUMP_BUFFER *on_failure;
+  jump_buffer *on_failure;
   struct step *outer;
 };
 
@@ -85,16 +85,34 @@ static ALWAYS_INLINE void step_release_borrows(struct step *step) {
 bool noh__step_guard(struct step *step, void (*body)(struct step *, const void *),
                      const void *argument);
 
+/* dispatch.c: runs turns on the calling worker until its runtime closes. */
+void noh__worker_main(struct station *station);
+
 /* turn.c */
 
-/* Runs turns on the calling worker until its runtime closes. */
-void noh__worker_main(struct station *station);
+enum progress {
+  TURN_GOES_ON,
+  TURN_AGAIN_LATER, /* the actor has more to do, and must be queued */
+  TURN_DONE         /* it is idle or freed, so no longer the caller's */
+};
+
+/* Handles one message, or does whatever else comes next. */
+enum progress noh__turn_advance(struct step *step, bool batch_is_used);
+
+/* The same, where the oldest message is known to be a SYSTEM_NOTICE and to come next. */
+enum progress noh__turn_take_notice(struct step *step, struct message *notice);
 
 /* Runs an activated actor here until it is idle or freed. */
 void noh__actor_run_here(noh_actor *actor);
 
 /* Ends a step: lets its borrows go, honours a stop, and resumes what has become ready. */
 void noh__step_finish(struct step *step);
+
+static ALWAYS_INLINE void step_finish(struct step *step) {
+  if (borrows_since(&step->borrows) || (step->actor->flags & ACTOR_STOPPING) ||
+      !list_empty(&step->ready))
+    noh__step_finish(step);
+}
 
 /* Takes in a message that is the runtime's own, or a request that has come back. */
 void noh__step_take_in(struct step *step, struct message *message);

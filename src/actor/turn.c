@@ -1,4 +1,5 @@
-/* A turn: an actor's runner takes its messages until the batch is used up or none is left. */
+/* A turn: an actor's runner takes its messages until the batch is used up or none is left.
+ * This is the way that serves every case; dispatch.c has shorter ones for the common cases. */
 #include "actor/call.h"
 
 void noh__step_finish(struct step *step) {
@@ -12,16 +13,19 @@ void noh__step_finish(struct step *step) {
   }
 }
 
+static void become_orphan(noh_actor *actor) {
+  INVARIANT(!(actor->flags & ACTOR_ORPHAN)); /* there is one last count */
+  actor->flags |= ACTOR_ORPHAN;
+}
+
 void noh__step_take_in(struct step *step, struct message *message) {
   uint32_t flags = message->behaviour->flags;
   if (LIKELY(flags & NOH_BEHAVIOUR_ANSWERS)) {
     struct request *request = request_of(message);
     noh__future_return(step, &request->future, (noh_status)request->outcome);
   } else if (flags & (SYSTEM_NOTICE | SYSTEM_NUDGE)) {
-    if (flags & SYSTEM_NOTICE) {
-      INVARIANT(!(step->actor->flags & ACTOR_ORPHAN)); /* there is one last count */
-      step->actor->flags |= ACTOR_ORPHAN;
-    }
+    if (flags & SYSTEM_NOTICE)
+      become_orphan(step->actor);
     pool_free(message, sizeof *message);
   } else if (flags & SYSTEM_YIELD) {
     noh__future_return(step, &CONTAINER_OF(message, struct yield, message)->future, NOH_OK);
@@ -37,9 +41,8 @@ static bool begins_behaviour(struct message *message) {
 }
 
 static bool is_unwanted(struct message *message) {
-  /* Relaxed: a cancellation that is missed here counts as one that came after the beginning. */
   return message->behaviour->flags == NOH_BEHAVIOUR_ANSWERS &&
-         atomic_load_explicit(&request_of(message)->unwanted, memory_order_relaxed);
+         request_is_unwanted(request_of(message));
 }
 
 static void drop(noh_actor *actor, struct message *message) {
@@ -70,6 +73,14 @@ static struct message *backlog_take(noh_actor *actor) {
   return message;
 }
 
+static void count_message(noh_runtime *runtime) {
+  struct worker *worker = worker_in(runtime);
+  if (worker)
+    counter_add(&worker->messages, 1);
+  else
+    tally(runtime, TALLY_MESSAGES);
+}
+
 /* Handles any message, once it is out of the mailbox. */
 static void handle(struct step *step, struct message *message) {
   noh_actor *actor = step->actor;
@@ -81,42 +92,23 @@ static void handle(struct step *step, struct message *message) {
     backlog_push(actor, message);
   } else {
     struct call call = {.message = message};
-    tally(actor->runtime, TALLY_MESSAGES);
+    count_message(actor->runtime);
     call_run(step, &call);
     noh__call_finish(step, &call);
   }
-  noh__step_finish(step);
+  step_finish(step);
 }
 
-/* The quick path: a tell runs where it lies in the mailbox, so that one exchange can both take it
- * out and mark the actor idle. Returns true if it did. */
-static ALWAYS_INLINE bool handle_tell(struct step *step, struct station *station, noh_actor *actor,
-                                      struct message *message) {
-  struct call call = {.message = message, .in_mailbox = true};
-  counter_add(&station->tallies[TALLY_MESSAGES], 1);
-  call_run(step, &call);
-  if (UNLIKELY(!call.in_mailbox)) {
-    noh__call_finish(step, &call);
-    noh__step_finish(step);
-    return false;
-  }
-  const noh_behaviour *behaviour = message->behaviour;
-  fields_release(&behaviour->args, message_args(message));
-  step_release_borrows(step);
-  bool done = actor->flags == ACTOR_ALIVE && list_empty(&step->ready);
-  bool last = mailbox_remove(&actor->mailbox, message, done ? MAILBOX_IDLE : 0);
-  pool_free(message, tell_size(behaviour));
-  if (UNLIKELY(!done))
-    noh__step_finish(step);
-  return done && last;
+static void ring_alarms(struct step *step) {
+  noh__alarms_ring(step);
+  noh__step_finish(step);
 }
 
 /* The mailbox looks empty. Returns true if the actor is now idle or freed. */
 static bool settle(struct step *step) {
   noh_actor *actor = step->actor;
   if (UNLIKELY(actor->flags & ACTOR_ALARMED)) {
-    noh__alarms_ring(step);
-    noh__step_finish(step);
+    ring_alarms(step);
     return false;
   }
   bool unreachable = (actor->flags & ACTOR_ORPHAN) && noh__orphan_is_alone(actor);
@@ -124,8 +116,9 @@ static bool settle(struct step *step) {
   if (unreachable && unemployed) {
     if (noh__orphan_seal(actor)) {
       if (actor_alive(actor)) {
-        noh__actor_end(step, true); /* its finalizer may hand out new handles */
-        return false;
+        noh__actor_end(step, true);
+        if (actor->type->finalize || actor->away > 0) /* a finalizer may hand out new handles */
+          return false;
       }
       noh__orphan_retire(actor);
       return true;
@@ -143,82 +136,44 @@ static bool backlog_is_open(const noh_actor *actor) {
 }
 
 /* Takes the backlog's oldest message, or else the mailbox's, which may be NULL. */
-static struct message *take_message(noh_actor *actor, struct message *oldest) {
+static struct message *take_message(noh_actor *actor) {
   if (UNLIKELY(backlog_is_open(actor)))
     return backlog_take(actor);
+  struct message *oldest = mailbox_peek(&actor->mailbox);
   if (oldest)
     mailbox_remove(&actor->mailbox, oldest, 0);
   return oldest;
 }
 
-/* Returns true if the actor has more to do. `station` is NULL off the actor's own workers. */
-static ALWAYS_INLINE bool turn(struct step *step, struct station *station, unsigned batch) {
+enum progress noh__turn_advance(struct step *step, bool batch_is_used) {
   noh_actor *actor = step->actor;
-  if (UNLIKELY(actor->flags & ACTOR_ALARMED)) {
-    noh__alarms_ring(step);
-    noh__step_finish(step);
+  if (UNLIKELY(actor->flags & ACTOR_BEHIND))
+    ring_alarms(step);
+  if (UNLIKELY(batch_is_used) && (mailbox_peek(&actor->mailbox) || backlog_is_open(actor))) {
+    if (actor->away > 0) /* let its alarms pass the backlog */
+      actor->flags |= ACTOR_BEHIND;
+    actor->flags |= ACTOR_YIELDED;
   }
-  for (unsigned left = batch;;) {
-    struct message *message = mailbox_peek(&actor->mailbox);
-    if (UNLIKELY(left == 0) && (message || backlog_is_open(actor))) {
-      if (actor->away > 0) /* it is behind, so let its alarms pass the backlog */
-        actor->flags |= ACTOR_ALARMED;
-      actor->flags &= ~(uint32_t)ACTOR_YIELDED;
-      return true;
-    }
-    if (station && message && message->behaviour->flags == 0 &&
-        (actor->flags & ~(uint32_t)ACTOR_ORPHAN) == ACTOR_ALIVE) {
-      counter_add(&station->worker->ops, 1);
-      if (handle_tell(step, station, actor, message))
-        return false;
-    } else if (UNLIKELY(actor->flags & ACTOR_YIELDED)) {
-      actor->flags &= ~(uint32_t)ACTOR_YIELDED;
-      return true;
-    } else if ((message = take_message(actor, message))) {
-      if (station)
-        counter_add(&station->worker->ops, 1);
-      handle(step, message);
-    } else if (settle(step)) {
-      return false;
-    } else {
-      continue;
-    }
-    left--;
+  if (UNLIKELY(actor->flags & ACTOR_YIELDED)) {
+    actor->flags &= ~(uint32_t)ACTOR_YIELDED;
+    return TURN_AGAIN_LATER;
   }
+  struct message *message = take_message(actor);
+  if (message)
+    handle(step, message);
+  return !message && settle(step) ? TURN_DONE : TURN_GOES_ON;
 }
 
-static void run_turns(struct step *step, const void *unused) {
-  (void)unused;
-  struct station *station = noh__thread.station;
-  struct worker *worker = station->worker;
-  unsigned batch = station->runtime->options.batch;
-  while ((step->actor = worker_next(worker))) {
-    if (turn(step, station, batch))
-      noh__worker_queue(worker, step->actor, false);
-    else
-      worker_end_activations(worker, 1);
-  }
-}
-
-void noh__worker_main(struct station *station) {
-  noh__thread.direct = station->runtime;
-  noh__thread.station = station;
-  noh__thread.worker = station->worker;
-  struct step step;
-  step_enter(&step, NULL);
-  noh__worker_first(station->worker);
-  /* The landing for failures is set once, not for each message. */
-  while (!noh__step_guard(&step, run_turns, NULL)) {
-    noh__actor_end(&step, true);
-    noh__worker_queue(station->worker, step.actor, false);
-  }
-  step_leave(&step);
-  noh__thread = (struct thread){0};
+enum progress noh__turn_take_notice(struct step *step, struct message *notice) {
+  bool last = mailbox_remove(&step->actor->mailbox, notice, 0);
+  pool_free(notice, sizeof *notice);
+  become_orphan(step->actor);
+  return last && settle(step) ? TURN_DONE : TURN_GOES_ON;
 }
 
 static void run_until_idle(struct step *step, const void *unused) {
   (void)unused;
-  while (turn(step, NULL, UINT32_MAX)) {
+  while (noh__turn_advance(step, false) != TURN_DONE) {
   }
 }
 

@@ -16,18 +16,14 @@ struct cache {
   struct heap *heap;
 };
 
-/* The rare halves of cache_alloc and cache_free. */
-void *noh__cache_refill(struct cache *cache, size_t size);
-void noh__cache_spill(struct cache *cache, void *block, size_t size);
+/* The halves of cache_alloc and cache_free that are not inlined. */
+void *noh__cache_alloc(struct cache *cache, size_t size);
+void noh__cache_free(struct cache *cache, void *block, size_t size);
 
 /* Sends every block home, and trims the heap. */
 void noh__cache_trim(struct cache *cache);
 
-/* NULL if the cache has no block of that size at hand. */
-static ALWAYS_INLINE void *cache_try_alloc(struct cache *cache, size_t size) {
-  if (UNLIKELY(!size_is_pooled(size)))
-    return NULL;
-  struct bin *bin = &cache->bins[size_class(size)];
+static ALWAYS_INLINE void *bin_take(struct bin *bin) {
   struct block *block = bin->free;
   if (LIKELY(block)) {
     bin->free = block->next;
@@ -36,10 +32,7 @@ static ALWAYS_INLINE void *cache_try_alloc(struct cache *cache, size_t size) {
   return block;
 }
 
-static ALWAYS_INLINE bool cache_try_free(struct cache *cache, void *block, size_t size) {
-  if (UNLIKELY(!size_is_pooled(size)))
-    return false;
-  struct bin *bin = &cache->bins[size_class(size)];
+static ALWAYS_INLINE bool bin_put(struct bin *bin, void *block) {
   if (UNLIKELY(bin->room == 0))
     return false;
   bin->room--;
@@ -48,14 +41,23 @@ static ALWAYS_INLINE bool cache_try_free(struct cache *cache, void *block, size_
   return true;
 }
 
+/* NULL unless the size is small and the cache has such a block at hand. */
+static ALWAYS_INLINE void *cache_try_alloc(struct cache *cache, size_t size) {
+  return LIKELY(size_is_small(size)) ? bin_take(&cache->bins[size_class(size)]) : NULL;
+}
+
+static ALWAYS_INLINE bool cache_try_free(struct cache *cache, void *block, size_t size) {
+  return LIKELY(size_is_small(size)) && bin_put(&cache->bins[size_class(size)], block);
+}
+
 static inline void *cache_alloc(struct cache *cache, size_t size) {
   void *block = cache_try_alloc(cache, size);
-  return LIKELY(block) ? block : noh__cache_refill(cache, size);
+  return LIKELY(block) ? block : noh__cache_alloc(cache, size);
 }
 
 static inline void cache_free(struct cache *cache, void *block, size_t size) {
   if (UNLIKELY(!cache_try_free(cache, block, size)))
-    noh__cache_spill(cache, block, size);
+    noh__cache_free(cache, block, size);
 }
 
 #endif

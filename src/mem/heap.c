@@ -146,7 +146,7 @@ static void carve(struct slab *slab) {
 }
 
 /* A slab of the class whose free list is not empty. */
-static struct slab *open_slab(struct heap *heap, unsigned class_index) {
+static struct slab *open_slab(struct heap *heap, size_t class_index) {
   struct link *open = &heap->open[class_index];
   heap->trimmed = false;
   if (list_empty(open)) {
@@ -157,7 +157,7 @@ static struct slab *open_slab(struct heap *heap, unsigned class_index) {
     heap->slab_count++;
     *spare = (struct slab){
         .home = heap,
-        .class_index = class_index,
+        .class_index = (uint32_t)class_index,
         .capacity = (uint32_t)((SLAB_SIZE - SLAB_HEADER) / class_size(class_index)),
     };
     list_append(&heap->slabs, &spare->in_heap);
@@ -174,7 +174,7 @@ static void close_if_full(struct slab *slab) {
     list_remove(&slab->in_class);
 }
 
-struct block *noh__heap_take(struct heap *heap, unsigned class_index) {
+struct block *noh__heap_take(struct heap *heap, size_t class_index) {
   lock_take(&heap->lock);
   struct slab *slab = open_slab(heap, class_index);
   struct block *blocks = slab->free;

@@ -27,7 +27,7 @@ void noh__heap_close(struct heap *heap);
 void noh__heap_trim(struct heap *heap);
 
 /* A list of at least one block of the class. */
-struct block *noh__heap_take(struct heap *heap, unsigned class_index);
+struct block *noh__heap_take(struct heap *heap, size_t class_index);
 
 /* Brings a list of slab blocks home, whichever heaps they came from. */
 void noh__heap_return(struct block *blocks);

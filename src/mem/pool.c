@@ -22,12 +22,12 @@ static struct cache *own_cache(void) {
 }
 
 void *noh__pool_alloc_slowly(size_t size) {
-  return size_is_pooled(size) ? noh__cache_refill(own_cache(), size) : noh__realloc(NULL, size);
+  return size_is_pooled(size) ? noh__cache_alloc(own_cache(), size) : noh__realloc(NULL, size);
 }
 
 void noh__pool_free_slowly(void *block, size_t size) {
   if (size_is_pooled(size))
-    noh__cache_spill(own_cache(), block, size);
+    noh__cache_free(own_cache(), block, size);
   else
     free(block);
 }

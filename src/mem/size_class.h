@@ -15,20 +15,22 @@ enum {
  * then guards each block, holds freed ones back, and finds leaks. */
 static inline bool size_is_pooled(size_t size) { return !ADDRESS_SANITIZER && size <= CLASS_MAX; }
 
+static inline bool size_is_small(size_t size) { return !ADDRESS_SANITIZER && size <= SMALL_MAX; }
+
 /* For sizes from 1 to CLASS_MAX. */
-static inline unsigned size_class(size_t size) {
+static inline size_t size_class(size_t size) {
   size_t last = size - 1;
   if (LIKELY(size <= SMALL_MAX))
-    return (unsigned)(last >> 4);
+    return last >> 4;
   unsigned top = highest_bit(last);
-  return SMALL_CLASSES + 4 * (top - 8) + (unsigned)((last >> (top - 2)) & 3);
+  return SMALL_CLASSES + 4 * (top - 8) + ((last >> (top - 2)) & 3);
 }
 
-static inline size_t class_size(unsigned index) {
+static inline size_t class_size(size_t index) {
   if (index < SMALL_CLASSES)
-    return (size_t)16 * (index + 1);
-  unsigned step = index - SMALL_CLASSES;
-  return (size_t)(5 + step % 4) << (6 + step / 4);
+    return 16 * (index + 1);
+  size_t step = index - SMALL_CLASSES;
+  return (5 + step % 4) << (6 + step / 4);
 }
 
 #endif

@@ -20,11 +20,6 @@
 /* Two lines, since processors fetch them in pairs. */
 #define CACHE_LINE 128
 
-/* Saves no signal mask, so it makes no system call. */
-#define JUMP_BUFFER sigjmp_buf
-#define JUMP_SET(buffer) sigsetjmp(buffer, 0)
-#define JUMP_TO(buffer) siglongjmp(buffer, 1)
-
 static inline void cpu_relax(void) {
 #if defined(__x86_64__) || defined(__i386__)
   __builtin_ia32_pause();
@@ -62,6 +57,18 @@ static inline unsigned highest_bit(uint64_t bits) { return 63U - (unsigned)__bui
 
 #ifndef THREAD_SANITIZER
 #define THREAD_SANITIZER 0
+#endif
+
+/* Neither saves a signal mask. The compiler's own pair costs three stores, which every spawn pays,
+ * but the sanitizers cannot follow it. A function that sets a buffer may not also jump to it. */
+#if defined(__x86_64__) && defined(__linux__) && !defined(ADDRESS_SANITIZER) && !THREAD_SANITIZER
+typedef void *jump_buffer[5];
+#define JUMP_SET(buffer) __builtin_setjmp(buffer)
+#define JUMP_TO(buffer) __builtin_longjmp(buffer, 1)
+#else
+typedef sigjmp_buf jump_buffer;
+#define JUMP_SET(buffer) sigsetjmp(buffer, 0)
+#define JUMP_TO(buffer) siglongjmp(buffer, 1)
 #endif
 
 #ifdef ADDRESS_SANITIZER

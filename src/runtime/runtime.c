@@ -187,6 +187,7 @@ noh_stats noh_runtime_stats(noh_runtime *runtime) {
   };
   for (unsigned i = 0; i < runtime->sched.count; i++) {
     const struct worker *worker = &runtime->sched.workers[i];
+    stats.messages += counter_read(&worker->messages);
     stats.turns += counter_read(&worker->turns);
     stats.steals += counter_read(&worker->steals);
     stats.parks += counter_read(&worker->parks);

@@ -72,8 +72,8 @@ static void sample_trial(struct worker *worker, uint64_t now, uint64_t until_rev
   struct trial *trial = &worker->trial;
   trial->sampled = now;
   trial->review = now + until_review;
-  trial->own_ops = counter_read(&worker->ops);
-  trial->donor_ops = counter_read(&trial->donor->ops);
+  trial->own_ops = worker_ops(worker);
+  trial->donor_ops = worker_ops(trial->donor);
   trial->donor_turns = counter_read(&trial->donor->turns);
 }
 
@@ -83,7 +83,7 @@ static void end_trial(struct worker *worker, uint64_t now, bool failed) {
   struct gauge *gauge = &donor->gauge;
   worker->trial.donor = NULL;
   lock_take(&gauge->lock);
-  gauge->ops = counter_read(&donor->ops);
+  gauge->ops = worker_ops(donor);
   gauge->sampled = now;
   gauge->rate = 0;
   if (!failed)
@@ -98,8 +98,8 @@ void noh__worker_review(struct worker *worker, uint64_t now, bool dry) {
   struct trial *trial = &worker->trial;
   struct worker *donor = trial->donor;
   uint64_t time = now - trial->sampled;
-  uint64_t own_ops = counter_read(&worker->ops) - trial->own_ops;
-  uint64_t donor_ops = counter_read(&donor->ops) - trial->donor_ops;
+  uint64_t own_ops = worker_ops(worker) - trial->own_ops;
+  uint64_t donor_ops = worker_ops(donor) - trial->donor_ops;
   bool measured = trial->solo_rate > 0 && now - trial->began < RATE_LIFE;
   bool failed =
       measured && 100 * rate_of(own_ops + donor_ops, time) < GAIN_PERCENT * trial->solo_rate;
@@ -139,7 +139,7 @@ static bool consider(struct worker *thief, const struct glance *glance, uint64_t
   struct worker *donor = glance->worker;
   struct gauge *gauge = &donor->gauge;
   uint64_t turns = counter_read(&donor->turns);
-  uint64_t ops = counter_read(&donor->ops);
+  uint64_t ops = worker_ops(donor);
   bool same_turn = turns == glance->turns;
 
   lock_take(&gauge->lock);
@@ -194,8 +194,7 @@ enum sight noh__worker_look(struct worker *worker) {
     if (worker_waiting(other) > 0)
       sight = SAW_QUEUES;
     if (worker_has_work(other))
-      glances[count++] =
-          (struct glance){other, counter_read(&other->turns), counter_read(&other->ops)};
+      glances[count++] = (struct glance){other, counter_read(&other->turns), worker_ops(other)};
     if (count == GLANCE_WORKERS || (count > 0 && i + 1 == sched->count)) {
       if (watch(worker, glances, count))
         return TOOK_WORK;

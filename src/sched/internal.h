@@ -10,6 +10,10 @@ static inline bool worker_has_work(const struct worker *worker) {
   return worker_has_next(worker) || worker_waiting(worker) > 0;
 }
 
+static inline uint64_t worker_ops(const struct worker *worker) {
+  return counter_read(&worker->sent) + counter_read(&worker->messages);
+}
+
 /* Ends a section under the worker's lock that changed its queues. */
 static inline void worker_unlock(struct worker *worker) {
   /* Relaxed: see worker_waiting. */

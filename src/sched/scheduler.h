@@ -45,7 +45,8 @@ struct worker {
   _Atomic uint64_t begun;                    /* activations; see quiet.c */
   _Atomic uint64_t ended;
   _Atomic uint64_t turns;
-  _Atomic uint64_t ops; /* messages sent and taken: the measure of progress */
+  _Atomic uint64_t sent;     /* messages; with the next, the measure of progress */
+  _Atomic uint64_t messages; /* behaviours begun */
 
   /* The worker's alone. */
   struct sched *sched;

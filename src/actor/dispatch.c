@@ -1,0 +1,160 @@
+/* A worker's loop, with quick paths for a tell, a request and an answer to an actor that has no
+ * flag to attend to. All else goes to turn.c, which could serve these too.
+ *
+ * The worker's step is its thread's outermost, so whatever the thread has borrowed is the step's.
+ */
+#include "actor/call.h"
+
+static bool is_plain(const noh_actor *actor) {
+  return (actor->flags | ACTOR_ORPHAN) == (ACTOR_ALIVE | ACTOR_ORPHAN);
+}
+
+static size_t borrows_and_scopes(void) {
+  return noh__borrows.made.count | noh__borrows.kept.count | noh__borrows.depth;
+}
+
+static ALWAYS_INLINE void finish(struct step *step, const noh_actor *actor) {
+  if (UNLIKELY(borrows_and_scopes() || !is_plain(actor) || !list_empty(&step->ready)))
+    noh__step_finish(step);
+}
+
+static ALWAYS_INLINE enum progress remove_tell(struct step *step, noh_actor *actor,
+                                               struct message *message) {
+  size_t size = tell_size(message->behaviour);
+  bool may_idle = actor->flags == ACTOR_ALIVE && list_empty(&step->ready);
+  bool last = mailbox_remove(&actor->mailbox, message, may_idle ? MAILBOX_IDLE : 0);
+  pool_free(message, size);
+  if (LIKELY(may_idle))
+    return last ? TURN_DONE : TURN_GOES_ON;
+  finish(step, actor);
+  return TURN_GOES_ON;
+}
+
+/* For a tell that had counted arguments, borrowed, or called for a frame or a helper. */
+static NEVER_INLINE enum progress finish_tell(struct step *step, struct call *call) {
+  struct call ended = *call;
+  call_check_scopes(step, call);
+  *call = (struct call){.in_mailbox = true};
+  if (!ended.in_mailbox) {
+    noh__call_finish(step, &ended);
+    step_finish(step);
+    return TURN_GOES_ON;
+  }
+  fields_release(&ended.message->behaviour->args, message_args(ended.message));
+  step_release_borrows(step);
+  return remove_tell(step, step->actor, ended.message);
+}
+
+/* A tell runs where it lies in the mailbox, so that one exchange can both take it out and mark the
+ * actor idle. `call` is reused while it has no family, since nothing has then changed in it. */
+static ALWAYS_INLINE enum progress run_tell(struct step *step, noh_actor *actor, struct call *call,
+                                            struct message *message) {
+  const noh_behaviour *behaviour = message->behaviour;
+  call->message = message;
+  step->call = call;
+  behaviour->run(actor_state(actor), message_args(message));
+  step->call = NULL;
+  if (call->family | behaviour->args.traits | borrows_and_scopes())
+    return finish_tell(step, call);
+  return remove_tell(step, actor, message);
+}
+
+static ALWAYS_INLINE void run_request(struct step *step, struct request *request) {
+  struct call call = {.message = &request->message};
+  call_run(step, &call);
+  if (UNLIKELY(call.record || call.message != &request->message ||
+               request->message.behaviour->args.traits || !request_is_answered(request))) {
+    noh__call_finish(step, &call);
+    return;
+  }
+  request->outcome = NOH_OK;
+  post(request->future.owner, &request->message);
+}
+
+/* Resumes at once a behaviour that is alone in waiting for a plain future. */
+static ALWAYS_INLINE void take_answer(struct step *step, struct request *request) {
+  noh_future *future = &request->future;
+  struct watch *watch = CONTAINER_OF(future->watches.next, struct watch, link);
+  if (UNLIKELY(list_empty(&future->watches) || future->watches.prev != &watch->link ||
+               watch->notify != noh__record_resume || future->alarm || future->abroad)) {
+    noh__future_return(step, future, (noh_status)request->outcome);
+    return;
+  }
+  future->status = request->outcome;
+  future->away = false;
+  step->actor->away--;
+  list_init(&future->watches);
+  list_init(&watch->link);
+  record_run(step, CONTAINER_OF(watch, struct record, watch));
+}
+
+static NEVER_INLINE enum progress dispatch_request(struct step *step, struct worker *worker,
+                                                   struct request *request) {
+  noh_actor *actor = step->actor;
+  if (UNLIKELY(request->outcome == NOH_PENDING && request_is_unwanted(request)))
+    return noh__turn_advance(step, false);
+  mailbox_remove(&actor->mailbox, &request->message, 0);
+  if (request->outcome == NOH_PENDING) {
+    counter_add(&worker->messages, 1);
+    run_request(step, request);
+  } else {
+    take_answer(step, request);
+  }
+  finish(step, actor);
+  bool idle = actor->flags == ACTOR_ALIVE && !mailbox_peek(&actor->mailbox) &&
+              mailbox_try_idle(&actor->mailbox, MAILBOX_IDLE);
+  return idle ? TURN_DONE : TURN_GOES_ON;
+}
+
+static ALWAYS_INLINE enum progress dispatch(struct step *step, struct worker *worker,
+                                            noh_actor *actor, struct call *call) {
+  struct message *message = mailbox_peek(&actor->mailbox);
+  if (UNLIKELY(!message || !is_plain(actor)))
+    return noh__turn_advance(step, false);
+  uint32_t flags = message->behaviour->flags;
+  if (LIKELY(flags == 0)) {
+    counter_add(&worker->messages, 1);
+    return run_tell(step, actor, call, message);
+  }
+  if (flags == NOH_BEHAVIOUR_ANSWERS)
+    return dispatch_request(step, worker, request_of(message));
+  return flags == SYSTEM_NOTICE ? noh__turn_take_notice(step, message)
+                                : noh__turn_advance(step, false);
+}
+
+static void run_turns(struct step *step, const void *unused) {
+  (void)unused;
+  struct worker *worker = noh__thread.worker;
+  unsigned batch = noh__thread.station->runtime->options.batch;
+  struct call call = {.in_mailbox = true};
+  for (noh_actor *actor; (actor = worker_next(worker));) {
+    step->actor = actor;
+    enum progress progress;
+    unsigned left = batch;
+    do
+      progress = dispatch(step, worker, actor, &call);
+    while (progress == TURN_GOES_ON && --left > 0);
+    while (UNLIKELY(progress == TURN_GOES_ON))
+      progress = noh__turn_advance(step, true);
+    if (LIKELY(progress == TURN_DONE))
+      worker_end_activations(worker, 1);
+    else
+      noh__worker_queue(worker, actor, false);
+  }
+}
+
+void noh__worker_main(struct station *station) {
+  noh__thread.direct = station->runtime;
+  noh__thread.station = station;
+  noh__thread.worker = station->worker;
+  struct step step;
+  step_enter(&step, NULL);
+  noh__worker_first(station->worker);
+  /* The landing for failures is set once, not for each message. */
+  while (!noh__step_guard(&step, run_turns, NULL)) {
+    noh__actor_end(&step, true);
+    noh__worker_queue(station->worker, step.actor, false);
+  }
+  step_leave(&step);
+  noh__thread = (struct thread){0};
+}
