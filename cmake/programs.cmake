@@ -3,6 +3,7 @@
 #   examples/NAME.c, examples/NAME/*.c   NAME
 #   bench/NAME.c                         bench-NAME
 #   bench/noh/*.c                        noh-bench
+#   bench/scenarios/*.c                  bench-scenarios, in which each file is a scenario
 
 # The libraries and the programs, without the tests.
 add_custom_target(noh_products)
@@ -30,9 +31,23 @@ function(noh_add_program_from_folder folder name)
   endif()
 endfunction()
 
+function(noh_add_scenario_benchmark folder)
+  file(GLOB scenarios CONFIGURE_DEPENDS ${folder}/*.c)
+  file(GLOB harness CONFIGURE_DEPENDS ${folder}/harness/*.c)
+  noh_add_program(bench-scenarios ${scenarios} ${harness})
+  list(TRANSFORM scenarios REPLACE "^.*/(.+)[.]c$" "SCENARIO(\\1)")
+  list(JOIN scenarios "\n" lines)
+  set(generated ${PROJECT_BINARY_DIR}/bench-scenarios-include)
+  file(CONFIGURE OUTPUT ${generated}/scenario_list.h CONTENT "${lines}\n")
+  target_include_directories(bench-scenarios PRIVATE ${generated})
+  target_compile_definitions(bench-scenarios PRIVATE _GNU_SOURCE=)
+  target_link_options(bench-scenarios PRIVATE LINKER:--wrap=syscall) # to count futex calls
+endfunction()
+
 noh_add_program_per_file(${PROJECT_SOURCE_DIR}/examples "")
 noh_add_program_per_file(${PROJECT_SOURCE_DIR}/bench bench-)
 noh_add_program_from_folder(${PROJECT_SOURCE_DIR}/bench/noh noh-bench)
+noh_add_scenario_benchmark(${PROJECT_SOURCE_DIR}/bench/scenarios)
 
 file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*)
 foreach(example IN LISTS examples)
