@@ -19,7 +19,9 @@
  * A local variable in scope at an await is a compile error. clang finds every one. gcc finds those
  * with an initializer and, when optimizing, most others that are read after the await.
  *
- * Ownership: the fields start zeroed, and are let go when the body ends. */
+ * Ownership: the fields start zeroed, and are let go when the body ends.
+ * Errors:    each NOH_STRUCT, NOH_BEGIN, await and NOH_END uses __COUNTER__ once. A NOH_END after
+ *            more than 480 uses in one file, its headers included, does not compile. */
 #define NOH_BEGIN(...) \
   NOH_OPEN_FRAME_(__COUNTER__, NOH_FIRST_(__VA_ARGS__), NOH_PARSE_(noh_frame, __VA_ARGS__))(void) 0
 #define NOH_END NOH_CLOSE_FRAME_(__COUNTER__)

@@ -4,6 +4,9 @@
  * functions, which a header can declare and an earlier `static` prototype makes private. The name
  * of an actor type must be unique in its program or shared library.
  *
+ * A linter that compares parameter names accepts a prototype whose handle is unnamed, or is named
+ * `to` or after its type.
+ *
  * In every body `self` points to the state, and the parameters are const. */
 #ifndef NOH_DEFINE_H
 #define NOH_DEFINE_H

@@ -20,7 +20,10 @@
  *
  * Defines `struct Name` and the typedef Name, with the layout of the same struct written by hand.
  * It stands at file scope, also in a header. If a field is counted, so is the struct: `=` does not
- * compile, and NOH_SET or NOH_LET stores it. */
+ * compile, and NOH_SET or NOH_LET stores it.
+ *
+ * Errors: it uses __COUNTER__ once, and does not compile after more than 2000 uses in one file.
+ *         Awaits draw on the same count, and await.h gives their lower limit. */
 #define NOH_STRUCT(...) NOH_DEFINE_STRUCT_(NOH_FIRST_(__VA_ARGS__), __COUNTER__, __VA_ARGS__)
 
 /* The type of a raw pointer of type P that may be sent, such as noh_unsafe(FILE *).

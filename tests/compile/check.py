@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Compiles one source file, and checks what the compiler says.
 
-The file must compile with no output at all. Each block in it of the form
+The file must compile with no output at all. If it lies in mistakes/, each block of the form
 
     #ifdef SOME_MISTAKE
     // error: words
@@ -38,8 +38,9 @@ CLEAN_BUILDS = [
     ("-I", ["-std=c2x", *SYNTAX_ONLY]),
 ]
 
-MISTAKE = re.compile(r"^#ifdef (\w+)\n((?: *// \w+: .*\n)+)", re.MULTILINE)
+MISTAKE = re.compile(r"^#ifdef (\w+)\n((?: *// \w+: .*\n)*)", re.MULTILINE)
 NOTE = re.compile(r"// (\w+): (.*)")
+NOTE_KEYS = {"error", "gcc", "clang", "errors", "optimize"}
 
 
 @dataclass
@@ -73,6 +74,8 @@ def read_mistakes(source: Path, family: str) -> list[Mistake]:
     for name, comments in MISTAKE.findall(source.read_text()):
         notes: dict[str, str] = dict(NOTE.findall(comments))
         words = [notes[key] for key in ("error", family) if key in notes]
+        if unknown := notes.keys() - NOTE_KEYS:
+            sys.exit(f"{source}: {name} has unknown notes: {sorted(unknown)}")
         if not words:
             sys.exit(f"{source}: {name} does not say what {family} must print")
         most = int(notes["errors"]) if "errors" in notes else None
@@ -111,7 +114,7 @@ def main() -> int:
     compiler = Compiler(arguments.compiler, arguments.family, arguments.include)
     source: Path = arguments.source
 
-    mistakes = read_mistakes(source, compiler.family)
+    mistakes = read_mistakes(source, compiler.family) if source.parent.name == "mistakes" else []
     builds = [(way, ["-std=c11", *SYNTAX_ONLY]) for way in ("-I", "-isystem")]
     problems = []
     for through, flags in builds if mistakes else CLEAN_BUILDS:

@@ -35,24 +35,24 @@
 #define NOH_DEFINE_INIT_(X, ...) NOH_DEFINE_NAMED_INIT_(X, NOH_MEMBER_NAME_(X, new), __VA_ARGS__)
 #define NOH_DEFINE_NAMED_INIT_(X, id, ...) \
   NOH_DEFINE_PARSED_INIT_(X, id, NOH_PARSE_(id, __VA_ARGS__))
-#define NOH_DEFINE_PARSED_INIT_(X, id, fields)                                               \
-  NOH_DESCRIBE_FIELDS_(id, #id, NOH_RULE_SENT_, fields)                                      \
-  NOH_ARGUMENT_RECORD_(id, fields)                                                           \
-  NOH_INIT_HEAD_(X, id, fields);                                                             \
-  static void NOH_OWN_(run, id)(void *noh_state_, const void *noh_message_) {                \
-    const struct NOH_OWN_(args, id) *noh_args_ NOH_UNUSED_ = noh_message_;                   \
-    NOH_OWN_(body, id)(noh_state_ NOH_UNPACK_(noh_args_, fields));                           \
-  }                                                                                          \
-  static const noh_actor_type NOH_OWN_(actor, X) = {                                         \
-      .state = NOH_RECORD_TYPE_(X##_state, X##_state, #X),                                   \
-      .init = NOH_OWN_(run, id),                                                             \
-      .finalize = NOH_OWN_(finalize, X),                                                     \
-  };                                                                                         \
-  NOH_SPAWNER_(X, id, id(NOH_ONLY_PARAMETERS_(fields)), NULL, fields)                        \
-  NOH_SPAWNER_(                                                                              \
-      X, id,                                                                                 \
-      NOH_SPAWNER_NAME_(X)(const noh_spawn_options *noh_options_ NOH_PARAMETERS_(, fields)), \
-      noh_options_, fields)                                                                  \
+#define NOH_DEFINE_PARSED_INIT_(X, id, fields)                                                    \
+  NOH_DESCRIBE_FIELDS_(id, #id, NOH_RULE_SENT_, fields)                                           \
+  NOH_ARGUMENT_RECORD_(id, fields)                                                                \
+  NOH_INIT_HEAD_(X, id, fields);                                                                  \
+  static void NOH_OWN_(run, id)(void *noh_state_, const void *noh_message_) {                     \
+    const struct NOH_OWN_(args, id) *noh_args_ NOH_UNUSED_ = noh_message_;                        \
+    NOH_OWN_(body, id)(noh_state_ NOH_UNPACK_(noh_args_, fields));                                \
+  }                                                                                               \
+  static const noh_actor_type NOH_OWN_(actor, X) = {                                              \
+      .state = NOH_RECORD_TYPE_(X##_state, X##_state, #X),                                        \
+      .init = NOH_OWN_(run, id),                                                                  \
+      .finalize = NOH_OWN_(finalize, X),                                                          \
+  };                                                                                              \
+  NOH_SPAWNER_(X, id, id(NOH_ONLY_PARAMETERS_(fields)), NULL, fields)                             \
+  NOH_SPAWNER_(                                                                                   \
+      X, id,                                                                                      \
+      NOH_SPAWNER_NAME_(X)(const noh_spawn_options *noh_given_options NOH_PARAMETERS_(, fields)), \
+      noh_given_options, fields)                                                                  \
   NOH_INIT_HEAD_(X, id, fields)
 
 #define NOH_INIT_HEAD_(X, id, fields)    \

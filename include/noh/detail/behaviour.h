@@ -19,17 +19,21 @@
                      NOH_PARSE_(id, __VA_ARGS__))
 #define NOH_DEFINE_PARSED_(define, ...) define(__VA_ARGS__)
 
-#define NOH_DEFINE_DO_(X, R, id, text, fields)                                    \
-  NOH_DESCRIBE_CALL_(id, R, NOH_RULE_SENT_, NOH_RULE_ANSWERED_, fields)           \
-  NOH_BEHAVIOUR_(X, R, id, text, NOH_ROLE_DO_, fields)                            \
-  NOH_SENDER_(void, id, X noh_to_, noh_send(noh_to_.noh_ref_, noh_args_), fields) \
+/* The name of a sender's first parameter. clang-tidy wants a prototype's name for it to be a prefix
+ * or a suffix of this one, in any case, so both `Counter to` and `Counter counter` pass. */
+#define NOH_TARGET_(X) to_noh_##X
+
+#define NOH_DEFINE_DO_(X, R, id, text, fields)                                                  \
+  NOH_DESCRIBE_CALL_(id, R, NOH_RULE_SENT_, NOH_RULE_ANSWERED_, fields)                         \
+  NOH_BEHAVIOUR_(X, R, id, text, NOH_ROLE_DO_, fields)                                          \
+  NOH_SENDER_(void, id, X NOH_TARGET_(X), noh_send(NOH_TARGET_(X).noh_ref_, noh_args_), fields) \
   NOH_BODY_HEAD_(X, R, id, NOH_ROLE_DO_, fields)
 
-#define NOH_DEFINE_ASK_(X, R, id, text, fields)                                  \
-  NOH_DESCRIBE_CALL_(id, R, NOH_RULE_SENT_, NOH_RULE_ANSWERED_, fields)          \
-  NOH_BEHAVIOUR_(X, R, id, text, NOH_ROLE_ASK_, fields)                          \
-  NOH_SENDER_(NOH_STRUCTURAL_(NOH_KIND_FUTURE, R), id, X noh_to_,                \
-              return noh_untyped_(noh_ask(noh_to_.noh_ref_, noh_args_)), fields) \
+#define NOH_DEFINE_ASK_(X, R, id, text, fields)                                         \
+  NOH_DESCRIBE_CALL_(id, R, NOH_RULE_SENT_, NOH_RULE_ANSWERED_, fields)                 \
+  NOH_BEHAVIOUR_(X, R, id, text, NOH_ROLE_ASK_, fields)                                 \
+  NOH_SENDER_(NOH_STRUCTURAL_(NOH_KIND_FUTURE, R), id, X NOH_TARGET_(X),                \
+              return noh_untyped_(noh_ask(NOH_TARGET_(X).noh_ref_, noh_args_)), fields) \
   NOH_BODY_HEAD_(X, R, id, NOH_ROLE_ASK_, fields)
 
 #define NOH_DEFINE_ASYNC_(X, R, id, text, fields)                         \

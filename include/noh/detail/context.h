@@ -1,8 +1,8 @@
-/* Lets a macro tell at compile time where it stands: in which kind of body, after a NOH_BEGIN, or
- * inside a NOH_SCOPE.
+/* Lets a macro tell at compile time where it stands: in which kind of body, between NOH_BEGIN and
+ * NOH_END, or inside a NOH_SCOPE.
  *
- * Each construct declares a variable that hides one of the functions below. Hiding a function,
- * unlike hiding a variable, draws no warning from -Wshadow. The functions are never defined. */
+ * Each construct declares a name that hides one of the functions below. A variable that
+ * hides a function draws no warning from -Wshadow. The functions are never defined. */
 #ifndef NOH_DETAIL_CONTEXT_H
 #define NOH_DETAIL_CONTEXT_H
 

@@ -1,4 +1,15 @@
-/* Finds the meta of any type. */
+/* Finds the meta of any type.
+ *
+ * To add a kind, number it in type.h, below 64, and give it a type in one of two ways:
+ *
+ *   - a declared type carries its meta, as in counted.h (meta.h has the general form);
+ *   - a type with no declaration is NOH_STRUCTURAL_(kind, T), and has NOH_STRUCTURAL_TRAITS_.
+ *
+ * handle_ops.h takes every kind from NOH_KIND_STR up to be counted, and null when its first word
+ * is. The library keeps and lets go of each kind in src/value.
+ *
+ * A trait is a bit in type.h, of which a meta holds five. A struct has those of all its fields, and
+ * NOH_IS_ tests for one. tests/compile/clean/types.c pins the kind and traits of each type. */
 #ifndef NOH_DETAIL_DESCRIBE_H
 #define NOH_DETAIL_DESCRIBE_H
 

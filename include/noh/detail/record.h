@@ -1,5 +1,26 @@
 /* From parsed fields to a struct and its descriptor. State, messages, frames and NOH_STRUCTs are
- * all such records. These macros work at file scope and inside a function. */
+ * all such records. These macros work at file scope and inside a function.
+ *
+ * The way of a field list through the macro layer:
+ *
+ *   parse.h        reads it once, with the help of list.h and tokens.h
+ *   describe.h     finds each type's kind and traits, from meta.h, structural.h and registry.h
+ *   rules.h        refuses a type that may not stand there
+ *   record.h       lays out the struct and its descriptor
+ *   parameters.h   makes parameters of the fields, and packs and unpacks them
+ *
+ * actor_type.h, behaviour.h, address_type.h and resume.h build the public definitions from these.
+ * store.h, handle_ops.h and future_ops.h describe expressions instead of fields, and context.h
+ * tells any of them where it stands. describe.h says how to add a kind or a trait, and rules.h how
+ * to add a rule.
+ *
+ * To add a macro that takes fields, follow NOH_DEFINE_STATE_, or NOH_DEFINE_DO_ for a function:
+ *
+ *   1. Give it a fixed argument just before the fields, as the list's head, so they may be none.
+ *   2. Pass NOH_PARSE_(id, head, fields...) to a second macro. The id is a name that the user owns.
+ *   3. There, use NOH_RECORD_ for a struct, or NOH_DESCRIBE_FIELDS_ and then parameters.h. Walk the
+ *      fields with NOH_EACH_FIELD_, whose uses cannot nest.
+ *   4. Name whatever else it declares with NOH_OWN_, and add a use to tests/compile/names.c. */
 #ifndef NOH_DETAIL_RECORD_H
 #define NOH_DETAIL_RECORD_H
 
@@ -91,7 +112,7 @@
 #define NOH_DEFINE_STRUCT_(Name, place, ...) \
   NOH_DEFINE_PARSED_STRUCT_(Name, place, NOH_PARSE_(Name, __VA_ARGS__))
 #define NOH_DEFINE_PARSED_STRUCT_(Name, place, fields)                                         \
-  NOH_CHECK_COUNTER_(place);                                                                   \
+  NOH_CHECK_COUNTER_(#Name, place, NOH_LAST_PLACE_);                                           \
   typedef struct Name Name;                                                                    \
   NOH_DESCRIBE_FIELDS_(Name, #Name, NOH_RULE_STORED_, fields)                                  \
   enum { NOH_OWN_(struct, Name) = NOH_META_(NOH_KIND_STRUCT, NOH_OWN_(traits, Name), place) }; \

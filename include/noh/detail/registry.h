@@ -9,15 +9,18 @@
 
 #include "meta.h"
 
-/* Bounded by the bits of a place, and by the table in successor.h. */
-#define NOH_COUNTER_LIMIT_ 2000
+/* Bounded by the bits of a place. */
+#define NOH_LAST_PLACE_ 2000
 
-#define NOH_CHECK_COUNTER_(count)                                                    \
-  NOH_REQUIRE_((count) <= NOH_COUNTER_LIMIT_,                                        \
-               "this file is past 2000 uses of __COUNTER__, which each NOH_STRUCT, " \
-               "NOH_BEGIN, await and NOH_END takes: split it")
+/* Refuses `who` if the value of __COUNTER__ that it took is above `last`. */
+#define NOH_CHECK_COUNTER_(who, taken, last)   \
+  NOH_REQUIRE_(                                \
+      (taken) <= last,                         \
+      who " comes after more than " NOH_TEXT_( \
+          last) " uses of __COUNTER__, "       \
+                "which each NOH_STRUCT, NOH_BEGIN, await and NOH_END takes: split this file")
 
-static noh_type noh_registry_[NOH_COUNTER_LIMIT_ + 1] NOH_UNUSED_;
+static noh_type noh_registry_[NOH_LAST_PLACE_ + 1] NOH_UNUSED_;
 
 #define NOH_REGISTER_(Name, place, ...)                                              \
   __attribute__((__constructor__(101))) static void NOH_OWN_(register, Name)(void) { \

@@ -31,13 +31,14 @@
   NOH_RECORD_(noh_frame, noh_frame_record_, "NOH_BEGIN", NOH_RULE_FRAME_, fields)                  \
   static const noh_type noh_frame_type_ =                                                          \
       NOH_RECORD_TYPE_(noh_frame, struct noh_frame_record_, "frame");                              \
-  const noh_frame noh_frame_ = noh_frame_get(&noh_frame_type_);                                    \
-  struct noh_frame_record_ *const frame NOH_UNUSED_ = noh_frame_.data;                             \
+  const noh_frame noh_entry_ = noh_frame_get(&noh_frame_type_);                                    \
+  struct noh_frame_record_ *const frame NOH_UNUSED_ = noh_entry_.data;                             \
   NOH_JUMP_CHECK_ON_                                                                               \
-  if (noh_frame_.point != 0)                                                                       \
+  if (noh_entry_.point != 0)                                                                       \
     NOH_JUMP_ON_(start);                                                                           \
   {                                                                                                \
     NOH_BEGIN_MUST_COME_FIRST_(NOH_BEGIN_needs_a_NOH_END)                                          \
+    NOH_CLANG_QUIET_("-Wshadow") enum { noh_frame_ }; NOH_CLANG_QUIET_END_                         \
     (void)sizeof(__extension__ &&NOH_BEGIN_needs_a_NOH_END);
 
 #define NOH_CLOSE_FRAME_(end)                                                                      \
@@ -49,7 +50,7 @@
     noh_panic("a behaviour was resumed at a point where it has no await");                         \
   }                                                                                                \
   NOH_JUMP_CHECK_OFF_                                                                              \
-  NOH_CHECK_COUNTER_(end)
+  NOH_CHECK_COUNTER_("NOH_END", end, NOH_LAST_POINT_)
 
 /* Declarations that check where an await stands, and describe its future with the key `future`. */
 #define NOH_CHECK_AWAIT_(who, awaited)                                                             \
@@ -66,7 +67,7 @@
     NOH_RETURN_ANYTHING_;                                                                          \
   if (0) {                                                                                         \
     NOH_LABEL_(here): NOH_UNUSED_;                                                                 \
-    if (noh_frame_.point != here)                                                                  \
+    if (noh_entry_.point != here)                                                                  \
       NOH_JUMP_ON_(here);                                                                          \
   }
 

@@ -1,7 +1,11 @@
 /* What a type must be in order to stand in each place.
  *
  * A rule takes the key of a described type, the count of a field (0 if it is no array), and the
- * words that begin its errors, such as "Counter_add: field k". */
+ * words that begin its errors, such as "Counter_add: field k".
+ *
+ * A new rule is a macro of that form, passed to NOH_DESCRIBE_FIELDS_. A new refusal is one more
+ * NOH_REQUIRE_ in the check that the places share. Write its condition so that one mistake gives
+ * one error, and add that mistake to tests/compile/mistakes and the table in struct.h. */
 #ifndef NOH_DETAIL_RULES_H
 #define NOH_DETAIL_RULES_H
 

@@ -93,7 +93,7 @@ NOH_MAIN(argc, argv) {
   Bell_send(NOH_ADDRESS_OF(Bell, Shop, ring, shop));
   NOH_WAIT(Probe_ask(NOH_ADDRESS_OF(Probe, Shop, probe, shop)));
 
-  double price;
+  double price = 0;
   noh_str motto;
   NOH_WAIT(price, Quote_ask(NOH_ADDRESS_OF(Quote, Shop, price, shop), (Order){.amounts = {2}}));
   if (NOH_WAIT(motto, Shop_motto(shop)) == NOH_OK)

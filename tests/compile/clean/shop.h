@@ -14,8 +14,8 @@ NOH_STATE(Shop, (Order, last), (Listener, listener), (noh_reply(Order), waiting)
           (noh_weak(Shop), twin));
 
 Shop Shop_new(void);
-Shop NOH_SPAWN(Shop, const noh_spawn_options *);
-void Shop_ring(Shop shop);
+Shop NOH_SPAWN(Shop, const noh_spawn_options *options);
+void Shop_ring(Shop to);
 noh_future(double) Shop_price(Shop shop, Order order);
 
 #endif

@@ -8,12 +8,9 @@ NOH_STATE(Box);
 #define TAKE_5() TAKE_1() + TAKE_1() + TAKE_1() + TAKE_1() + TAKE_1()
 #define TAKE_20() TAKE_5() + TAKE_5() + TAKE_5() + TAKE_5()
 #define TAKE_95() TAKE_20() + TAKE_20() + TAKE_20() + TAKE_20() + TAKE_5() + TAKE_5() + TAKE_5()
-#define TAKE_285() TAKE_95() + TAKE_95() + TAKE_95()
+#define TAKE_380() TAKE_95() + TAKE_95() + TAKE_95() + TAKE_95()
 
-enum {
-  TAKE_1995 =
-      TAKE_285() + TAKE_285() + TAKE_285() + TAKE_285() + TAKE_285() + TAKE_285() + TAKE_285()
-};
+enum { TAKE_475 = TAKE_380() + TAKE_95() };
 
 NOH_STRUCT(Late, (int, n));
 
@@ -22,9 +19,16 @@ NOH_DO(Box, run, (Late, late)) {
   NOH_YIELD();
   NOH_YIELD();
   NOH_YIELD();
-#ifdef AWAITS_PAST_THE_LIMIT
-  // error: this file is past 2000 uses of __COUNTER__
+#ifdef ONE_AWAIT_PAST_THE_LIMIT
+  // error: NOH_END comes after more than 480 uses of __COUNTER__
   // errors: 1
+  NOH_YIELD();
+#endif
+
+#ifdef AWAITS_PAST_THE_LIMIT
+  // error: NOH_END comes after more than 480 uses of __COUNTER__
+  // errors: 1
+  NOH_YIELD();
   NOH_YIELD();
   NOH_YIELD();
 #endif
@@ -32,7 +36,9 @@ NOH_DO(Box, run, (Late, late)) {
   NOH_END;
 }
 
+enum { TAKE_1520 = TAKE_380() + TAKE_380() + TAKE_380() + TAKE_380() };
+
 #ifdef STRUCT_PAST_THE_LIMIT
-// error: this file is past 2000 uses of __COUNTER__
+// error: Later comes after more than 2000 uses of __COUNTER__
 NOH_STRUCT(Later, (int, n));
 #endif
