@@ -1,0 +1,15 @@
+# The example programs, run as a user runs them.
+
+if(NOT NOH_PROGRAMS)
+  return()
+endif()
+
+add_test(NAME counter COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/counter.sh $<TARGET_FILE:counter>)
+noh_limit_tests(counter)
+
+foreach(workers 1 2 8)
+  add_test(NAME dupes/${workers} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/dupes.py)
+  set_property(TEST dupes/${workers} PROPERTY ENVIRONMENT NOH_WORKERS=${workers}
+               DUPES=$<TARGET_FILE:dupes>)
+  noh_limit_tests(dupes/${workers})
+endforeach()
