@@ -13,11 +13,26 @@
 
 /* `...` is the behaviour's name and then its fields. */
 #define NOH_DEFINE_(define, X, R, ...) \
+  NOH_DEFINER_FOR_(NOH_FIRST_(__VA_ARGS__))(define, X, R, __VA_ARGS__)
+#define NOH_DEFINE_AS_GIVEN_(define, X, R, ...) \
   NOH_DEFINE_NAMED_(define, X, R, NOH_MEMBER_NAME_(X, NOH_FIRST_(__VA_ARGS__)), __VA_ARGS__)
 #define NOH_DEFINE_NAMED_(define, X, R, id, ...)                           \
   NOH_DEFINE_PARSED_(define, X, R, id, NOH_TEXT_(NOH_FIRST_(__VA_ARGS__)), \
                      NOH_PARSE_(id, __VA_ARGS__))
 #define NOH_DEFINE_PARSED_(define, ...) define(__VA_ARGS__)
+
+/* If the name or the answer's type was left out, a field or nothing stands in the name's place. One
+ * error says so, and a stand-in takes the body. */
+#define NOH_DEFINER_FOR_(name) \
+  NOH_PICK_(NOH_IS_TUPLE_(name), NOH_DEFINER_FOR_FIELD_, NOH_DEFINER_FOR_WORD_)(name)
+#define NOH_DEFINER_FOR_FIELD_(name) NOH_DEFINE_UNNAMED_
+#define NOH_DEFINER_FOR_WORD_(name) \
+  NOH_SECOND_(NOH_DEFINER_IF_NAMED_##name, NOH_DEFINE_AS_GIVEN_, ~)
+#define NOH_DEFINER_IF_NAMED_ ~, NOH_DEFINE_UNNAMED_
+#define NOH_DEFINE_UNNAMED_(define, X, R, ...)                                             \
+  NOH_REQUIRE_(0, "a behaviour of " #X " lacks its name or the type of its answer: write " \
+                  "NOH_DO(X, name, fields...) or NOH_ASK(X, type, name, fields...)");      \
+  NOH_DEFINE_AS_GIVEN_(define, X, void, unnamed, __VA_ARGS__)
 
 /* The name of a sender's first parameter. clang-tidy wants a prototype's name for it to be a prefix
  * or a suffix of this one, in any case, so both `Counter to` and `Counter counter` pass. */

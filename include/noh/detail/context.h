@@ -1,24 +1,29 @@
 /* Lets a macro tell at compile time where it stands: in which kind of body, between NOH_BEGIN and
  * NOH_END, or inside a NOH_SCOPE.
  *
- * Each construct declares a name that hides one of the functions below. A variable that
- * hides a function draws no warning from -Wshadow. The functions are never defined. */
+ * Each construct hides one of the declarations below with its own. Hiding a function with a
+ * parameter, or one tag with another, draws no warning from -Wshadow. */
 #ifndef NOH_DETAIL_CONTEXT_H
 #define NOH_DETAIL_CONTEXT_H
 
 #include "structural.h"
 
-void noh_context_(void);
-void noh_frame_(void);
-void noh_scope_(void);
+void noh_context_(void); /* never defined */
+struct noh_in_frame_ {
+  char outside;
+};
+struct noh_in_scope_ {
+  char outside;
+};
 
 // clang-format off
-#define NOH_IS_HIDDEN_(name) _Generic(name, void (*)(void): 0, default: 1)
+#define NOH_IN_BODY_ _Generic(noh_context_, void (*)(void): 0, default: 1)
+#define NOH_HIDE_TAG_(tag) struct tag { char inside[64]; }
 // clang-format on
 
-#define NOH_IN_BODY_ NOH_IS_HIDDEN_(noh_context_)
-#define NOH_IN_FRAME_ NOH_IS_HIDDEN_(noh_frame_)
-#define NOH_IN_SCOPE_ NOH_IS_HIDDEN_(noh_scope_)
+#define NOH_IS_HIDDEN_(tag) (sizeof(struct tag) == 64)
+#define NOH_IN_FRAME_ NOH_IS_HIDDEN_(noh_in_frame_)
+#define NOH_IN_SCOPE_ NOH_IS_HIDDEN_(noh_in_scope_)
 
 enum { NOH_ROLE_NONE_ = 1, NOH_ROLE_DO_, NOH_ROLE_ASK_, NOH_ROLE_ASYNC_ };
 

@@ -36,8 +36,9 @@
 
 #define NOH_CHECK_FORM_(owner, form, key, T, name, count, written) \
   NOH_CHECK_##form##_(owner ": ", name, count, written)
-#define NOH_CHECK_scalar_(where, name, count, written)
+#define NOH_CHECK_scalar_(where, name, count, written) NOH_CHECK_NAME_(where, name)
 #define NOH_CHECK_array_(where, name, count, written) \
+  NOH_CHECK_NAME_(where, name)                        \
   NOH_REQUIRE_((count) > 0, where "field " #name " needs a count above 0");
 #define NOH_CHECK_malformed_(where, name, count, written)                     \
   NOH_REQUIRE_(0, where NOH_WRITTEN_TEXT_ written                             \
@@ -45,6 +46,11 @@
   extern int name;
 #define NOH_CHECK_surplus_(where, name, count, written) \
   NOH_REQUIRE_(0, where "a list takes at most 64 fields: group some in a NOH_STRUCT");
+
+/* `k[3]` or `*k` in the place of a name would declare a member that its descriptor does not fit. */
+#define NOH_CHECK_NAME_(where, name)                           \
+  NOH_REQUIRE_(NOH_IS_SAME_TYPE_(void(char name), void(char)), \
+               where #name " is not a name: write (type *, name) or (type, name, count)");
 
 #define NOH_DESCRIBE_FIELD_(with, form, key, T, name, count, written) \
   NOH_DESCRIBE_(key, T) NOH_APPLY_RULE_(key, count, #name, NOH_OPEN_ with)

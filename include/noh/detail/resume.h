@@ -28,17 +28,18 @@
   NOH_BEGIN_MUST_COME_FIRST_(noh_begin_)                                                           \
   noh_begin_: NOH_UNUSED_;                                                                         \
   NOH_REQUIRE_(NOH_IN_BODY_, "NOH_BEGIN works only in NOH_DO, NOH_ASK and NOH_ASYNC");      \
+  NOH_REQUIRE_(!NOH_IS_TUPLE_(frame), "NOH_BEGIN needs a name for the frame before its fields");   \
   NOH_RECORD_(noh_frame, noh_frame_record_, "NOH_BEGIN", NOH_RULE_FRAME_, fields)                  \
   static const noh_type noh_frame_type_ =                                                          \
       NOH_RECORD_TYPE_(noh_frame, struct noh_frame_record_, "frame");                              \
-  const noh_frame noh_entry_ = noh_frame_get(&noh_frame_type_);                                    \
-  struct noh_frame_record_ *const frame NOH_UNUSED_ = noh_entry_.data;                             \
+  const noh_frame noh_frame_ = noh_frame_get(&noh_frame_type_);                                    \
+  struct noh_frame_record_ *const frame NOH_UNUSED_ = noh_frame_.data;                             \
   NOH_JUMP_CHECK_ON_                                                                               \
-  if (noh_entry_.point != 0)                                                                       \
+  if (noh_frame_.point != 0)                                                                       \
     NOH_JUMP_ON_(start);                                                                           \
   {                                                                                                \
     NOH_BEGIN_MUST_COME_FIRST_(NOH_BEGIN_needs_a_NOH_END)                                          \
-    NOH_CLANG_QUIET_("-Wshadow") enum { noh_frame_ }; NOH_CLANG_QUIET_END_                         \
+    NOH_HIDE_TAG_(noh_in_frame_);                                                                  \
     (void)sizeof(__extension__ &&NOH_BEGIN_needs_a_NOH_END);
 
 #define NOH_CLOSE_FRAME_(end)                                                                      \
@@ -67,7 +68,7 @@
     NOH_RETURN_ANYTHING_;                                                                          \
   if (0) {                                                                                         \
     NOH_LABEL_(here): NOH_UNUSED_;                                                                 \
-    if (noh_entry_.point != here)                                                                  \
+    if (noh_frame_.point != here)                                                                  \
       NOH_JUMP_ON_(here);                                                                          \
   }
 

@@ -23,15 +23,16 @@ static inline void noh_scope_guard_close_(noh_scope_guard_ *guard) {
  * block's end and `continue` do. The loop has no condition, so compilers see that the block runs
  * exactly once, and warn of no missing return or unset variable. They disagree on whether the
  * `break` in that clause ends the loop or what encloses it; the outer switch makes the two alike.
- */
+ * The guard is named after its line, so that a nested one does not shadow it. */
+#define NOH_GUARDED_BLOCK_ NOH_GUARDED_BY_(NOH_CAT_(noh_scope_at_, __LINE__))
 // clang-format off
-#define NOH_GUARDED_BLOCK_                                                                         \
-  switch (0) default:                                                                              \
-    NOH_CLANG_QUIET_("-Wgcc-compat")                                                               \
-    for (noh_scope_guard_ noh_scope_ __attribute__((__cleanup__(noh_scope_guard_close_))) =        \
-             {noh_scope_enter(), NOH_IN_BODY_};                                                    \
-         ; __extension__({ noh_scope_.merge = false; break; }))                                    \
-      NOH_CLANG_QUIET_END_                                                                         \
+#define NOH_GUARDED_BY_(guard)                                                             \
+  switch (sizeof(NOH_HIDE_TAG_(noh_in_scope_))) default:                                   \
+    NOH_CLANG_QUIET_("-Wgcc-compat")                                                       \
+    for (noh_scope_guard_ guard __attribute__((__cleanup__(noh_scope_guard_close_))) =     \
+             {noh_scope_enter(), NOH_IN_BODY_};                                            \
+         ; __extension__({ guard.merge = false; break; }))                                 \
+      NOH_CLANG_QUIET_END_                                                                 \
       switch (0) default:
 // clang-format on
 

@@ -54,7 +54,7 @@ NOH_ASK(Store, Pair, positions, (Store, other), (int, mode)) {
   while (f->status == NOH_TIMED_OUT);
   NOH_SCOPE {
     noh_str key = noh_str_new("key");
-    NOH_SET(f->pair.key, key);
+    NOH_SCOPE { NOH_SET(f->pair.key, key); }
   }
   // clang-format off
   NOH_YIELD(); NOH_TRY_AWAIT_HOLDING(f->status, Store_ping(other));

@@ -72,6 +72,10 @@ _Static_assert(NOH_PLACE_IN_(noh_meta_point_) != NOH_PLACE_IN_(noh_meta_team_), 
 _Static_assert(sizeof(Point) == 3 * sizeof(float) && _Alignof(Point) == _Alignof(float), "layout");
 _Static_assert(sizeof(Peer) == sizeof(void *) && sizeof(Listener) == sizeof(noh_address), "layout");
 
+/* A field may have the name of a type or of a global. */
+extern int total;
+NOH_STRUCT(Reused, (int, port), (int, total), (int, time, 2));
+
 const Point by_position = {1, 2, 3};
 const Point by_name[2] = {{.x = 1}, {.y = 2}};
 

@@ -11,6 +11,12 @@ NOH_ASK(Box, long, price) { return 1; }
 NOH_ASK(Box, void, confirm, (int, code)) {}
 NOH_ASYNC(Box, int, help) { return 1; }
 
+#ifdef RETURN_WRONG_TYPE
+// gcc: incompatible types when returning type 'int' but 'noh_str' was expected
+// clang: returning 'int' from a function with incompatible result type
+NOH_ASK(Box, noh_str, label) { return 1; }
+#endif
+
 NOH_DO(Box, use, (Box, box), (Other, other), (Listener, listener)) {
 #ifdef WRONG_ACTOR
   // gcc: incompatible type for argument 1 of 'Box_hear'
