@@ -22,6 +22,7 @@ import tty
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -109,7 +110,7 @@ def program_faults(page: Path, code: Block, output: Block, tools: Toolchain) -> 
 
 def block_faults(page: Path, tools: Toolchain) -> Iterator[str]:
     blocks = blocks_of(page.read_text(encoding="utf-8"))
-    for block, following in zip(blocks, [*blocks[1:], None]):
+    for block, following in zip_longest(blocks, blocks[1:]):
         if block.tag in OTHER_TAGS:
             continue
         if block.tag not in DIALECTS:

@@ -77,7 +77,8 @@ def grow_tree(rng: random.Random, root: bytes) -> None:
     """Contents are near copies of each other, and differ around the edges of read blocks."""
     edges = [1, 2, 8, 9, 4095, 4096, 4097, 69631, 69632, 69633, 140000]
     contents = [b"", *(bytes(size) for size in rng.sample(edges, 3))]
-    folders, files = [root], []
+    folders = [root]
+    files: list[bytes] = []
     os.mkdir(root)
     for number in range(120):
         path = b"%s/%s%d" % (rng.choice(folders), rng.choice([b"a", b"a-", b" ", b"\xff"]), number)
@@ -237,7 +238,8 @@ class Dupes(unittest.TestCase):
         """Each has its one mark in another place, so a fixed pivot would shed one file a round."""
         count = 5000 if FULL else 400
         for number in range(count):
-            write(f"d/{number % 50}/{number:05}", (bytes(number * 8) + b"x").ljust(count * 8, b"\0"))
+            content = (bytes(number * 8) + b"x").ljust(count * 8, b"\0")
+            write(f"d/{number % 50}/{number:05}", content)
         write("d/copy", b"x".ljust(count * 8, b"\0"))
         status, out, err = dupes("--stats", "d", prepare=few_descriptors)
         self.assertEqual((status, out), (0, b"d/0/00000\nd/copy\n\nd/a\nd/b\n"))
