@@ -198,7 +198,7 @@ class Dupes(unittest.TestCase):
         self.assertEqual(err.count(b": File name too long\n"), 21)
 
     def test_files_that_change_after_the_walk_are_named(self) -> None:
-        names = ["cut", "fifo", "gone", "grown", "link", "replaced"]
+        names = ["cut", "fifo", "gone", "grown", "link", "replaced", "rewritten"]
         for name in names:
             write(name)
         # The files are seen before the complaint begins, which then stalls the only worker on a
@@ -211,6 +211,9 @@ class Dupes(unittest.TestCase):
             os.read(reader, 1)
             write("cut", b"sa")
             write("grown", b"same and more")
+            seen = os.stat("rewritten").st_ctime_ns
+            while os.stat("rewritten").st_ctime_ns == seen:  # the file system's clock is coarse
+                write("rewritten", b"sane")
             write("new")
             os.rename("new", "replaced")
             for name in "fifo", "gone", "link":
