@@ -28,7 +28,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Werror"]
 DIALECTS = {"c": ["-xc", "-std=c11"], "cpp": ["-xc++", "-std=c++17"]}
-LIBRARIES = {"c": [], "cpp": ["-lstdc++"]}
+LIBRARIES: dict[str, list[str]] = {"c": [], "cpp": ["-lstdc++"]}
 # Refusing other tags means that a misspelt one cannot let a program go unchecked.
 OTHER_TAGS = ["text", "sh", "cmake"]
 WORKERS = ["1", "2", "8"]
@@ -91,11 +91,11 @@ def transcript(program: Path, workers: str) -> str:
 def program_faults(page: Path, code: Block, output: Block, tools: Toolchain) -> Iterator[str]:
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder) / "example"
+        command = [tools.compiler, *tools.flags, *WARNINGS, "-O1", f"-I{ROOT / 'include'}",
+                   *DIALECTS[code.tag], "-", "-xnone", tools.library, *LIBRARIES[code.tag],
+                   "-pthread", "-ldl", "-lm", "-o", str(program)]
         built = subprocess.run(
-            [tools.compiler, *tools.flags, *WARNINGS, "-O1", f"-I{ROOT / 'include'}",
-             *DIALECTS[code.tag], "-", "-xnone", tools.library, *LIBRARIES[code.tag], "-pthread",
-             "-ldl", "-lm", "-o", program],
-            input=f'#line {code.line + 1} "{page.name}"\n{code.body}', text=True,
+            command, input=f'#line {code.line + 1} "{page.name}"\n{code.body}', text=True,
             stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         if built.returncode != 0 or built.stdout:
             yield f"line {code.line}: the program does not compile cleanly:\n{built.stdout}"
