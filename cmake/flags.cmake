@@ -28,3 +28,6 @@ target_compile_definitions(noh_private INTERFACE _GNU_SOURCE=)
 if(NOH_CHECKED OR NOH_SANITIZE)
   target_compile_definitions(noh_private INTERFACE NOH_CHECKED=1)
 endif()
+if(NOH_SANITIZE MATCHES undefined) # gcc has no macro of its own for it
+  target_compile_definitions(noh_private INTERFACE NOH_UNDEFINED_SANITIZER=1)
+endif()

@@ -7,8 +7,9 @@
 
 #include <stdatomic.h>
 
+/* A word to itself: gcc merges the loads of neighbouring flags into one, which would cover it. */
 struct lock {
-  _Atomic bool taken;
+  _Alignas(8) _Atomic bool taken;
 };
 
 /* One round of waiting for another thread's next few instructions. It spins at first; since that

@@ -14,8 +14,15 @@
 #define HIDDEN __attribute__((visibility("hidden")))
 
 /* Initial-exec access is one instruction. The price: all such variables together must fit the
- * loader's reserve for plug-ins, about 1.6 KiB in glibc, so large state goes behind a pointer. */
+ * loader's reserve for plug-ins, about 1.6 KiB in glibc, so large state goes behind a pointer.
+ *
+ * Under UndefinedBehaviorSanitizer, gcc's null test reads the flags of an initial-exec `add` that
+ * the linker then turns into a `lea`, which sets none. */
+#ifdef NOH_UNDEFINED_SANITIZER
+#define THREAD_LOCAL _Thread_local
+#else
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+#endif
 
 /* Two lines, since processors fetch them in pairs. */
 #define CACHE_LINE 128
