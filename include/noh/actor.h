@@ -55,8 +55,9 @@ NOH_API noh_actor *noh_spawn(const noh_actor_type *type, const noh_spawn_options
 /* The handle of the actor that `state` belongs to, borrowed. */
 NOH_API noh_actor *noh_actor_of(const void *state);
 
-/* Room for a message's arguments. Fill it, then pass it once, on this thread, to noh_send,
- * noh_ask, noh_call or an address. They keep the counted values in it until the behaviour ends. */
+/* Room for a message's arguments, not zeroed. Copy them in, then pass it once, on this thread, to
+ * noh_send, noh_ask, noh_call or an address. They keep the counted values in it until the behaviour
+ * ends. */
 NOH_API void *noh_message_new(const noh_behaviour *behaviour);
 
 /* Queues the message and returns without waiting.

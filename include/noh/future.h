@@ -1,7 +1,8 @@
 /* Plain layer: requests and the futures of their answers.
  *
  * A future completes exactly once. It is Local: only the actor or plain thread that made it may
- * use it. Every future returned here is borrowed. Dropping one does not cancel its request. */
+ * use it. Every future returned here is borrowed. Dropping one does not cancel its request.
+ * A thread that keeps one must let it go before it exits. */
 #ifndef NOH_FUTURE_H
 #define NOH_FUTURE_H
 
@@ -26,7 +27,8 @@ NOH_API noh_future *noh_call(void *state, void *message);
 NOH_API noh_future *noh_after(noh_duration duration);
 
 /* Completes, with no value, after the messages now in the running actor's mailbox have begun and
- * the actor has gone to the back of its worker's queue. */
+ * the actor has gone to the back of its worker's queue. Actors that have never run wait apart, and
+ * take every other turn. */
 NOH_API noh_future *noh_yield(void);
 
 /* Completes, with no value, when all `count` futures have. Its status is that of the first in the
@@ -57,7 +59,7 @@ NOH_API const char *noh_future_reason(const noh_future *future);
 NOH_API const void *noh_future_value(const noh_future *future);
 
 /* Blocks a plain thread until the future completes, and returns its status. That is NOH_DEADLOCK,
- * with a report, once every other thread of the process is an idle worker of the current runtime.
+ * with a report, once every other thread of the process is an idle worker.
  * Panics inside an actor. */
 NOH_API noh_status noh_wait(noh_future *future);
 

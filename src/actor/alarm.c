@@ -1,9 +1,8 @@
 /* Sleeps and time limits.
  *
- * A fired alarm reaches its actor by two ways. Its message keeps its place in the mailbox, so an
- * answer that came in time is seen first. It is also pushed on actor->alarms, which an actor that
- * is behind with its mailbox looks at each turn. The first to arrive rings it; the second frees it.
- */
+ * A fired alarm goes through the mailbox. A time limit takes no other way, so an answer that came
+ * in time is seen first. A sleep's is also pushed on actor->alarms, which an actor that is behind
+ * with its mailbox looks at each turn. The first to arrive rings it; the second frees it. */
 #include "actor/future.h"
 
 struct alarm {
@@ -11,21 +10,25 @@ struct alarm {
   struct timer timer;
   noh_actor *actor;
   struct alarm *next_fired;
-  noh_future *future; /* the runner's, as is the rest; NULL once rung or cleared */
   bool limit;
+  noh_future *future; /* the runner's, as is the rest; NULL once rung or cleared */
   bool half_back;
 };
 
-static void fire(struct timer *timer) {
-  struct alarm *alarm = CONTAINER_OF(timer, struct alarm, timer);
-  noh_actor *actor = alarm->actor;
+static void push_fired(noh_actor *actor, struct alarm *alarm) {
   /* [alarms] release: publishes next_fired to the runner. Relaxed otherwise: the old top is only
    * linked to, not read. */
   alarm->next_fired = atomic_load_explicit(&actor->alarms, memory_order_relaxed);
   while (!atomic_compare_exchange_weak_explicit(&actor->alarms, &alarm->next_fired, alarm,
                                                 memory_order_release, memory_order_relaxed)) {
   }
-  post(actor, &alarm->message);
+}
+
+static void fire(struct timer *timer) {
+  struct alarm *alarm = CONTAINER_OF(timer, struct alarm, timer);
+  if (!alarm->limit)
+    push_fired(alarm->actor, alarm);
+  post(alarm->actor, &alarm->message);
 }
 
 uint64_t noh__alarm_deadline(const noh_future *future, noh_duration duration) {
@@ -48,6 +51,7 @@ void noh__alarm_set(noh_future *future, uint64_t deadline, bool limit) {
       .actor = actor,
       .future = future,
       .limit = limit,
+      .half_back = limit,
   };
   future->alarm = alarm;
   actor->away++;

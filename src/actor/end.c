@@ -57,7 +57,7 @@ void noh__actor_end_at_shutdown(noh_actor *actor) {
   step_enter(&step, actor);
   noh__actor_end(&step, true);
   step_leave(&step);
-  if (actor->flags & ACTOR_ORPHAN) /* no notice will come to free it */
+  if (actor->flags & (ACTOR_ORPHAN | ACTOR_BACKLOG)) /* it needs a turn, to be freed or drained */
     noh__post_bare(actor, SYSTEM_NUDGE);
 }
 

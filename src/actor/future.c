@@ -5,8 +5,10 @@
 #include <string.h>
 
 void noh__future_misused(const noh_future *future) {
-  noh_panic(future ? "a future is Local: only the actor or thread that made it may use it"
-                   : "the future is null");
+  if (!future)
+    noh_panic("the future is null");
+  noh_panic("a future is Local: only the actor or thread that made it may use it%s",
+            noh__forks > 0 ? ", and not in the child of a fork" : "");
 }
 
 /* Ends all that only a pending future that somebody wants has need of. */
@@ -14,9 +16,9 @@ static void detach(struct step *step, noh_future *future) {
   if (future->alarm)
     noh__alarm_clear(future);
   if (future->abroad) {
-    noh_runtime *runtime = future->owner->runtime;
     future->abroad = false;
-    noh__sched_unhold(&runtime->sched, worker_in(runtime));
+    /* [abroad] release: publishes the start of this activation to a thread that waits for idle. */
+    atomic_fetch_sub_explicit(&future->owner->runtime->abroad, 1, memory_order_release);
   }
   if (future->kind == FUTURE_ALL || future->kind == FUTURE_ANY)
     noh__combination_detach(step, (struct combination *)future);

@@ -26,7 +26,7 @@ struct noh_future {
   uint8_t kind;
   uint8_t status;
   bool away;   /* its message has yet to come back, so it outlives its count */
-  bool abroad; /* it waits on another runtime, and meanwhile holds its owner's open */
+  bool abroad; /* it waits on another runtime */
 };
 
 /* One block is the message, the future and the answer. It goes to the callee and always comes

@@ -58,6 +58,21 @@ static ALWAYS_INLINE unsigned mailbox_push(struct mailbox *box, struct message *
   return old & MAILBOX_MARKS;
 }
 
+/* As mailbox_push, but returns false, and pushes nothing, if the actor is idle. */
+static inline bool mailbox_push_if_active(struct mailbox *box, struct message *message) {
+  atomic_store_explicit(&message->next, NULL, memory_order_relaxed); /* as in mailbox_push */
+  /* [tail] as in mailbox_push. Relaxed otherwise: the word is only compared. */
+  uintptr_t old = atomic_load_explicit(&box->tail, memory_order_relaxed);
+  do {
+    if (old & MAILBOX_MARKS)
+      return false;
+  } while (!atomic_compare_exchange_weak_explicit(&box->tail, &old, (uintptr_t)message,
+                                                  memory_order_acq_rel, memory_order_relaxed));
+  _Atomic(struct message *) *link = (void *)old;
+  atomic_store_explicit(link, message, memory_order_release); /* [link] as in mailbox_push */
+  return true;
+}
+
 /* The rest is the runner's. */
 
 static inline struct message *mailbox_follow(_Atomic(struct message *) *link) {
@@ -73,6 +88,11 @@ static inline struct message *mailbox_peek(struct mailbox *box) {
 /* False also while a sender is linking. Relaxed: it sees every send that happened before. */
 static inline bool mailbox_empty(struct mailbox *box) {
   return atomic_load_explicit(&box->tail, memory_order_relaxed) == (uintptr_t)&box->first;
+}
+
+/* Relaxed: as above. */
+static inline bool mailbox_is_idle(struct mailbox *box) {
+  return atomic_load_explicit(&box->tail, memory_order_relaxed) & MAILBOX_IDLE;
 }
 
 static inline void mailbox_set_first(struct mailbox *box, struct message *message) {

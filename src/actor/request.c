@@ -24,7 +24,8 @@ static void hold_if_abroad(noh_future *future, const noh_actor *to) {
   if (!home || !to || to->runtime == home)
     return;
   future->abroad = true;
-  noh__sched_hold(&home->sched, worker_in(home));
+  /* Relaxed: it is read after this activation has been seen to end. */
+  atomic_fetch_add_explicit(&home->abroad, 1, memory_order_relaxed);
 }
 
 static NEVER_INLINE noh_future *ask_slowly(noh_actor *to, void *args) {

@@ -41,10 +41,14 @@ struct noh_runtime {
   /* Its open or occupied actor heaps. It is freed with the last, so it outlives every handle. */
   _Atomic unsigned heaps;
 
+  _Atomic size_t abroad; /* its actors' pending futures that wait on other runtimes */
+
+  struct link running; /* see process.c */
+
   _Atomic bool thread_deadlocked; /* a plain thread's wait ended in NOH_DEADLOCK */
 
-  struct lock stop_lock; /* guards `verdict` */
-  noh_status verdict;    /* NOH_PENDING until it has stopped */
+  _Atomic bool stopping;    /* a thread has taken that on */
+  _Atomic uint32_t verdict; /* a noh_status, and a futex: NOH_PENDING until it has stopped */
 };
 
 /* Whether the runtime's workers were lost in a fork. */

@@ -21,7 +21,23 @@ void noh__activate(noh_actor *actor, bool fresh) {
     noh__actor_run_here(actor); /* it has ended, so this only destroys messages */
 }
 
+/* A thread that is in no activation of the runtime clears an idle mark only under the scheduler's
+ * lock. Otherwise, until it had queued the actor, the runtime would look quiet while the messages
+ * of later senders lay in that mailbox. Returns false if the runtime has stopped. */
+static bool deliver_from_outside(noh_actor *to, struct message *message) {
+  if (mailbox_push_if_active(&to->mailbox, message))
+    return true;
+  struct sched *sched = &to->runtime->sched;
+  if (!noh__sched_inject_begin(sched))
+    return false;
+  noh__sched_inject_end(sched, mailbox_push(&to->mailbox, message) ? to : NULL);
+  return true;
+}
+
 void noh__deliver(noh_actor *to, struct message *message) {
+  noh_runtime *runtime = to->runtime;
+  if (runtime && !worker_in(runtime) && !runtime->sched.seam && deliver_from_outside(to, message))
+    return;
   unsigned marks = mailbox_push(&to->mailbox, message);
   if (marks)
     noh__activate(to, marks & MAILBOX_FRESH);

@@ -17,7 +17,6 @@ void noh__back_off(unsigned *round) {
 
 void noh__lock_contended(struct lock *lock) {
   unsigned round = 0;
-  /* Relaxed: only a hint, which spares the holder's cache line; lock_try decides. */
-  while (atomic_load_explicit(&lock->taken, memory_order_relaxed) || !lock_try(lock))
+  while (!lock_try_politely(lock))
     noh__back_off(&round);
 }

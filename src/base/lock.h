@@ -23,6 +23,12 @@ static inline bool lock_try(struct lock *lock) {
   return !atomic_exchange_explicit(&lock->taken, true, memory_order_acquire);
 }
 
+/* As lock_try, but it leaves the cache line alone while the lock is taken. */
+static inline bool lock_try_politely(struct lock *lock) {
+  /* Relaxed: only a hint; lock_try decides. */
+  return !atomic_load_explicit(&lock->taken, memory_order_relaxed) && lock_try(lock);
+}
+
 static inline void lock_take(struct lock *lock) {
   if (UNLIKELY(!lock_try(lock)))
     noh__lock_contended(lock);

@@ -73,20 +73,29 @@ static void finish(noh_runtime *runtime, noh_status verdict) {
   (void)noh_runtime_destroy(runtime);
 }
 
+static noh_runtime *pin(noh_runtime *runtime) {
+  if (runtime)
+    noh__runtime_pin(runtime);
+  return runtime;
+}
+
 noh_status noh_shutdown(void) {
   noh__require_plain_thread("noh_shutdown");
   if (noh__borrows.depth > 0)
     noh_panic("noh_shutdown was called inside a NOH_SCOPE, whose borrows it would end");
   noh_step_end();
   lock_take(&shared.lock);
-  noh_runtime *runtime = running_default();
+  noh_runtime *runtime = pin(running_default());
   bool first = !shared.ending;
   shared.ending = true;
   lock_give(&shared.lock);
   if (runtime && runtime_inherited(runtime))
     return NOH_OK; /* a child that returns from main leaves the actors to its parent */
+  noh_status outcome = runtime ? noh_runtime_stop(runtime) : NOH_OK;
   if (first)
-    finish(runtime, runtime ? noh_runtime_stop(runtime) : NOH_OK);
+    finish(runtime, outcome);
+  if (runtime)
+    noh__runtime_unpin(runtime);
 
   for (unsigned round = 0;; noh__back_off(&round)) { /* another thread may be the first */
     lock_take(&shared.lock);
@@ -103,7 +112,12 @@ static noh_runtime *own_runtime(void) {
 }
 
 noh_runtime *noh__current_runtime(void) {
-  return own_runtime() ? own_runtime() : running_default();
+  if (own_runtime())
+    return pin(own_runtime());
+  lock_take(&shared.lock);
+  noh_runtime *runtime = pin(running_default());
+  lock_give(&shared.lock);
+  return runtime;
 }
 
 noh_runtime *noh_runtime_use(noh_runtime *runtime) {

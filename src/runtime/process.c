@@ -4,9 +4,11 @@
 #include "base/hooks.h"
 #include "mem/pool.h"
 
-/* Relaxed, both: the first only names runtimes, and whoever unloads has stopped them itself. */
-static _Atomic uint64_t runtimes_made;
-static _Atomic unsigned runtimes_running;
+static struct {
+  struct lock lock; /* guards the rest */
+  struct link running;
+  uint64_t made;
+} runtimes = {.running = {&runtimes.running, &runtimes.running}};
 
 static THREAD_LOCAL bool enrolled;
 
@@ -22,7 +24,10 @@ static void leave_thread(void) {
 
 /* With a runtime still running this is an `exit`, which waits for nothing and finalizes nothing. */
 static bool unload(void) {
-  if (atomic_load_explicit(&runtimes_running, memory_order_relaxed) > 0 || noh__forks > 0)
+  lock_take(&runtimes.lock);
+  bool running = !list_empty(&runtimes.running);
+  lock_give(&runtimes.lock);
+  if (running || noh__forks > 0)
     return false;
   leave_thread();
   return true;
@@ -31,9 +36,12 @@ static bool unload(void) {
 /* Other threads may have held any lock, so the child leaves its parent's memory alone. */
 static void after_fork(void) {
   noh__forks++;
+  runtimes.lock = (struct lock){0};
+  list_init(&runtimes.running);
   noh__pool_abandon();
   noh__default_after_fork();
   noh__thread.direct = NULL;
+  noh__thread.host = NULL; /* its answers will never come, and one may be half linked */
 }
 
 void noh__thread_enrol(void) {
@@ -45,12 +53,44 @@ void noh__thread_enrol(void) {
   noh__os_at_fork_child(after_fork);
 }
 
-uint64_t noh__process_add_runtime(void) {
+uint64_t noh__process_next_serial(void) {
   noh__thread_enrol();
-  atomic_fetch_add_explicit(&runtimes_running, 1, memory_order_relaxed);
-  return atomic_fetch_add_explicit(&runtimes_made, 1, memory_order_relaxed);
+  lock_take(&runtimes.lock);
+  uint64_t serial = runtimes.made++;
+  lock_give(&runtimes.lock);
+  return serial;
 }
 
-void noh__process_remove_runtime(void) {
-  atomic_fetch_sub_explicit(&runtimes_running, 1, memory_order_relaxed);
+void noh__process_add_runtime(noh_runtime *runtime) {
+  lock_take(&runtimes.lock);
+  list_append(&runtimes.running, &runtime->running);
+  lock_give(&runtimes.lock);
+}
+
+void noh__process_remove_runtime(noh_runtime *runtime) {
+  lock_take(&runtimes.lock);
+  list_remove(&runtime->running);
+  lock_give(&runtimes.lock);
+}
+
+static const noh_runtime *runtime_at(struct link *link) {
+  return CONTAINER_OF(link, noh_runtime, running);
+}
+
+/* A send from one runtime to another is begun there before its sender's activation ends, so the
+ * argument of sched/quiet.c holds for the sums. */
+bool noh__process_is_quiet(unsigned *workers) {
+  struct link *head = &runtimes.running;
+  uint64_t ended = 0;
+  uint64_t begun = 0;
+  *workers = 0;
+  lock_take(&runtimes.lock);
+  for (struct link *link = head->next; link != head; link = link->next)
+    ended += noh__sched_ended(&runtime_at(link)->sched);
+  for (struct link *link = head->next; link != head; link = link->next) {
+    begun += noh__sched_begun(&runtime_at(link)->sched);
+    *workers += runtime_at(link)->started;
+  }
+  lock_give(&runtimes.lock);
+  return begun == ended;
 }

@@ -31,6 +31,13 @@ static void heap_gone(void *argument) {
   free(runtime);
 }
 
+void noh__runtime_pin(noh_runtime *runtime) {
+  /* Relaxed: the caller knows that another count is there, and this one publishes nothing. */
+  atomic_fetch_add_explicit(&runtime->heaps, 1, memory_order_relaxed);
+}
+
+void noh__runtime_unpin(noh_runtime *runtime) { heap_gone(runtime); }
+
 static void give_up(noh_runtime *runtime) {
   for (unsigned i = 0; runtime->stations && i < runtime->sched.count; i++)
     if (runtime->stations[i].actors.heap)
@@ -42,8 +49,8 @@ static void give_up(noh_runtime *runtime) {
 
 static bool add_heap(noh_runtime *runtime, struct heap **heap) {
   *heap = noh__heap_new(heap_gone, runtime);
-  /* Relaxed: no other thread knows the runtime yet. */
-  atomic_fetch_add_explicit(&runtime->heaps, *heap != NULL, memory_order_relaxed);
+  if (*heap)
+    noh__runtime_pin(runtime);
   return *heap != NULL;
 }
 
@@ -59,7 +66,7 @@ static noh_runtime *runtime_new(const noh_options *options) {
     return NULL;
   runtime->options = *options;
   runtime->forks = noh__forks;
-  runtime->verdict = NOH_PENDING;
+  atomic_init(&runtime->verdict, NOH_PENDING);
   atomic_init(&runtime->heaps, 1); /* its maker's, until noh_runtime_destroy */
   runtime->stations = zeroed_lines(options->workers * sizeof *runtime->stations);
   bool whole = runtime->stations &&
@@ -103,14 +110,14 @@ noh_status noh_runtime_create(const noh_options *given, noh_runtime **result) {
     noh__log(&options, "out of memory for a runtime of %u workers", options.workers);
     return NOH_NO_RESOURCES;
   }
-  runtime->serial = noh__process_add_runtime();
+  runtime->serial = noh__process_next_serial();
   int refusal = start_workers(runtime);
   if (runtime->started == 0) {
     noh__log(&options, "no worker thread could start: %s", strerror(refusal));
-    noh__process_remove_runtime();
     give_up(runtime);
     return NOH_NO_RESOURCES;
   }
+  noh__process_add_runtime(runtime);
   *result = runtime;
   return NOH_OK;
 }
@@ -130,6 +137,22 @@ static bool finalize_leftovers(noh_runtime *runtime) {
   return deadlock;
 }
 
+static noh_status stop(noh_runtime *runtime) {
+  noh__host_poll();
+  noh__runtime_wait_idle(runtime);
+  noh__sched_close(&runtime->sched);
+  for (unsigned i = 0; i < runtime->started; i++)
+    noh__os_thread_join(runtime->stations[i].thread);
+  bool deadlock = finalize_leftovers(runtime);
+  /* Relaxed: see report_deadlock. */
+  deadlock |= atomic_load_explicit(&runtime->thread_deadlocked, memory_order_relaxed);
+  noh__host_poll();
+  noh__process_remove_runtime(runtime);
+  if (deadlock)
+    return NOH_DEADLOCK;
+  return noh_runtime_stats(runtime).failures > 0 ? NOH_FAILED : NOH_OK;
+}
+
 noh_status noh_runtime_stop(noh_runtime *runtime) {
   noh__runtime_check_fork(runtime);
   bool inside = station_in(runtime) != NULL;
@@ -138,24 +161,19 @@ noh_status noh_runtime_stop(noh_runtime *runtime) {
   if (inside)
     noh_panic("a runtime cannot be stopped by one of its own actors, which it would wait for");
 
-  lock_take(&runtime->stop_lock);
-  if (runtime->verdict == NOH_PENDING) {
-    noh__host_poll();
-    noh__sched_close(&runtime->sched);
-    for (unsigned i = 0; i < runtime->started; i++)
-      noh__os_thread_join(runtime->stations[i].thread);
-    bool deadlock = finalize_leftovers(runtime);
-    /* Relaxed: see report_deadlock. */
-    deadlock |= atomic_load_explicit(&runtime->thread_deadlocked, memory_order_relaxed);
-    noh__host_poll();
-    noh__process_remove_runtime();
-    runtime->verdict = deadlock                                  ? NOH_DEADLOCK
-                       : noh_runtime_stats(runtime).failures > 0 ? NOH_FAILED
-                                                                 : NOH_OK;
+  uint32_t verdict;
+  /* Relaxed: it only picks the one who stops. */
+  if (!atomic_exchange_explicit(&runtime->stopping, true, memory_order_relaxed)) {
+    verdict = stop(runtime);
+    /* [verdict] release: publishes all that the stop did to other stoppers. */
+    atomic_store_explicit(&runtime->verdict, verdict, memory_order_release);
+    noh__os_wake(&runtime->verdict);
+    return (noh_status)verdict;
   }
-  noh_status verdict = runtime->verdict;
-  lock_give(&runtime->stop_lock);
-  return verdict;
+  /* [verdict] acquire: pairs with the store above. */
+  while ((verdict = atomic_load_explicit(&runtime->verdict, memory_order_acquire)) == NOH_PENDING)
+    noh__os_wait(&runtime->verdict, NOH_PENDING, OS_NEVER);
+  return (noh_status)verdict;
 }
 
 noh_status noh_runtime_destroy(noh_runtime *runtime) {

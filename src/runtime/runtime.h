@@ -15,16 +15,31 @@ bool noh__options_resolve(noh_options *options, char error[ERROR_SIZE]);
 
 /* default.c */
 
-/* The calling thread's current runtime; NULL if that is the default one and it is not running. */
+/* The calling thread's current runtime, pinned; NULL if that is the default one and it is not
+ * running. */
 noh_runtime *noh__current_runtime(void);
 
 void noh__default_after_fork(void);
 
 /* process.c */
 
-/* Counts a runtime in, and returns its serial number. */
-uint64_t noh__process_add_runtime(void);
-void noh__process_remove_runtime(void);
+uint64_t noh__process_next_serial(void);
+
+/* For a runtime whose workers have started, and one that has stopped. */
+void noh__process_add_runtime(noh_runtime *runtime);
+void noh__process_remove_runtime(noh_runtime *runtime);
+
+/* Whether all those between are quiet at once. *workers is how many threads they have. */
+bool noh__process_is_quiet(unsigned *workers);
+
+/* runtime.c: these keep a runtime's memory, and let it go. */
+void noh__runtime_pin(noh_runtime *runtime);
+void noh__runtime_unpin(noh_runtime *runtime);
+
+/* wait.c */
+
+/* Waits until the runtime is quiet, and no other runtime can answer it any more. */
+void noh__runtime_wait_idle(noh_runtime *runtime);
 
 /* Panics, naming `what`, inside an actor. */
 void noh__require_plain_thread(const char *what);

@@ -9,6 +9,10 @@
 /* A blocked thread looks for a deadlock after this long, and then ever more rarely. */
 #define FIRST_LOOK_NS ((uint64_t)100 * 1000 * 1000)
 
+/* While a runtime waits on others, nothing tells of their going quiet, so it looks this often. */
+#define FIRST_PAUSE_NS ((uint64_t)50 * 1000)
+#define LONGEST_PAUSE_NS ((uint64_t)10 * 1000 * 1000)
+
 void noh__require_plain_thread(const char *what) {
   if (noh__thread.step)
     noh_panic("%s is for plain threads: an actor must not block its worker or end its step", what);
@@ -22,6 +26,22 @@ void noh_step_end(void) {
   noh__host_poll();
 }
 
+void noh__runtime_wait_idle(noh_runtime *runtime) {
+  struct sched *sched = &runtime->sched;
+  for (uint64_t pause = FIRST_PAUSE_NS;; pause = pause < LONGEST_PAUSE_NS ? 2 * pause : pause) {
+    noh__sched_wait_quiet(sched);
+    uint64_t ended = noh__sched_ended(sched);
+    /* [abroad] acquire: pairs with the decrement, so the activation that made it is seen begun. */
+    size_t abroad = atomic_load_explicit(&runtime->abroad, memory_order_acquire);
+    unsigned workers;
+    if (sched_phase(sched) != SCHED_RUNNING ||
+        (abroad == 0 ? ended == noh__sched_begun(sched) : noh__process_is_quiet(&workers)))
+      return;
+    if (abroad > 0)
+      noh__os_sleep(pause);
+  }
+}
+
 void noh_wait_until_idle(void) {
   noh__require_plain_thread("noh_wait_until_idle");
   noh_runtime *runtime = noh__current_runtime();
@@ -29,8 +49,8 @@ void noh_wait_until_idle(void) {
     return;
   noh__runtime_check_fork(runtime);
   noh__host_poll();
-  if (sched_phase(&runtime->sched) == SCHED_RUNNING)
-    noh__sched_wait_quiet(&runtime->sched);
+  noh__runtime_wait_idle(runtime);
+  noh__runtime_unpin(runtime);
 }
 
 /* Whether nothing in the process but this thread could ever do anything. The threads are counted
@@ -39,26 +59,26 @@ static bool nothing_can_happen(const struct step *step) {
   if (wheel_due(noh__host_wheel(step->actor)) != OS_NEVER)
     return false;
   unsigned threads = noh__os_thread_count();
-  if (threads == 1)
-    return true;
-  noh_runtime *runtime = noh__current_runtime();
-  return runtime && sched_phase(&runtime->sched) == SCHED_RUNNING &&
-         threads == 1 + runtime->started && noh__sched_is_quiet(&runtime->sched) &&
-         noh__os_thread_count() == threads && noh__sched_is_quiet(&runtime->sched);
+  unsigned workers;
+  return noh__process_is_quiet(&workers) && threads == 1 + workers &&
+         noh__os_thread_count() == threads && noh__process_is_quiet(&workers) &&
+         mailbox_is_idle(&step->actor->mailbox);
 }
 
 static void report_deadlock(const noh_future *future) {
   noh_runtime *runtime = noh__current_runtime();
   if (!runtime || runtime_inherited(runtime)) {
-    noh__log(&(noh_options){0}, "deadlock: the only thread waits for a future");
-    return;
+    noh__log(&(noh_options){0}, "deadlock: the last plain thread waits for a future");
+  } else {
+    struct census census = noh__census_take(runtime);
+    noh__report_thread_wait(runtime, &census, future);
+    noh__report_waits(runtime, &census);
+    free(census.actors);
+    /* Relaxed: read by the thread that stops the runtime, which comes after every other. */
+    atomic_store_explicit(&runtime->thread_deadlocked, true, memory_order_relaxed);
   }
-  struct census census = noh__census_take(runtime);
-  noh__report_thread_wait(runtime, &census, future);
-  noh__report_waits(runtime, &census);
-  free(census.actors);
-  /* Relaxed: read by the thread that stops the runtime, which comes after every other. */
-  atomic_store_explicit(&runtime->thread_deadlocked, true, memory_order_relaxed);
+  if (runtime)
+    noh__runtime_unpin(runtime);
 }
 
 noh_status noh_wait(noh_future *future) {
@@ -73,9 +93,7 @@ noh_status noh_wait(noh_future *future) {
     noh__host_poll();
     if (future->status != NOH_PENDING || noh__os_now() < next_look)
       continue;
-    bool stuck = nothing_can_happen(step);
-    noh__host_poll(); /* an answer may have come just before the quiet */
-    if (stuck && future->status == NOH_PENDING && nothing_can_happen(step)) {
+    if (nothing_can_happen(step)) {
       report_deadlock(future);
       noh__future_complete(step, future, NOH_DEADLOCK);
     }

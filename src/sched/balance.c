@@ -15,12 +15,14 @@
 enum {
   SLOW_OP_NS = 250, /* from here on the work outweighs the crossing */
   GAIN_PERCENT = 115,
-  MAX_STEAL = 1024,  /* bounds the time that the donor is locked out */
+  MAX_STEAL = 1024, /* bounds the time that the donor is locked out */
+  MAX_HAND_BACK = 4 * MAX_STEAL,
   GLANCE_WORKERS = 8 /* watched at once */
 };
 
 #define GLANCE_TIME MICROSECONDS(4)
 #define LONG_TURN MICROSECONDS(50)
+#define STUCK_TURN MICROSECONDS(1000)
 #define GAUGE_MIN MICROSECONDS(80) /* a rate needs samples this far apart, and no further than */
 #define GAUGE_MAX MICROSECONDS(2000)
 #define FIRST_REVIEW MICROSECONDS(400)
@@ -105,9 +107,12 @@ void noh__worker_review(struct worker *worker, uint64_t now, bool dry) {
       measured && 100 * rate_of(own_ops + donor_ops, time) < GAIN_PERCENT * trial->solo_rate;
   bool donor_stalled = counter_read(&donor->turns) == trial->donor_turns; /* idle, or in one turn */
 
+  bool both_quick = !is_slow(own_ops, time) && !is_slow(donor_ops, time);
+
   if (dry) {
     end_trial(worker, now, failed && !donor_stalled);
-  } else if (!donor_stalled && (measured ? failed : !is_slow(own_ops + donor_ops, 2 * time))) {
+  } else if (!donor_stalled && (measured ? failed : both_quick) &&
+             worker_waiting(worker) <= MAX_HAND_BACK) {
     hand_back(worker, donor);
     end_trial(worker, now, failed);
   } else {
@@ -133,6 +138,15 @@ static void update_rate(struct gauge *gauge, uint64_t ops, uint64_t now) {
   gauge->sampled = now;
 }
 
+/* Under the gauge's lock: since when its worker has been seen in this turn. */
+static uint64_t note_turn(struct gauge *gauge, uint64_t turn, uint64_t now) {
+  if (turn != gauge->turn) {
+    gauge->turn = turn;
+    gauge->turn_since = now;
+  }
+  return gauge->turn_since;
+}
+
 /* Decides on a donor that was first seen `time` ago, and steals if it should. */
 static bool consider(struct worker *thief, const struct glance *glance, uint64_t now,
                      uint64_t time) {
@@ -143,13 +157,10 @@ static bool consider(struct worker *thief, const struct glance *glance, uint64_t
   bool same_turn = turns == glance->turns;
 
   lock_take(&gauge->lock);
-  if (turns != gauge->turn) {
-    gauge->turn = turns;
-    gauge->turn_since = now;
-  }
+  uint64_t turn_since = note_turn(gauge, turns, now);
   update_rate(gauge, ops, now);
   uint64_t solo_rate = gauge->rate;
-  bool worth_it = is_slow(ops - glance->ops, time) || now > gauge->turn_since + LONG_TURN;
+  bool worth_it = is_slow(ops - glance->ops, time) || now > turn_since + LONG_TURN;
   bool worth_trying = solo_rate > 0 && now >= gauge->next_trial && worker_waiting(donor) > 0;
   if (worth_trying)
     gauge->next_trial = now + FIRST_REVIEW; /* one trial at a time */
@@ -202,4 +213,37 @@ enum sight noh__worker_look(struct worker *worker) {
     }
   }
   return sight;
+}
+
+static void *take_one(struct worker *donor) {
+  void *runnable = worker_take_next(donor);
+  if (runnable)
+    return runnable;
+  lock_take(&donor->lock);
+  struct deque *deque = donor->queue.count > 0 ? &donor->queue : &donor->fresh;
+  runnable = deque->count > 0 ? deque_take_oldest(deque) : NULL;
+  worker_unlock(donor);
+  return runnable;
+}
+
+/* It takes one at a time and runs it, so that no runnable goes from queue to queue for ever. */
+void *noh__worker_patrol(struct worker *worker, uint64_t now) {
+  struct sched *sched = worker->sched;
+  if (sched->count == 1)
+    return NULL;
+  if (!worker->rescuing)
+    worker->patrolled = (worker->patrolled + 1) % (sched->count - 1);
+  worker->rescuing = false;
+  struct worker *other = &sched->workers[(worker->index + 1 + worker->patrolled) % sched->count];
+  if (wheel_due(&other->wheel) < now - STUCK_TURN)
+    noh__worker_fire_timers(worker, other, now);
+  if (!worker_has_work(other))
+    return NULL;
+  lock_take(&other->gauge.lock);
+  bool stuck = now > note_turn(&other->gauge, counter_read(&other->turns), now) + STUCK_TURN;
+  lock_give(&other->gauge.lock);
+  void *runnable = stuck ? take_one(other) : NULL;
+  worker->rescuing = runnable != NULL;
+  counter_add(&worker->steals, worker->rescuing);
+  return runnable;
 }

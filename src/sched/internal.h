@@ -35,16 +35,20 @@ enum sight {
 
 enum sight noh__worker_look(struct worker *worker);
 
+/* For a busy worker: looks at one other. If that is stuck in a turn, fires its timers, and may
+ * return one of its runnables, to be run now. */
+void *noh__worker_patrol(struct worker *worker, uint64_t now);
+
 /* Judges the worker's trial. `dry` says that it has run out of work. */
 void noh__worker_review(struct worker *worker, uint64_t now, bool dry);
 
 /* park.c */
 
-/* Waits until the worker has work. Returns false if it should leave instead. */
+/* Waits until the worker may have work. Returns false if it should leave instead. */
 bool noh__worker_idle(struct worker *worker);
 
-/* Moves the worker's share of the inject queue to its own. */
-void noh__worker_take_injected(struct worker *worker);
+/* Tries to move the worker's share of the inject queue to its own. */
+bool noh__worker_take_injected(struct worker *worker);
 
 /* Another thread gave `worker` work or a timer: sees that somebody notices. */
 void noh__worker_poke(struct worker *worker);

@@ -86,28 +86,45 @@ static void publish_injected(struct sched *sched) {
   atomic_store_explicit(&sched->injected, sched->inject.count, memory_order_relaxed);
 }
 
-bool noh__sched_inject(struct sched *sched, void *runnable) {
-  if (UNLIKELY(sched->seam)) {
-    sched->seam->ready(sched->seam, runnable);
-    return true;
-  }
+bool noh__sched_inject_begin(struct sched *sched) {
   lock_take(&sched->lock);
-  if (sched_phase(sched) == SCHED_STOPPED) {
+  if (sched_phase(sched) != SCHED_STOPPED)
+    return true;
+  lock_give(&sched->lock);
+  return false;
+}
+
+void noh__sched_inject_end(struct sched *sched, void *runnable) {
+  if (!runnable) {
     lock_give(&sched->lock);
-    return false;
+    return;
   }
   counter_add(&sched->outside_begun, 1);
   deque_push(&sched->inject, runnable);
   publish_injected(sched);
   unlock_and_rouse(sched);
+}
+
+bool noh__sched_inject(struct sched *sched, void *runnable) {
+  if (UNLIKELY(sched->seam)) {
+    sched->seam->ready(sched->seam, runnable);
+    return true;
+  }
+  if (!noh__sched_inject_begin(sched))
+    return false;
+  noh__sched_inject_end(sched, runnable);
   return true;
 }
 
-void noh__worker_take_injected(struct worker *worker) {
+/* Every busy worker comes here for one injected runnable, so none waits for the lock. By P2 the
+ * runnable is not left behind. */
+bool noh__worker_take_injected(struct worker *worker) {
   struct sched *sched = worker->sched;
-  lock_take(&sched->lock);
-  if (sched_phase(sched) == SCHED_RUNNING) {
-    size_t share = (sched->inject.count + sched->count - 1) / sched->count;
+  if (!lock_try_politely(&sched->lock))
+    return false;
+  size_t share = (sched->inject.count + sched->count - 1) / sched->count;
+  bool takes = share > 0 && sched_phase(sched) == SCHED_RUNNING;
+  if (takes) {
     lock_take(&worker->lock);
     deque_move_oldest(&worker->queue, &sched->inject,
                       share < MAX_INJECTED_SHARE ? share : MAX_INJECTED_SHARE);
@@ -115,8 +132,9 @@ void noh__worker_take_injected(struct worker *worker) {
     publish_injected(sched);
   }
   lock_give(&sched->lock);
-  if (worker->unwatched)
+  if (takes && worker->unwatched)
     noh__worker_summon(worker);
+  return takes;
 }
 
 void *noh__sched_take_leftover(struct sched *sched) {
@@ -210,6 +228,7 @@ static void turn_busy(struct worker *worker) {
 }
 
 void noh__worker_first(struct worker *worker) {
+  worker->untrimmed = true;
   lock_take(&worker->sched->lock);
   worker->sched->busy++;
   lock_give(&worker->sched->lock);
@@ -232,8 +251,11 @@ bool noh__worker_idle(struct worker *worker) {
        sight = search(worker, 0)) {
     if (sight == SAW_QUEUES)
       nap = earlier(nap, DOZE / 2);
-    if (worker->untrimmed && sched_now(sched) >= idle_since + TRIM_AFTER)
+    if (worker->untrimmed && sched_now(sched) >= idle_since + TRIM_AFTER) {
+      turn_busy(worker); /* this can take long, so it must not pass for a lookout */
       trim(worker);
+      return true;
+    }
     if (!rest(worker, &nap, worker->untrimmed ? idle_since + TRIM_AFTER : OS_NEVER))
       return false;
   }

@@ -27,20 +27,29 @@ void noh__sched_unhold(struct sched *sched, struct worker *worker) {
   noh__sched_unlock_maybe_quiet(sched);
 }
 
-bool noh__sched_is_quiet(struct sched *sched) {
+uint64_t noh__sched_ended(const struct sched *sched) {
   /* [quiet] acquire, both: pairs with the counting of an end, and keeps the second reading after
    * the first. */
   uint64_t ended = atomic_load_explicit(&sched->outside_ended, memory_order_acquire);
   for (unsigned i = 0; i < sched->count; i++)
     ended += atomic_load_explicit(&sched->workers[i].ended, memory_order_acquire);
+  return ended;
+}
+
+uint64_t noh__sched_begun(const struct sched *sched) {
   uint64_t begun = counter_read(&sched->outside_begun);
   for (unsigned i = 0; i < sched->count; i++)
     begun += counter_read(&sched->workers[i].begun);
-  return begun == ended;
+  return begun;
 }
 
-void noh__sched_unlock_maybe_quiet(struct sched *sched) {
-  bool signal = sched->quiet_waiters > 0 && sched->busy == 0;
+static bool is_quiet(const struct sched *sched) {
+  uint64_t ended = noh__sched_ended(sched);
+  return ended == noh__sched_begun(sched);
+}
+
+static void signal_and_unlock(struct sched *sched, bool wanted) {
+  bool signal = wanted && sched->quiet_waiters > 0;
   if (signal) /* Relaxed: read under the lock, and by the kernel. */
     atomic_fetch_add_explicit(&sched->quiet_signal, 1, memory_order_relaxed);
   lock_give(&sched->lock);
@@ -48,12 +57,16 @@ void noh__sched_unlock_maybe_quiet(struct sched *sched) {
     noh__os_wake(&sched->quiet_signal);
 }
 
+void noh__sched_unlock_maybe_quiet(struct sched *sched) {
+  signal_and_unlock(sched, sched->busy == 0);
+}
+
 /* Returns with the lock taken, which keeps outside threads from ending the quiet. Whoever ends the
  * last activation takes the lock afterwards, so the signal cannot be missed. */
 static void lock_when_quiet(struct sched *sched) {
   lock_take(&sched->lock);
   sched->quiet_waiters++;
-  while (!noh__sched_is_quiet(sched)) {
+  while (sched_phase(sched) == SCHED_RUNNING && !is_quiet(sched)) {
     uint32_t signal = atomic_load_explicit(&sched->quiet_signal, memory_order_relaxed); /* locked */
     lock_give(&sched->lock);
     noh__os_wait(&sched->quiet_signal, signal, OS_NEVER);
@@ -71,5 +84,5 @@ void noh__sched_close(struct sched *sched) {
   lock_when_quiet(sched);
   atomic_store_explicit(&sched->phase, SCHED_CLOSING, memory_order_relaxed); /* under the lock */
   noh__sched_wake_all(sched);
-  lock_give(&sched->lock);
+  signal_and_unlock(sched, true);
 }

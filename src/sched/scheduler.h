@@ -59,6 +59,8 @@ struct worker {
   unsigned index;
   uint64_t ticked;
   uint64_t aged;
+  unsigned patrolled; /* the last worker that it looked at */
+  bool rescuing;      /* and that one was stuck */
 
   /* Under `lock`. */
   struct lock lock;
@@ -91,12 +93,12 @@ struct sched {
   struct seam *seam;
   void (*trim)(struct worker *worker); /* called on a worker that has been idle for a while */
 
-  /* Written under `lock`, and rarely; busy workers read them without it. */
+  /* Written under `lock`; busy workers read them without it. */
   _Atomic size_t injected; /* inject.count */
   _Atomic bool dozing;     /* the watcher is on a long nap, which new work should cut short */
   _Atomic enum sched_phase phase;
 
-  _Alignas(CACHE_LINE) struct lock lock; /* guards the rest; no busy worker's path takes it */
+  _Alignas(CACHE_LINE) struct lock lock; /* guards the rest */
   struct deque inject;
   unsigned busy;
   unsigned lookouts;
@@ -116,6 +118,12 @@ void noh__sched_destroy(struct sched *sched);
 /* Queues a runnable from outside the workers. Returns false, and queues nothing, once stopped. */
 bool noh__sched_inject(struct sched *sched, void *runnable);
 
+/* The same in two halves, between which nobody can find the scheduler quiet. The first returns
+ * false once stopped; else the second must follow within a few instructions. `runnable` may be
+ * NULL. */
+bool noh__sched_inject_begin(struct sched *sched);
+void noh__sched_inject_end(struct sched *sched, void *runnable);
+
 /* Keep the scheduler from being quiet, and let it again. `worker` is the caller, or NULL on any
  * other thread. */
 void noh__sched_hold(struct sched *sched, struct worker *worker);
@@ -125,7 +133,11 @@ void noh__sched_unhold(struct sched *sched, struct worker *worker);
 void noh__sched_arm(struct sched *sched, struct worker *worker, struct timer *timer,
                     uint64_t deadline);
 
-bool noh__sched_is_quiet(struct sched *sched);
+/* Schedulers are quiet if the sum of their ended, read first, equals that of their begun. */
+uint64_t noh__sched_ended(const struct sched *sched);
+uint64_t noh__sched_begun(const struct sched *sched);
+
+/* Returns when it is quiet or closing. */
 void noh__sched_wait_quiet(struct sched *sched);
 
 /* Waits until quiet, then makes worker_next give NULL on every worker. */

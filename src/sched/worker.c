@@ -97,8 +97,9 @@ void noh__sched_arm(struct sched *sched, struct worker *worker, struct timer *ti
 }
 
 /* The chores that need the clock. Reading it costs as much as a turn can, so ticks come every
- * MAX_TICK_TURNS turns while turns are short, and after each turn while they are long. */
-static void tick(struct worker *worker) {
+ * MAX_TICK_TURNS turns while turns are short, and after each turn once a tick has found them long.
+ * Returns a runnable that it has rescued from another worker, or NULL. */
+static void *tick(struct worker *worker) {
   uint64_t now = sched_now(worker->sched);
   uint64_t elapsed = now - worker->ticked;
   if (elapsed > 4 * TICK_TIME)
@@ -107,7 +108,8 @@ static void tick(struct worker *worker) {
     worker->tick_turns *= 2;
   worker->until_tick = worker->tick_turns;
   worker->ticked = now;
-  if (now - worker->aged > AGE_TIME) {
+  bool aged = now - worker->aged > AGE_TIME;
+  if (aged) {
     worker->aged = now;
     worker->fresh_oldest_next = true;
   }
@@ -115,16 +117,21 @@ static void tick(struct worker *worker) {
   noh__worker_fire_timers(worker, worker, now);
   if (worker->trial.donor && now >= worker->trial.review)
     noh__worker_review(worker, now, false);
+  return aged || worker->rescuing ? noh__worker_patrol(worker, now) : NULL;
 }
 
 void *noh__worker_next_slowly(struct worker *worker) {
-  if (UNLIKELY(sched_injected(worker->sched) > 0))
-    noh__worker_take_injected(worker);
+  if (UNLIKELY(sched_injected(worker->sched) > 0) && noh__worker_take_injected(worker))
+    worker->until_tick = 0;
   if (UNLIKELY(worker->until_tick <= 0)) {
-    tick(worker);
+    void *rescued = tick(worker);
     void *demoted = worker_waiting(worker) > 0 ? worker_take_next(worker) : NULL;
     if (demoted)
       noh__worker_queue(worker, demoted, false);
+    if (rescued) {
+      worker->until_tick++; /* its own work has the next turn */
+      return rescued;
+    }
   }
   for (;;) {
     void *runnable = worker_take_next(worker);
