@@ -1,0 +1,15 @@
+# One plug-in, built three times: the last is a second user of the shared library.
+add_library(plugin_code OBJECT ${CMAKE_CURRENT_LIST_DIR}/fixtures/plugin.c)
+set_target_properties(plugin_code PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(plugin_code PRIVATE ${PROJECT_SOURCE_DIR}/include)
+
+foreach(kind static shared resident)
+  add_library(plugin_${kind} MODULE $<TARGET_OBJECTS:plugin_code>)
+  add_dependencies(${target} plugin_${kind})
+  string(TOUPPER ${kind}_PLUGIN macro)
+  target_compile_definitions(${target} PRIVATE ${macro}="$<TARGET_FILE:plugin_${kind}>")
+endforeach()
+target_link_libraries(plugin_static PRIVATE noh_static)
+target_link_libraries(plugin_shared PRIVATE noh_shared)
+target_link_libraries(plugin_resident PRIVATE noh_shared)
+target_compile_definitions(${target} PRIVATE SHARED_LIBRARY="$<TARGET_FILE:noh_shared>")
