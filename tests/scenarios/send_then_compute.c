@@ -86,6 +86,30 @@ static void receivers_begin_while_the_sender_computes(void **state) {
   }
 }
 
+static shared_count over;
+
+NOH_DO(Receiver, rally, (Receiver, from)) {
+  if (!count_of(&over))
+    Receiver_rally(from, Receiver_self(self));
+}
+
+/* No worker is idle, so none goes looking for work. */
+static void receivers_begin_while_the_other_workers_are_busy(void **state) {
+  (void)state;
+  count_set(&over, false);
+  for (unsigned i = 0; i < 4 * noh_get_stats().workers; i++)
+    Receiver_rally(Receiver_new(), Receiver_new());
+  Computer computer = Computer_new();
+  bool overlapped = true;
+  for (size_t round = 0; overlapped && round < scaled(10, 1000); round++) {
+    count_set(&begun, 0);
+    noh_future(bool) outcome =
+        round % 2 ? Computer_ask(computer) : Computer_leave_a_timer(computer);
+    overlapped = CHECK_EQUAL(NOH_WAIT(outcome), NOH_OK) && NOH_VALUE(outcome);
+  }
+  count_set(&over, true);
+}
+
 NOH_ASK(Computer, size_t, send_and_look) {
   Receiver_begin(self->receiver, 1);
   noh__os_sleep((uint64_t)NOH_MS(5));
@@ -108,6 +132,8 @@ int main(void) {
       WORKERS_TEST(receivers_begin_while_the_sender_computes, 2),
       WORKERS_TEST(receivers_begin_while_the_sender_computes, 4),
       WORKERS_TEST(receivers_begin_while_the_sender_computes, 8),
+      WORKERS_TEST(receivers_begin_while_the_other_workers_are_busy, 2),
+      WORKERS_TEST(receivers_begin_while_the_other_workers_are_busy, 8),
   };
   return RUN_TESTS(tests);
 }
