@@ -113,6 +113,37 @@ TEST(a_wait_that_another_thread_can_end_is_no_deadlock) {
   assert_int_equal(status, NOH_OK);
 }
 
+NOH_DO(Peer, read, (noh_str, text)) { note("read"); }
+
+TEST(a_held_backlog_is_drained_at_the_stop) {
+  Gate gate = Gate_new();
+  Peer peer = named("peer");
+  noh_str text = noh_str_new("text");
+  Peer_hold_for(peer, peer, gate, 0);
+  Peer_read(peer, text);
+  noh_future(void) behind = Peer_ping(peer);
+  open_gate(gate, 0, 0);
+  expect_runtime_status(NOH_DEADLOCK);
+  assert_int_equal(noh_runtime_stop(test_runtime()), NOH_DEADLOCK); /* with the handle still held */
+  assert_int_equal(NOH_STATUS(behind), NOH_STOPPED);
+  assert_int_equal(holders(text), 1);
+  assert_int_equal(noh_get_stats().dropped, 3);
+  assert_events("final");
+}
+
+TEST(a_deadlock_across_runtimes_is_found_by_a_thread_and_at_the_stop) {
+  noh_runtime *other;
+  assert_int_equal(noh_runtime_create(NULL, &other), NOH_OK);
+  Gate abroad = NOH_SPAWN(Gate, &(noh_spawn_options){.runtime = other});
+  assert_int_equal(NOH_WAIT(Peer_wait_for_gate(named("stuck"), abroad)), NOH_DEADLOCK);
+  NOH_RETAIN(abroad);
+  stop_in_deadlock();
+  assert_waits("\"stuck\", in wait_for_gate", "waits for wait");
+  assert_events("final");
+  NOH_RELEASE(abroad);
+  assert_int_equal(noh_runtime_destroy(other), NOH_OK);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       RUNTIME_TEST(two_actors_that_hold_for_each_other),
@@ -121,6 +152,8 @@ int main(void) {
       RUNTIME_TEST(a_thread_whose_answer_can_never_come_is_told),
       RUNTIME_TEST(a_wait_that_ends_in_a_timer_is_no_deadlock),
       RUNTIME_TEST(a_wait_that_another_thread_can_end_is_no_deadlock),
+      RUNTIME_TEST(a_held_backlog_is_drained_at_the_stop),
+      RUNTIME_TEST(a_deadlock_across_runtimes_is_found_by_a_thread_and_at_the_stop),
   };
   return RUN_TESTS(tests);
 }

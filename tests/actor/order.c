@@ -241,6 +241,34 @@ TEST(another_worker_fires_the_timers_of_one_that_is_stuck) {
   assert_true(atomic_load(&rang));
 }
 
+static atomic_bool churned, served;
+
+NOH_DO(Runner, churn) {
+  atomic_store(&churned, true);
+  if (!self->halted)
+    Runner_churn(Runner_self(self));
+}
+NOH_DO(Runner, serve) { atomic_store(&served, true); }
+
+/* Leaves work in this worker's slot, queue and wheel, once the other worker is seen to be busy. */
+NOH_DO(Runner, block_beside, (Runner, busy)) {
+  Runner_churn(busy);
+  CHECK(eventually(is_set, &churned));
+  Runner_serve(Runner_new('s'));
+  Sleeper_new();
+  Runner_halt(Runner_new('q'));
+  CHECK(eventually(is_set, &served) && eventually(is_set, &rang));
+  Runner_halt(busy);
+}
+
+TEST(a_worker_that_is_never_idle_serves_one_that_is_stuck) {
+  restart_runtime((noh_options){.workers = 2});
+  atomic_store(&rang, false);
+  Runner_block_beside(Runner_new('x'), Runner_new('b'));
+  noh_wait_until_idle();
+  assert_true(atomic_load(&served) && atomic_load(&rang));
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       RUNTIME_TEST(each_senders_messages_stay_in_order),
@@ -253,6 +281,7 @@ int main(void) {
       RUNTIME_TEST(stealing_spreads_work_over_workers_of_distinct_indices),
       RUNTIME_TEST(holding_awaits_keep_the_order),
       RUNTIME_TEST(another_worker_fires_the_timers_of_one_that_is_stuck),
+      RUNTIME_TEST(a_worker_that_is_never_idle_serves_one_that_is_stuck),
   };
   return RUN_TESTS(tests);
 }

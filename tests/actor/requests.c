@@ -67,6 +67,8 @@ TEST(a_new_limit_replaces_the_one_before) {
   assert_int_equal(NOH_WAIT(NOH_WITHIN(0, NOH_WITHIN(AGES, Gate_wait(gate, 0)))), NOH_TIMED_OUT);
   assert_int_equal(NOH_WAIT(NOH_WITHIN(NOH_MS(1), NOH_AFTER(AGES))), NOH_TIMED_OUT);
   assert_int_equal(NOH_WAIT(NOH_WITHIN(AGES, NOH_AFTER(NOH_MS(1)))), NOH_OK);
+  noh_future(void) sleep = NOH_WITHIN(NOH_SECONDS(60), NOH_AFTER(AGES));
+  assert_int_equal(NOH_WAIT(NOH_WITHIN(0, sleep)), NOH_TIMED_OUT);
 }
 
 NOH_ASK(Clerk, noh_status, lift_a_limit, (Gate, gate)) {
@@ -255,6 +257,19 @@ TEST(a_request_and_a_frame_too_large_for_a_pool_stay_whole_and_aligned) {
   assert_memory_equal(back->bytes, bulk.bytes, sizeof bulk.bytes);
 }
 
+NOH_ASK(Clerk, noh_status, lift_a_sleeps_limit) {
+  NOH_BEGIN(f, (noh_status, status), (noh_duration, start));
+  f->start = noh_now();
+  NOH_TRY_AWAIT(f->status, NOH_WITHIN(AGES, NOH_WITHIN(0, NOH_AFTER(NOH_MS(3)))));
+  CHECK(noh_now() - f->start >= NOH_MS(3));
+  NOH_END;
+  return f->status;
+}
+
+TEST(a_sleep_runs_its_course_when_its_limit_is_lifted) {
+  assert_answer(Clerk_lift_a_sleeps_limit(Clerk_new()), NOH_OK);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       RUNTIME_TEST(a_request_cancelled_before_it_begins_is_dropped),
@@ -271,6 +286,7 @@ int main(void) {
       RUNTIME_TEST(an_answer_to_a_thread_that_has_exited_is_destroyed),
       RUNTIME_TEST(a_plain_thread_sleeps_on_a_future),
       RUNTIME_TEST(a_request_and_a_frame_too_large_for_a_pool_stay_whole_and_aligned),
+      RUNTIME_TEST(a_sleep_runs_its_course_when_its_limit_is_lifted),
   };
   return RUN_TESTS(tests);
 }

@@ -172,6 +172,43 @@ TEST(threads_make_and_destroy_runtimes_side_by_side) {
   assert_true(thread_count_settles_at(1 + noh_get_stats().workers));
 }
 
+static atomic_bool all_answered;
+
+NOH_DO(Gate, signal) { atomic_store(&all_answered, true); }
+
+/* Stays in one step until its limits have passed, with more answers queued than a turn takes.
+ * Returns false if the callee was too slow for the test to show anything. */
+static bool ask_and_dawdle(noh_group(int) group, Gate gate, noh_duration limit) {
+  noh_duration start = noh_now();
+  for (int i = 0; i < 500; i++)
+    NOH_GROUP_ADD(group, NOH_WITHIN(limit, Gate_echo(gate, i)));
+  atomic_store(&all_answered, false);
+  Gate_signal(gate);
+  bool in_time = eventually(is_set, &all_answered) && noh_now() - start < limit;
+  noh__os_sleep((uint64_t)(limit + NOH_MS(1)));
+  return in_time;
+}
+
+NOH_ASK(Envoy, bool, fall_behind, (Gate, gate), (noh_duration, limit)) {
+  NOH_BEGIN(f, (noh_group(int), group), (bool, in_time), (noh_status, status));
+  NOH_SET(f->group, NOH_GROUP(int));
+  f->in_time = ask_and_dawdle(f->group, gate, limit);
+  NOH_TRY_AWAIT(f->status, NOH_GROUP_ALL(f->group));
+  CHECK(!f->in_time || f->status == NOH_OK);
+  NOH_END;
+  return f->in_time;
+}
+
+TEST(an_answer_that_came_in_time_beats_its_limit_in_an_actor_that_is_behind) {
+  noh_runtime *other = another_runtime(1);
+  bool in_time = false;
+  for (noh_duration limit = NOH_MS(10); !in_time; limit *= 2)
+    assert_int_equal(
+        NOH_WAIT(in_time, Envoy_fall_behind(Envoy_new(), NOH_SPAWN(Gate, IN(other)), limit)),
+        NOH_OK);
+  assert_int_equal(noh_runtime_destroy(other), NOH_OK);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       RUNTIME_TEST(an_actor_and_its_children_belong_to_the_runtime_it_was_spawned_in),
@@ -183,6 +220,7 @@ int main(void) {
       RUNTIME_TEST(a_cycle_across_runtimes_is_finalized),
       RUNTIME_TEST(a_failure_belongs_to_its_own_runtime),
       RUNTIME_TEST(threads_make_and_destroy_runtimes_side_by_side),
+      RUNTIME_TEST(an_answer_that_came_in_time_beats_its_limit_in_an_actor_that_is_behind),
   };
   return RUN_TESTS(tests);
 }

@@ -58,11 +58,13 @@ static void *spawn_first_actor(void *unused) {
   return unused;
 }
 
-static void *shut_down(void *unused) {
+static void *shut_down(void *index) {
   pthread_barrier_wait(&start_line);
+  if ((size_t)index % 2)
+    noh_wait_until_idle();
   CHECK_EQUAL(noh_shutdown(), NOH_OK);
-  CHECK_EQUAL(noh_get_stats().finalized, RACERS);
-  return unused;
+  CHECK_EQUAL(noh_get_stats().finalized, RACERS + 1);
+  return NULL;
 }
 
 CHILD(race_to_start_and_stop) {
@@ -71,6 +73,7 @@ CHILD(race_to_start_and_stop) {
   run_threads(RACERS, spawn_first_actor);
   CHECK(thread_count_settles_at(1 + 2));
   CHECK_EQUAL(noh_get_stats().spawned, RACERS);
+  NOH_SCOPE { Speaker_speak_after(speaker("last"), NOH_MS(5)); }
   run_threads(RACERS, shut_down);
   return 0;
 }
