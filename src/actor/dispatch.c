@@ -139,7 +139,7 @@ static void run_turns(struct step *step, const void *unused) {
     if (LIKELY(progress == TURN_DONE))
       worker_end_activations(worker, 1);
     else
-      noh__worker_queue(worker, actor, false);
+      noh__worker_requeue(worker, actor);
   }
 }
 

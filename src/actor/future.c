@@ -20,10 +20,13 @@ static void detach(struct step *step, noh_future *future) {
     /* [abroad] release: publishes the start of this activation to a thread that waits for idle. */
     atomic_fetch_sub_explicit(&future->owner->runtime->abroad, 1, memory_order_release);
   }
-  if (future->kind == FUTURE_ALL || future->kind == FUTURE_ANY)
+  if (future->kind == FUTURE_ALL || future->kind == FUTURE_ANY) {
+    future_retain(future); /* a member may hold its last count, through a group */
     noh__combination_detach(step, (struct combination *)future);
-  else if (future->kind == FUTURE_NEXT)
+    future_release(step, future);
+  } else if (future->kind == FUTURE_NEXT) {
     noh__taker_detach(step, (struct taker *)future);
+  }
 }
 
 void noh__future_complete(struct step *step, noh_future *future, noh_status status) {

@@ -149,9 +149,9 @@ static void carve(struct slab *slab) {
 static struct slab *open_slab(struct heap *heap, size_t class_index) {
   struct link *open = &heap->open[class_index];
   heap->trimmed = false;
+  if (list_empty(open) && heap->spare_count == 0)
+    grow(heap); /* meanwhile a block may come home, and open a slab */
   if (list_empty(open)) {
-    if (heap->spare_count == 0)
-      grow(heap);
     struct slab *spare = CONTAINER_OF(list_take_first(&heap->spares), struct slab, in_heap);
     heap->spare_count--;
     heap->slab_count++;

@@ -2,6 +2,7 @@
 #include "runtime/runtime.h"
 
 #include "inspect/inspect.h"
+#include "mem/pool.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -183,6 +184,7 @@ noh_status noh_runtime_destroy(noh_runtime *runtime) {
   if (noh__thread.chosen == runtime)
     noh__thread.chosen = NULL;
   give_up(runtime);
+  noh__pool_trim(); /* blocks from its workers would keep their slabs */
   return verdict;
 }
 

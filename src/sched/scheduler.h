@@ -173,6 +173,9 @@ void *noh__worker_next_slowly(struct worker *worker);
 /* Queues a runnable behind the others, in the activation that it already has. */
 void noh__worker_queue(struct worker *worker, void *runnable, bool fresh);
 
+/* As above for one that gives up its turn, which also goes behind the slot's. */
+void noh__worker_requeue(struct worker *worker, void *runnable);
+
 /* Makes sure that an idle worker, if there is one, is looking for work. */
 void noh__worker_summon(struct worker *worker);
 

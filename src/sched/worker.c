@@ -63,6 +63,13 @@ void noh__worker_queue(struct worker *worker, void *runnable, bool fresh) {
     noh__worker_summon(worker);
 }
 
+void noh__worker_requeue(struct worker *worker, void *runnable) {
+  void *demoted = worker_take_next(worker); /* else the next tick would put it last */
+  if (demoted)
+    noh__worker_queue(worker, demoted, false);
+  noh__worker_queue(worker, runnable, false);
+}
+
 static void *take_queued(struct worker *worker) {
   if (worker_waiting(worker) == 0)
     return NULL;
