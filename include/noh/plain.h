@@ -6,6 +6,7 @@
 #include "base.h"
 #include "continuation.h"
 #include "future.h"
+#include "loop.h"
 #include "runtime.h"
 #include "scope.h"
 #include "str.h"

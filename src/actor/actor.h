@@ -16,7 +16,8 @@ enum {
   ACTOR_STOPPING = 16, /* it ends with this step */
   ACTOR_YIELDED = 32,  /* its turn ends with this step */
   ACTOR_ALARMED = 64,  /* `alarms` is to be emptied before it idles */
-  ACTOR_BEHIND = 128   /* and before its next message */
+  ACTOR_BEHIND = 128,  /* and before its next message */
+  ACTOR_LOOPING = 1024 /* nothing of it runs until the loops in extra->loops have ended */
 };
 
 /* What few actors need. The runner's, but for `name`, which is constant. */
@@ -29,6 +30,9 @@ struct actor_extra {
   struct link held_ready;  /* watches of other families, to be resumed after the hold */
   struct message *backlog; /* taken from the mailbox during a hold */
   struct message *backlog_last;
+
+  struct link loops;       /* awaited parallel loops; see par/later.c */
+  struct link after_loops; /* watches that became ready meanwhile */
 };
 
 struct noh_actor {

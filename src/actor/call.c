@@ -117,8 +117,8 @@ void noh__record_resume(struct step *step, struct watch *watch) {
 static struct step *calling_step(const char *what) {
   struct step *step = noh__thread.step;
   if (UNLIKELY(!step || !step->call))
-    noh_panic("%s is only for a behaviour or an async helper, not for an init, a finalizer or a "
-              "plain thread",
+    noh_panic("%s is only for a behaviour or an async helper, not for an init, a finalizer, a pass "
+              "of a parallel loop or a plain thread",
               what);
   return step;
 }

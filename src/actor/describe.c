@@ -15,9 +15,25 @@ void noh__actor_describe(const noh_actor *actor, char *text, size_t size) {
                  *name ? " \"" : "", name, *name ? "\"" : "");
 }
 
+void noh__refuse_in_pass(const char *what) {
+  if (in_pass())
+    noh_panic("%s cannot stand in a pass of a parallel loop, which belongs to no actor", what);
+}
+
+static void describe_pass(const struct origin *origin, char *text, size_t size) {
+  char actor[160] = "";
+  if (origin->actor)
+    noh__actor_describe(origin->actor, actor, sizeof actor);
+  (void)snprintf(text, size, "a pass%s%s%s%s", origin->actor ? " of " : "", actor,
+                 origin->behaviour ? ", behaviour " : "",
+                 origin->behaviour ? origin->behaviour : "");
+}
+
 void noh__step_describe(char *text, size_t size) {
   const struct step *step = noh__thread.step;
   *text = '\0';
+  if (in_pass())
+    describe_pass(noh__thread.pass->origin, text, size);
   if (!step || !step->actor || !step->actor->type)
     return;
   noh__actor_describe(step->actor, text, size);

@@ -63,6 +63,7 @@ void noh__actor_end_at_shutdown(noh_actor *actor) {
 
 static struct step *running_step(const char *what) {
   struct step *step = noh__thread.step;
+  noh__refuse_in_pass(what);
   if (!step)
     noh_panic("%s was called outside an actor", what);
   return step;
@@ -76,6 +77,8 @@ static void log_failure(const struct step *step, const char *reason, const char 
 }
 
 void noh__fail(struct buffer *reason, const char *detail) {
+  if (in_pass())
+    noh__pass_fail(reason);
   struct step *step = running_step("noh_fail");
   if (!step->failure_owned)
     log_failure(step, reason->data, detail);

@@ -79,13 +79,14 @@ struct step *noh__host_step_as_is(void) {
 }
 
 struct step *noh__host_step(void) {
+  noh__refuse_in_pass("an ask, or any other use of a future,");
   struct step *step = noh__host_step_as_is();
   take_in(noh__thread.host);
   return step;
 }
 
 void noh__host_poll(void) {
-  if (noh__thread.host && !noh__thread.step)
+  if (noh__thread.host && !noh__thread.step && !noh__thread.pass)
     take_in(noh__thread.host);
 }
 

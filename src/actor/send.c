@@ -47,7 +47,9 @@ void noh__post_indirectly(noh_actor *to, struct message *message) {
   noh_runtime *runtime = to->runtime;
   if (runtime && runtime_inherited(runtime))
     return; /* the child of a fork may let its parent's handles go; nobody is left to hear it */
-  if (runtime && runtime->sched.seam)
+  if (gathering() && message->behaviour->flags < SYSTEM_NOTICE)
+    noh__outbox_add(noh__thread.pass->outbox, to, message);
+  else if (runtime && runtime->sched.seam)
     runtime->sched.seam->post(runtime->sched.seam, to, message);
   else
     noh__deliver(to, message);

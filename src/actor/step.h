@@ -2,6 +2,7 @@
 #ifndef NOH_ACTOR_STEP_H
 #define NOH_ACTOR_STEP_H
 
+#include "actor/pass.h"
 #include "actor/runtime.h"
 #include "value/borrow.h"
 
@@ -36,13 +37,21 @@ struct thread {
   noh_runtime *direct;
   struct worker *worker; /* NULL on a plain thread, as is `station` */
   struct station *station;
-  struct step *step;    /* NULL outside any actor */
+  struct step *step;    /* NULL outside any actor, and so in a pass */
+  struct pass *pass;    /* the innermost pass of a parallel loop on the stack, or NULL */
   noh_runtime *chosen;  /* a plain thread's current runtime; NULL for the default one */
   noh_runtime *closing; /* the one whose last actors this thread is finalizing */
   struct host *host;
 };
 
 extern HIDDEN THREAD_LOCAL struct thread noh__thread;
+
+/* False again in the init of an actor that the pass spawns, though its sends are still gathered. */
+static inline bool in_pass(void) { return !noh__thread.step && noh__thread.pass; }
+static inline bool gathering(void) { return noh__thread.pass && noh__thread.pass->outbox; }
+
+/* describe.c: panics, naming `what`, in a pass. */
+void noh__refuse_in_pass(const char *what);
 
 /* The calling thread's station and worker in `runtime`, or NULL if it is not one of its workers. */
 static inline struct station *station_in(const noh_runtime *runtime) {
@@ -93,7 +102,7 @@ void noh__worker_main(struct station *station);
 enum progress {
   TURN_GOES_ON,
   TURN_AGAIN_LATER, /* the actor has more to do, and must be queued */
-  TURN_DONE         /* it is idle or freed, so no longer the caller's */
+  TURN_DONE         /* it is idle, freed or lent to a loop, so no longer the caller's */
 };
 
 /* Handles one message, or does whatever else comes next. */

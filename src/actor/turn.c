@@ -2,11 +2,17 @@
  * This is the way that serves every case; dispatch.c has shorter ones for the common cases. */
 #include "actor/call.h"
 
+#include "base/hooks.h"
+
 void noh__step_finish(struct step *step) {
   for (;;) {
     step_release_borrows(step);
     if (UNLIKELY(step->actor->flags & ACTOR_STOPPING))
       noh__actor_end(step, true);
+    if (UNLIKELY(step->actor->flags & ACTOR_LOOPING)) {
+      list_splice(&actor_extra(step->actor)->after_loops, &step->ready);
+      return;
+    }
     if (list_empty(&step->ready))
       return;
     notify_next(step);
@@ -147,8 +153,12 @@ static struct message *take_message(noh_actor *actor) {
 
 enum progress noh__turn_advance(struct step *step, bool batch_is_used) {
   noh_actor *actor = step->actor;
-  if (UNLIKELY(actor->flags & ACTOR_BEHIND))
-    ring_alarms(step);
+  if (UNLIKELY(actor->flags & (ACTOR_BEHIND | ACTOR_LOOPING))) {
+    if (!(actor->flags & ACTOR_LOOPING))
+      ring_alarms(step);
+    if (actor->flags & ACTOR_LOOPING)
+      return noh__loops_take_turn(step) ? TURN_DONE : TURN_GOES_ON;
+  }
   if (UNLIKELY(batch_is_used) && (mailbox_peek(&actor->mailbox) || backlog_is_open(actor))) {
     if (actor->away > 0) /* let its alarms pass the backlog */
       actor->flags |= ACTOR_BEHIND;

@@ -17,6 +17,24 @@ bool noh__step_owns(const void *address);
 /* Names the running actor and behaviour, or writes "". */
 void noh__step_describe(char *text, size_t size);
 
+/* Defined in par/. */
+
+struct buffer;
+struct step;
+struct task;
+struct task_stack;
+struct worker;
+
+/* Runs a counted task and uncounts it; see sched/task.h. */
+void noh__loop_run_task(const struct task *task, struct task_stack *stack,
+                        struct worker *free_worker);
+
+/* Fails the running pass, and takes the count on `reason`. */
+_Noreturn void noh__pass_fail(struct buffer *reason);
+
+/* For an actor that is ACTOR_LOOPING. Returns true if a loop now has it, and the caller has not. */
+bool noh__loops_take_turn(struct step *step);
+
 /* Defined in runtime/. */
 
 /* The calling thread now holds something that its exit must let go. */

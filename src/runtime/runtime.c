@@ -155,6 +155,7 @@ static noh_status stop(noh_runtime *runtime) {
 }
 
 noh_status noh_runtime_stop(noh_runtime *runtime) {
+  noh__refuse_in_pass("stopping a runtime");
   noh__runtime_check_fork(runtime);
   bool inside = station_in(runtime) != NULL;
   for (const struct step *step = noh__thread.step; step; step = step->outer)
@@ -200,6 +201,7 @@ noh_stats noh_runtime_stats(noh_runtime *runtime) {
       .workers = runtime->started,
       .workers_wanted = runtime->sched.count,
       .messages = total(runtime, TALLY_MESSAGES),
+      .task_steals = noh__tasks_stolen(&runtime->sched.tasks),
       .spawned = total(runtime, TALLY_SPAWNED),
       .finalized = total(runtime, TALLY_FINALIZED),
       .dropped = total(runtime, TALLY_DROPPED),

@@ -14,6 +14,7 @@
 #define LONGEST_PAUSE_NS ((uint64_t)10 * 1000 * 1000)
 
 void noh__require_plain_thread(const char *what) {
+  noh__refuse_in_pass(what);
   if (noh__thread.step)
     noh_panic("%s is for plain threads: an actor must not block its worker or end its step", what);
 }

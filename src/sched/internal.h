@@ -6,6 +6,8 @@
 
 #define MICROSECONDS(count) ((uint64_t)(count)*1000)
 
+static inline uint64_t earlier(uint64_t a, uint64_t b) { return a < b ? a : b; }
+
 static inline bool worker_has_work(const struct worker *worker) {
   return worker_has_next(worker) || worker_waiting(worker) > 0;
 }
@@ -42,7 +44,23 @@ void *noh__worker_patrol(struct worker *worker, uint64_t now);
 /* Judges the worker's trial. `dry` says that it has run out of work. */
 void noh__worker_review(struct worker *worker, uint64_t now, bool dry);
 
+/* task.c */
+
+struct task_stack *noh__worker_stack(struct worker *worker);
+
+/* help.c */
+
+/* Each fills worker->task if it can: the first for a worker with no actor to run, and the second
+ * for a busy one, at a tick. */
+bool noh__worker_find_task(struct worker *worker);
+bool noh__worker_take_up_loose(struct worker *worker);
+
+void noh__worker_run_task(struct worker *worker);
+
 /* park.c */
+
+/* Ends a section under sched->lock by making sure that a lookout is awake, if anyone is idle. */
+void noh__sched_unlock_and_rouse(struct sched *sched);
 
 /* Waits until the worker may have work. Returns false if it should leave instead. */
 bool noh__worker_idle(struct worker *worker);

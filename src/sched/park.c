@@ -12,7 +12,10 @@
  *     something. So a send needs no fence and wakes nobody, and an idle runtime has no timer.
  * P2. Nobody sleeps on work. A thread that gives work to the inject queue or to a worker takes the
  *     lock afterwards and wakes; a worker tests for work under the lock before it sleeps.
- * P3. One wake at a time: nobody is woken for general work while a lookout is awake. */
+ * P3. One wake at a time: nobody is woken for general work while a lookout is awake.
+ * P4. A thread in a loop counts as busy for P1, be it a worker or not. The last lookout also asks
+ *     to be woken by the next offer of a task, unless that was in vain a moment ago or no processor
+ *     is free. It then naps in place of sleeping, and finds long loops by itself. */
 #include "sched/internal.h"
 
 enum { MAX_INJECTED_SHARE = 256 };
@@ -21,9 +24,8 @@ enum { MAX_INJECTED_SHARE = 256 };
 #define SHORT_NAP MICROSECONDS(50)
 #define DOZE MICROSECONDS(400)
 #define LONGEST_NAP MICROSECONDS(800)
+#define SUMMONS_GAP MICROSECONDS(500)
 #define TRIM_AFTER MICROSECONDS(200000)
-
-static uint64_t earlier(uint64_t a, uint64_t b) { return a < b ? a : b; }
 
 /* Under the lock: makes a napper or sleeper an awake lookout. Returns false if it is neither. */
 static bool get_up(struct worker *worker) {
@@ -42,8 +44,7 @@ static bool get_up(struct worker *worker) {
   return true;
 }
 
-/* Ends a locked section by making sure that a lookout is awake, if anyone is idle. */
-static void unlock_and_rouse(struct sched *sched) {
+void noh__sched_unlock_and_rouse(struct sched *sched) {
   struct worker *chosen = NULL;
   if (sched->lookouts == 1)
     chosen = sched->napper;
@@ -67,14 +68,34 @@ void noh__worker_summon(struct worker *worker) {
   worker->unwatched = false;
   lock_take(&sched->lock);
   atomic_store_explicit(&sched->dozing, false, memory_order_relaxed); /* a hint */
-  unlock_and_rouse(sched);
+  noh__sched_unlock_and_rouse(sched);
+}
+
+void noh__tasks_summon(struct sched *sched) {
+  /* Relaxed: it only picks one of several threads that have offers. */
+  if (!atomic_exchange_explicit(&sched->tasks.wanted, false, memory_order_relaxed))
+    return;
+  uint64_t now = sched_now(sched);
+  lock_take(&sched->lock);
+  sched->tasks.next_summons = now + SUMMONS_GAP;
+  noh__sched_unlock_and_rouse(sched);
+}
+
+/* Under the lock, for the last lookout. Returns true if somebody must go on looking for tasks. */
+static bool ask_for_tasks(struct sched *sched, uint64_t now) {
+  struct tasks *tasks = &sched->tasks;
+  if (now < tasks->next_summons || noh__tasks_threads(tasks) >= sched->cpus)
+    return true;
+  if (!atomic_load(&tasks->wanted)) /* [wanted], both */
+    atomic_store(&tasks->wanted, true);
+  return noh__tasks_threads(tasks) > 0;
 }
 
 void noh__worker_poke(struct worker *worker) {
   struct sched *sched = worker->sched;
   lock_take(&sched->lock);
   if (!get_up(worker)) {
-    unlock_and_rouse(sched);
+    noh__sched_unlock_and_rouse(sched);
     return;
   }
   lock_give(&sched->lock);
@@ -102,7 +123,7 @@ void noh__sched_inject_end(struct sched *sched, void *runnable) {
   counter_add(&sched->outside_begun, 1);
   deque_push(&sched->inject, runnable);
   publish_injected(sched);
-  unlock_and_rouse(sched);
+  noh__sched_unlock_and_rouse(sched);
 }
 
 bool noh__sched_inject(struct sched *sched, void *runnable) {
@@ -156,7 +177,9 @@ static enum sight search(struct worker *worker, uint64_t time) {
     noh__worker_fire_timers(worker, worker, now);
     if (sched_injected(sched) > 0)
       noh__worker_take_injected(worker);
-    enum sight sight = worker_has_work(worker) ? TOOK_WORK : noh__worker_look(worker);
+    enum sight sight = worker_has_work(worker) || noh__worker_find_task(worker)
+                           ? TOOK_WORK
+                           : noh__worker_look(worker);
     now = sched_now(sched);
     if (sight == TOOK_WORK || now >= end)
       return sight;
@@ -182,13 +205,13 @@ static bool rest(struct worker *worker, uint64_t *nap, uint64_t deadline) {
   uint64_t now = sched_now(sched);
   lock_take(&sched->lock);
   bool running = sched_phase(sched) == SCHED_RUNNING;
-  if (!running || sched->inject.count > 0 || worker_has_work(worker)) {
+  if (!running || sched->inject.count + sched_loose(sched) > 0 || worker_has_work(worker)) {
     lock_give(&sched->lock);
     return running;
   }
   deadline = earlier(deadline, wheel_due(&worker->wheel));
   atomic_store_explicit(&worker->woken, 0, memory_order_relaxed); /* under the lock */
-  if (sched->lookouts == 1 && sched->busy > 0) {
+  if (sched->lookouts == 1 && (ask_for_tasks(sched, now) || sched->busy > 0)) {
     sched->napper = worker;
     if (*nap >= DOZE)
       atomic_store_explicit(&sched->dozing, true, memory_order_relaxed); /* a hint */
@@ -219,8 +242,13 @@ static void turn_busy(struct worker *worker) {
   sched->busy++;
   bool more_than_one = worker_waiting(worker) + worker_has_next(worker) > 1;
   bool relied_on = sched->busy > 1 || wheel_due(&worker->wheel) != OS_NEVER;
-  if (more_than_one || sched->inject.count > 0 || (relied_on && sched->lookouts == 0)) {
-    unlock_and_rouse(sched);
+  if (worker->task.job)
+    sched->tasks.next_summons = 0;
+  if (sched->lookouts == 0 && !relied_on && !list_empty(&sched->sleepers))
+    relied_on = worker->task.job || ask_for_tasks(sched, worker->ticked);
+  if (more_than_one || sched->inject.count + sched_loose(sched) > 0 ||
+      (relied_on && sched->lookouts == 0)) {
+    noh__sched_unlock_and_rouse(sched);
     return;
   }
   worker->unwatched = sched->lookouts == 0 && !list_empty(&sched->sleepers);

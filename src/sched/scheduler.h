@@ -3,7 +3,8 @@
  * worker.c   a worker's own queues, and the order in which it runs them
  * balance.c  whether work is worth moving to another worker, and back
  * park.c     sleeping and waking, and the inject queue
- * quiet.c    finding that nothing is left to do */
+ * quiet.c    finding that nothing is left to do
+ * task.h     the parts of parallel loops */
 #ifndef NOH_SCHED_SCHEDULER_H
 #define NOH_SCHED_SCHEDULER_H
 
@@ -13,6 +14,7 @@
 #include "os/os.h"
 #include "sched/deque.h"
 #include "sched/seam.h"
+#include "sched/task.h"
 #include "sched/wheel.h"
 
 /* What idle workers have learnt of a busy one. */
@@ -72,6 +74,13 @@ struct worker {
   _Atomic uint64_t steals;
   _Atomic uint64_t parks;
 
+  /* The worker's alone; see help.c. */
+  struct task_stack *stack; /* NULL until it needs one */
+  struct task task;         /* taken, and not yet begun; or its job is NULL */
+  uint64_t task_began;
+  uint64_t task_ended;
+  uint64_t next_look;
+
   _Alignas(CACHE_LINE) struct wheel wheel;
   _Alignas(CACHE_LINE) struct gauge gauge;
 
@@ -89,6 +98,7 @@ struct sched {
   /* Constant. */
   struct worker *workers;
   unsigned count;
+  unsigned cpus;
   unsigned max_spinners;
   struct seam *seam;
   void (*trim)(struct worker *worker); /* called on a worker that has been idle for a while */
@@ -97,6 +107,8 @@ struct sched {
   _Atomic size_t injected; /* inject.count */
   _Atomic bool dozing;     /* the watcher is on a long nap, which new work should cut short */
   _Atomic enum sched_phase phase;
+
+  struct tasks tasks;
 
   _Alignas(CACHE_LINE) struct lock lock; /* guards the rest */
   struct deque inject;
@@ -156,9 +168,13 @@ static inline enum sched_phase sched_phase(const struct sched *sched) {
   return atomic_load_explicit(&sched->phase, memory_order_relaxed);
 }
 
-/* Relaxed, both: hints, which whoever acts on them tests again under the lock. */
+/* Relaxed, all three: hints, which whoever acts on them tests again under the lock. */
 static inline size_t sched_injected(const struct sched *sched) {
   return atomic_load_explicit(&sched->injected, memory_order_relaxed);
+}
+
+static inline size_t sched_loose(const struct sched *sched) {
+  return atomic_load_explicit(&sched->tasks.loose, memory_order_relaxed);
 }
 
 static inline size_t worker_waiting(const struct worker *worker) {

@@ -28,10 +28,13 @@ bool noh__sched_init(struct sched *sched, unsigned count, void (*trim)(struct wo
   *sched = (struct sched){
       .workers = workers,
       .count = count,
+      .cpus = cpus,
       .max_spinners = cpus == 1 ? 0 : ((count < cpus ? count : cpus) + 1) / 2,
       .trim = trim,
   };
   list_init(&sched->sleepers);
+  list_init(&sched->tasks.detached);
+  list_init(&sched->tasks.attended);
   uint64_t now = noh__os_now();
   for (unsigned i = 0; i < count; i++) {
     workers[i].sched = sched;
@@ -50,6 +53,7 @@ void noh__sched_destroy(struct sched *sched) {
     noh__wheel_destroy(&sched->workers[i].wheel);
   }
   noh__deque_trim(&sched->inject);
+  noh__tasks_destroy(&sched->tasks);
   free(sched->workers);
 }
 
@@ -127,6 +131,16 @@ static void *tick(struct worker *worker) {
   return aged || worker->rescuing ? noh__worker_patrol(worker, now) : NULL;
 }
 
+/* Runs the task that the worker has taken, and others for as long as no actor waits. */
+static NEVER_INLINE void run_tasks(struct worker *worker) {
+  do {
+    noh__worker_run_task(worker);
+    noh__worker_fire_timers(worker, worker, worker->task_ended);
+    if (sched_injected(worker->sched) > 0)
+      noh__worker_take_injected(worker);
+  } while (!worker_has_work(worker) && noh__worker_find_task(worker));
+}
+
 void *noh__worker_next_slowly(struct worker *worker) {
   if (UNLIKELY(sched_injected(worker->sched) > 0) && noh__worker_take_injected(worker))
     worker->until_tick = 0;
@@ -139,6 +153,8 @@ void *noh__worker_next_slowly(struct worker *worker) {
       worker->until_tick++; /* its own work has the next turn */
       return rescued;
     }
+    if (UNLIKELY(sched_loose(worker->sched) > 0) && noh__worker_take_up_loose(worker))
+      run_tasks(worker);
   }
   for (;;) {
     void *runnable = worker_take_next(worker);
@@ -146,5 +162,7 @@ void *noh__worker_next_slowly(struct worker *worker) {
       runnable = take_queued(worker);
     if (runnable || !noh__worker_idle(worker))
       return runnable;
+    if (worker->task.job)
+      run_tasks(worker);
   }
 }

@@ -1,0 +1,213 @@
+/* Loops that no thread waits for. Each starts as one loose task, holds its runtime open, and is
+ * ended by the worker that finishes its last piece.
+ *
+ * An actor that awaits one lends it its activation: the turn ends with no idle mark, so senders
+ * queue nothing, and the loop's end activates the actor again. Nothing else can reach the actor in
+ * between, which is all that keeps messages, timeouts, the collector and death away. */
+#include "par/loop.h"
+
+#include "actor/call.h"
+#include "base/hooks.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A function's data, which is a copy if it has a type. */
+struct captures {
+  void *data;
+  const noh_type *type;
+};
+
+struct later {
+  struct loop loop;
+  struct captures captures;
+
+  /* A completion, */
+  noh_par_done *done;
+  struct captures done_captures;
+
+  /* or else an actor's future. */
+  struct request *request;
+  struct link link; /* in extra->loops */
+  bool begun;
+};
+
+static size_t copy_size(const noh_type *type) { return type->size > 0 ? type->size : 1; }
+
+static struct captures captures_keep(void *data, const noh_type *type) {
+  if (!type)
+    return (struct captures){data, NULL};
+  void *copy = pool_alloc(copy_size(type));
+  memcpy(copy, data, type->size);
+  fields_retain(type, copy);
+  return (struct captures){copy, type};
+}
+
+static void captures_drop(struct captures captures) {
+  if (!captures.type)
+    return;
+  fields_release(captures.type, captures.data);
+  pool_free(captures.data, copy_size(captures.type));
+}
+
+static void do_nothing(size_t lo, size_t hi, void *data) { (void)lo, (void)hi, (void)data; }
+
+static struct plan plan_of(const noh_par_loop *loop) {
+  static const noh_par_loop none;
+  if (!loop)
+    noh_panic("the noh_par_loop is null");
+  if ((loop->flags & ~(uint64_t)NOH_PAR_LOOP_EACH) ||
+      memcmp(loop->reserved, none.reserved, sizeof none.reserved) != 0)
+    noh_panic("noh_par_loop has a reserved field or flag set: zero the struct, or use a later noh");
+  struct plan plan = loop->flags & NOH_PAR_LOOP_EACH
+                         ? noh__plan_each(loop->lo, loop->hi, loop->piece, NULL)
+                         : noh__plan_range(loop->lo, loop->hi, loop->grain, loop->piece, NULL);
+  /* An empty loop too must reach a worker, to be ended there. */
+  return plan.count > 0 ? plan : noh__plan_range(0, 1, 1, do_nothing, NULL);
+}
+
+static struct later *later_new(const noh_par_loop *given) {
+  struct plan plan = plan_of(given);
+  struct later *later = aligned_alloc(_Alignof(struct later), sizeof *later);
+  if (!later)
+    noh__out_of_memory(sizeof *later);
+  *later = (struct later){.captures = captures_keep(given->data, given->type)};
+  plan.data = later->captures.data;
+  struct loop *loop = &later->loop;
+  noh__loop_init(loop, &plan, NULL);
+  loop->work.job.kind = JOB_DETACHED;
+  loop->setting.gathers = plan.gathers;
+  loop->setting.alone = sched_of(&loop->setting)->count == 1;
+  return later;
+}
+
+static void later_free(struct later *later) {
+  captures_drop(later->captures);
+  captures_drop(later->done_captures);
+  free(later);
+}
+
+static void start(struct loop *loop) {
+  struct sched *sched = sched_of(&loop->setting);
+  noh__sched_hold(sched, worker_in(loop->setting.runtime));
+  noh__task_let_loose(sched, (struct task){&loop->work.job, 0, loop->plan.count});
+}
+
+/* Takes the count on `reason`, which may be NULL. */
+static void report_unowned(noh_runtime *runtime, struct buffer *reason) {
+  if (!reason)
+    return;
+  tally(runtime, TALLY_FAILURES);
+  noh__log(&runtime->options, "failure in a parallel loop that nobody awaits: %s", reason->data);
+  noh__buffer_release(reason);
+}
+
+static void call_done(size_t lo, size_t hi, void *data) {
+  (void)lo, (void)hi;
+  const struct later *later = data;
+  later->done(work_failure(&later->loop.work) ? NOH_FAILED : NOH_OK, later->done_captures.data);
+}
+
+static void complete(struct later *later, struct task_stack *stack) {
+  struct setting setting = later->loop.setting;
+  setting.gathers = false;
+  struct work work;
+  work_init(&work, NULL, 0, &setting);
+  struct plan plan = noh__plan_range(0, 1, 1, call_done, later);
+  report_unowned(setting.runtime, buffer_retain(work_failure(&later->loop.work)));
+  noh__strand_run(&work, &plan, 0, 1, stack, NULL);
+  report_unowned(setting.runtime, work_failure(&work));
+  noh__buffer_release(work_failure(&later->loop.work));
+  later_free(later);
+}
+
+void noh__later_end(struct loop *loop, struct task_stack *stack) {
+  struct later *later = CONTAINER_OF(loop, struct later, loop);
+  struct worker *worker = noh__thread.worker;
+  noh__batches_send(&loop->work);
+  if (later->request)
+    worker_activate(worker, later->request->future.owner, false);
+  else
+    complete(later, stack);
+  noh__sched_unhold(worker->sched, worker);
+}
+
+/* For a finalizer at shutdown, when the workers have gone. */
+static void run_here(struct later *later) {
+  struct loop *loop = &later->loop;
+  struct task_stack *stack = noh__stack_claim(sched_of(&loop->setting), NULL);
+  noh__strand_run(&loop->work, &loop->plan, 0, loop->plan.count, stack, NULL);
+  noh__batches_send(&loop->work);
+  complete(later, stack);
+  noh__stack_return(stack, NULL);
+}
+
+void noh_par_then(const noh_par_loop *loop, noh_par_done *done, void *data, const noh_type *type) {
+  if (!done)
+    noh_panic("a parallel loop's completion is null");
+  struct later *later = later_new(loop);
+  later->done = done;
+  later->done_captures = captures_keep(data, type);
+  later->loop.setting.origin = (struct origin){0};
+  noh_runtime *runtime = later->loop.setting.runtime;
+  if (sched_phase(&runtime->sched) == SCHED_RUNNING)
+    start(&later->loop);
+  else if (noh__thread.closing == runtime)
+    run_here(later);
+  else
+    noh_panic("a parallel loop was started after its runtime has stopped, so nothing would run it");
+}
+
+/* A request that stays in its actor, as a helper's does, since it can carry a reason. */
+static struct request *request_new(noh_actor *actor) {
+  static const noh_behaviour awaited = {.flags = NOH_BEHAVIOUR_ANSWERS,
+                                        .args.name = "a parallel loop"};
+  struct request *request = request_of(message_of(noh_message_new(&awaited)));
+  future_init(&request->future, actor, FUTURE_HELPER);
+  future_leave(&request->future);
+  request_clear(request);
+  return request;
+}
+
+noh_future *noh_par_after_step(const noh_par_loop *loop) {
+  noh__refuse_in_pass("an await");
+  struct step *step = noh__thread.step;
+  if (!step || !step->call)
+    noh_panic("only a behaviour or an async helper can await a parallel loop");
+  noh_actor *actor = step->actor;
+  struct later *later = later_new(loop);
+  later->request = request_new(actor);
+  list_append(&noh__actor_need_extra(actor)->loops, &later->link);
+  actor->flags |= ACTOR_LOOPING;
+  noh__post_bare(actor, SYSTEM_NUDGE); /* a helper that an init called is in no turn */
+  return &later->request->future;
+}
+
+static void take_outcome(struct later *later) {
+  struct request *request = later->request;
+  struct buffer *failure = work_failure(&later->loop.work);
+  if (request->future.count == 0)
+    report_unowned(later->loop.setting.runtime, buffer_retain(failure));
+  noh_status outcome = !later->begun ? NOH_CANCELLED : failure ? NOH_FAILED : NOH_OK;
+  list_remove(&later->link);
+  later_free(later);
+  noh__request_send_back(request, outcome, failure);
+}
+
+bool noh__loops_take_turn(struct step *step) {
+  noh_actor *actor = step->actor;
+  struct actor_extra *extra = actor_extra(actor);
+  struct later *later = CONTAINER_OF(extra->loops.next, struct later, link);
+  if (!later->begun && actor_alive(actor) && later->request->future.status == NOH_PENDING) {
+    later->begun = true;
+    start(&later->loop);
+    return true;
+  }
+  take_outcome(later);
+  if (list_empty(&extra->loops)) {
+    actor->flags &= ~(uint32_t)ACTOR_LOOPING;
+    list_splice(&step->ready, &extra->after_loops);
+  }
+  noh__step_finish(step);
+  return false;
+}

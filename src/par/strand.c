@@ -1,0 +1,219 @@
+/* One thread's part of a loop. While its range is longer than the grain it offers the upper half;
+ * then it runs a piece, and takes back its newest offer. So it goes through its indices in order,
+ * and what a thief finds first is the largest part and the furthest away. */
+#include "par/loop.h"
+
+#include "base/hooks.h"
+
+#include <noh/scope.h>
+
+enum { STRIDE_GROWTH = 8, MAX_STRIDE = 1 << 15 };
+
+/* A free worker aims to look at the clock this often. */
+#define SHORT_STRIDE_NS 4000
+#define LONG_STRIDE_NS 64000
+
+struct range {
+  size_t lo;
+  size_t hi;
+};
+
+static void split(struct strand *strand, const struct plan *plan, struct range *range) {
+  for (size_t top = stack_top(strand->stack);
+       range->hi - range->lo > plan->grain && top < strand->room; top++) {
+    size_t middle = range->lo + (range->hi - range->lo) / 2;
+    if (plan->unit) {
+      middle &= ~(plan->unit - 1);
+      middle += middle > range->lo ? 0 : plan->unit;
+    }
+    strand->stack->slots[top].lo = middle;
+    strand->stack->slots[top].hi = range->hi;
+    range->hi = middle;
+    strand_offer(strand, top, strand->work);
+  }
+}
+
+/* The newest of its offers that nobody has stolen. */
+static bool take_back(struct strand *strand, struct range *range) {
+  struct task_stack *stack = strand->stack;
+  for (size_t index = stack_top(stack); index-- > strand->floor;) {
+    if (stack_take_back(stack, index, &strand->work->job)) {
+      *range = (struct range){stack->slots[index].lo, stack->slots[index].hi};
+      return true;
+    }
+  }
+  return false;
+}
+
+static void let_loose(struct strand *strand, struct range rest) {
+  for (bool more = true; more;) {
+    struct range next;
+    while ((more = take_back(strand, &next)) && next.lo == rest.hi)
+      rest.hi = next.hi;
+    if (rest.lo < rest.hi)
+      noh__task_let_loose(sched_of(strand->setting),
+                          (struct task){&strand->work->job, rest.lo, rest.hi});
+    if (more)
+      rest = next;
+  }
+}
+
+/* Counts a free worker's progress, and now and then asks whether it is needed. */
+static void pace(struct strand *strand, size_t done) {
+  if (done < strand->until_look) {
+    strand->until_look -= done;
+    return;
+  }
+  uint64_t now = sched_now(sched_of(strand->setting));
+  uint64_t took = now - strand->looked;
+  if (took > LONG_STRIDE_NS)
+    strand->stride = 1 + strand->stride / (size_t)(2 * took / LONG_STRIDE_NS);
+  else if (took < SHORT_STRIDE_NS && strand->stride < MAX_STRIDE)
+    strand->stride *= STRIDE_GROWTH;
+  strand->until_look = strand->stride;
+  strand->looked = now;
+  strand->leaving = strand->leaving || noh__worker_is_needed(strand->free_worker, now);
+}
+
+static void run_piece(struct strand *strand, const struct plan *plan, struct range *range,
+                      const struct borrow_mark *borrows) {
+  size_t length = range->hi - range->lo < plan->grain ? range->hi - range->lo : plan->grain;
+  if (strand->free_worker && plan->sliced && strand->until_look < length)
+    length = strand->until_look;
+  plan->piece(plan->base + range->lo, plan->base + range->lo + length, plan->data);
+  if (UNLIKELY(borrows_in_scope()))
+    noh_panic("a pass returned with a scope still open");
+  if (UNLIKELY(borrows_since(borrows)))
+    noh__borrows_end(borrows);
+  if (strand->free_worker) {
+    pace(strand, length);
+    if (strand->unfinished)
+      return;
+  }
+  range->lo += length;
+}
+
+static NEVER_INLINE void run_range(struct strand *strand, const struct plan *plan,
+                                   struct range range, const struct borrow_mark *borrows) {
+  while (LIKELY(!work_failure(strand->work))) {
+    split(strand, plan, &range);
+    run_piece(strand, plan, &range, borrows);
+    if (UNLIKELY(strand->leaving)) {
+      let_loose(strand, range);
+      return;
+    }
+    if (range.lo < range.hi)
+      continue;
+    size_t reached = range.hi;
+    if (!take_back(strand, &range))
+      return;
+    if (UNLIKELY(range.lo != reached)) { /* a thief has what lies between */
+      noh__batch_file(strand);
+      strand->outbox_from = range.lo;
+    }
+  }
+}
+
+static NEVER_INLINE void run_guarded(struct strand *strand, const struct plan *plan,
+                                     struct range range, const struct borrow_mark *borrows) {
+  if (!JUMP_SET(strand->on_failure))
+    run_range(strand, plan, range, borrows);
+}
+
+static void strand_init(struct strand *strand, struct work *work, struct task_stack *stack,
+                        struct worker *free_worker) {
+  const struct setting *setting = work->setting;
+  strand->pass = (struct pass){setting->gathers ? &strand->outbox : NULL, &setting->origin};
+  strand->innermost = strand->work = work;
+  strand->setting = setting;
+  strand->stack = stack;
+  strand->room = setting->alone ? 0 : TASK_SLOTS;
+  strand->floor = stack_top(stack);
+  strand->outbox = (struct outbox){0};
+  strand->free_worker = free_worker;
+  strand->leaving = strand->unfinished = false;
+  if (free_worker) {
+    strand->stride = strand->until_look = 1;
+    strand->looked = free_worker->task_began;
+  }
+}
+
+void noh__strand_run(struct work *work, const struct plan *plan, size_t lo, size_t hi,
+                     struct task_stack *stack, struct worker *free_worker) {
+  struct strand strand;
+  strand_init(&strand, work, stack, free_worker);
+  strand.outbox_from = lo;
+
+  struct thread *thread = &noh__thread;
+  noh_runtime *direct = thread->direct;
+  noh_runtime *chosen = thread->chosen;
+  struct step *step = thread->step;
+  struct pass *pass = thread->pass;
+  thread->direct = strand.pass.outbox ? NULL : direct;
+  thread->chosen = work->setting->runtime;
+  thread->step = NULL;
+  thread->pass = &strand.pass;
+  struct borrow_mark borrows = borrows_begin();
+
+  run_guarded(&strand, plan, (struct range){lo, hi}, &borrows);
+  if (UNLIKELY(work_failure(work))) {
+    for (struct range skipped; take_back(&strand, &skipped);) {
+    }
+    noh__borrows_end(&borrows);
+  }
+  noh__batch_file(&strand);
+
+  noh__borrows.floor = borrows.floor;
+  thread->direct = direct;
+  thread->chosen = chosen;
+  thread->step = step;
+  thread->pass = pass;
+}
+
+static void call_second(size_t lo, size_t hi, void *data) {
+  (void)lo, (void)hi;
+  const struct fork *fork = data;
+  fork->second(fork->data);
+}
+
+void noh__loop_run_task(const struct task *task, struct task_stack *stack,
+                        struct worker *free_worker) {
+  struct work *work = CONTAINER_OF(task->job, struct work, job);
+  float_mode own_mode = float_mode_get();
+  if (own_mode != work->setting->mode)
+    float_mode_set(work->setting->mode);
+  if (work->job.kind & JOB_FORK) {
+    struct plan plan = {.piece = call_second, .data = work, .count = 1, .grain = 1};
+    noh__strand_run(work, &plan, 0, 1, stack, NULL);
+  } else {
+    struct loop *loop = CONTAINER_OF(work, struct loop, work);
+    noh__strand_run(work, &loop->plan, task->lo, task->hi, stack, free_worker);
+  }
+  if (noh__job_leave(&work->job))
+    noh__later_end(CONTAINER_OF(work, struct loop, work), stack);
+  if (own_mode != float_mode_get())
+    float_mode_set(own_mode);
+}
+
+void noh__pass_let_go(size_t made) {
+  noh_scope scope = noh_scope_enter();
+  scope.mark_ = made;
+  noh_scope_leave(scope);
+}
+
+void noh__work_fail(struct work *work, struct buffer *reason) {
+  struct buffer *none = NULL;
+  /* Relaxed: see work_failure. */
+  if (!atomic_compare_exchange_strong_explicit(&work->failure, &none, reason, memory_order_relaxed,
+                                               memory_order_relaxed))
+    noh__buffer_release(reason);
+}
+
+/* A fork has no landing of its own, so it is ended before the jump takes its stack frame. */
+void noh__pass_fail(struct buffer *reason) {
+  struct strand *strand = running_strand();
+  noh__work_fail(strand->work, reason);
+  while (strand->innermost != strand->work)
+    noh__fork_abandon(strand);
+  JUMP_TO(strand->on_failure);
+}
