@@ -16,7 +16,7 @@ static const struct workload {
 } workloads[] = {
     {"pingpong", pingpong, 3000000}, {"ring", ring, 6000000}, {"counting", counting, 10000000},
     {"fanin", fanin, 100000},        {"big", big, 25000},     {"skynet", skynet, 1000000},
-    {"ask", ask, 2000000},           {"idle", idle, 1000000},
+    {"ask", ask, 2000000},           {"idle", idle, 1000000}, {"trees", trees, 4000},
 };
 
 static noh_duration started, stopped;

@@ -41,7 +41,10 @@ typedef struct noh_spawn_options {
   /* If set, the spawner owns a failure of the init: it is not logged, and *init_failure becomes
    * its reason, borrowed. After a good init it becomes NULL. */
   const char **init_failure;
-  uint64_t reserved[13];
+  /* Bytes that the actor's collected region may hold, garbage included. An allocation past it fails
+   * the actor. Default: no limit. */
+  size_t heap_limit;
+  uint64_t reserved[12];
 } noh_spawn_options;
 
 /* Makes an actor and runs its init here, as that actor; messages wait until the init returns.

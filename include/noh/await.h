@@ -49,8 +49,8 @@
 /* Awaits the passing of a noh_duration. */
 #define NOH_SLEEP(duration) NOH_AWAIT_("NOH_SLEEP", 0, NOH_AFTER(duration))
 
-/* Awaits until the messages now in the mailbox have begun, and the actors now queued on this worker
- * have had a turn. */
+/* Awaits until the messages now in the mailbox have begun, and the actor has gone to the back of
+ * its worker's queue. */
 #define NOH_YIELD() NOH_AWAIT_("NOH_YIELD", 0, NOH_TYPED_FUTURE_(void, noh_yield()))
 
 /* noh_status NOH_WAIT([destination,] future)

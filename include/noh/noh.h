@@ -11,10 +11,13 @@
 #include "address.h"
 #include "await.h"
 #include "define.h"
+#include "foreign.h"
+#include "gc.h"
 #include "handle.h"
 #include "main.h"
 #include "ownership.h"
 #include "struct.h"
+#include "typed_container.h"
 #include "typed_future.h"
 #endif
 

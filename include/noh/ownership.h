@@ -1,8 +1,8 @@
 /* Keeping values. You never free one.
  *
- * Strings, bytes, handles, addresses, futures, groups, replies and structs that hold any of them
- * are counted. What you receive or make is borrowed until the step ends (see scope.h). To have it
- * longer, store it with NOH_SET.
+ * Strings, bytes, handles, addresses, futures, groups, replies, containers and structs that hold
+ * any of them are counted. What you receive or make is borrowed until the step ends (see scope.h).
+ * To have it longer, store it with NOH_SET.
  *
  * The macros here evaluate each argument once. */
 #ifndef NOH_OWNERSHIP_H
@@ -14,8 +14,9 @@
 
 /* NOH_SET(slot, value);
  *
- * Stores the value in state, a frame, a global or the heap. For a type that is not counted it is
- * `slot = value`. The value is evaluated first. NULL clears a future, a group or a reply.
+ * Stores the value in state, a frame, a collected object, a global or the heap. For a type that is
+ * not counted it is `slot = value`. The value is evaluated first. NULL clears a future, a group or
+ * a reply.
  *
  * Ownership: the slot keeps the value until it is set again, or its actor or frame ends. It must
  *            hold a kept value or zeros, so get heap memory from calloc, and clear the slot before

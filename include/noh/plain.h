@@ -4,6 +4,8 @@
 
 #include "actor.h"
 #include "base.h"
+#include "collector.h"
+#include "container.h"
 #include "continuation.h"
 #include "future.h"
 #include "loop.h"

@@ -1,4 +1,4 @@
-/* Plain layer: type descriptors. Keeping and letting go of a value derive from them.
+/* Plain layer: type descriptors. Keeping, letting go of and tracing a value derive from them.
  *
  * A descriptor must outlive everything it describes. Fill one in by field name and leave the
  * rest zero: later versions give the reserved fields a meaning. */
@@ -21,6 +21,7 @@ typedef enum noh_kind {
   NOH_KIND_FLOAT = 5,
   NOH_KIND_OPAQUE = 6, /* bytes that noh copies and never looks into, such as a raw pointer */
   NOH_KIND_STRUCT = 7, /* described by a noh_type */
+  NOH_KIND_GC = 8,     /* NULL, or a pointer to a collected object; Local */
 
   /* The counted kinds. All-zero bytes are a valid null value of each. */
   NOH_KIND_STR = 16,     /* noh_str */
@@ -30,17 +31,35 @@ typedef enum noh_kind {
   NOH_KIND_ADDRESS = 20, /* noh_address */
   NOH_KIND_REPLY = 21,   /* noh_reply * */
   NOH_KIND_FUTURE = 22,  /* noh_future *; Local */
-  NOH_KIND_GROUP = 23    /* noh_group *; Local */
+  NOH_KIND_GROUP = 23,   /* noh_group *; Local */
+  NOH_KIND_LIST = 24,    /* noh_list *; Local */
+  NOH_KIND_DICT = 25,    /* noh_dict *; Local */
+  NOH_KIND_RC = 26       /* what noh_rc_new returns; Local */
 } noh_kind;
 
-/* A type's traits are those of all its fields, or-ed together. */
+/* A type's traits are those of all its fields, or-ed together. Any but the first implies Local. */
 enum {
-  NOH_TRAIT_COUNTED = 1, /* holds a counted kind; without this trait noh never reads the fields */
-  NOH_TRAIT_LOCAL = 2,   /* must stay in its actor */
-  NOH_TRAIT_RAW = 4      /* holds a raw pointer or an undescribed struct; implies Local */
+  NOH_TRAIT_COUNTED = 1,      /* holds a counted kind, or has a `destroy` hook */
+  NOH_TRAIT_LOCAL = 2,        /* must stay in its actor */
+  NOH_TRAIT_RAW = 4,          /* holds a raw pointer or an undescribed struct */
+  NOH_TRAIT_TRACED = 8,       /* holds a collected reference, list, dict or Rc, or has `trace` */
+  NOH_TRAIT_UNSHAREABLE = 16, /* holds what two threads may not use at once, such as a future */
+  NOH_TRAIT_LIMITED = 32, /* has a `destroy` hook, and so one owner: it is moved, never copied */
+  NOH_TRAIT_PINNED = 64   /* is limited, and cannot even move */
 };
 
 typedef struct noh_type noh_type;
+typedef struct noh_tracer noh_tracer;
+
+/* What a list of fields cannot say. Either may be NULL. */
+typedef struct noh_type_hooks {
+  /* Ends a foreign value, in place of letting its fields go. It is not called on all-zero bytes,
+   * and must not call noh. */
+  void (*destroy)(void *value);
+  /* Calls noh_gc_trace on each collected reference that the fields do not show. */
+  void (*trace)(void *value, noh_tracer *tracer);
+  const void *reserved[6];
+} noh_type_hooks;
 
 typedef struct noh_field {
   const char *name;
@@ -57,11 +76,11 @@ struct noh_type {
   uint32_t size;
   uint16_t field_count;
   uint16_t traits;
-  const void *reserved;
+  const noh_type_hooks *hooks; /* may be NULL */
 };
 
 /* In the next four, `value` and `slot` point to a value of a counted `kind`, or to a struct that
- * `type` describes. `type` is read for NOH_KIND_STRUCT alone. */
+ * `type` describes and that is not limited. `type` is read for NOH_KIND_STRUCT alone. */
 
 /* Keeps *value in *slot, which must hold a kept value or zeros. What it overwrites stays valid
  * until the step ends. Panics if `slot` is a local variable. */
@@ -75,6 +94,13 @@ NOH_API void noh_let(noh_kind kind, const noh_type *type, void *slot, const void
  * effect at once. Any thread may call them, unless the value is Local. */
 NOH_API void noh_retain(noh_kind kind, const noh_type *type, const void *value);
 NOH_API void noh_release(noh_kind kind, const noh_type *type, const void *value);
+
+/* These two store a value of a limited `type` that is not pinned. *slot must hold a value or zeros,
+ * and what is overwritten is destroyed when the step ends. noh_adopt takes over *value, which has
+ * had no owner. noh_move takes over *source, and zeroes it. They panic if `slot` or `source` is a
+ * local variable. */
+NOH_API void noh_adopt(const noh_type *type, void *slot, const void *value);
+NOH_API void noh_move(const noh_type *type, void *slot, void *source);
 
 NOH_EXTERN_C_END_
 

@@ -20,6 +20,11 @@ enum {
   ACTOR_LOOPING = 1024 /* nothing of it runs until the loops in extra->loops have ended */
 };
 
+enum {
+  ACTOR_REGION_USED = 1 << 16,   /* its region is looked at when this step ends; see collector.c */
+  ACTOR_REGION_WATCHED = 1 << 17 /* and when every other does */
+};
+
 /* What few actors need. The runner's, but for `name`, which is constant. */
 struct actor_extra {
   struct buffer *name;
@@ -33,6 +38,8 @@ struct actor_extra {
 
   struct link loops;       /* awaited parallel loops; see par/later.c */
   struct link after_loops; /* watches that became ready meanwhile */
+  struct collector *collector; /* made on first use */
+  size_t heap_limit;
 };
 
 struct noh_actor {

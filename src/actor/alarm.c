@@ -39,7 +39,7 @@ uint64_t noh__alarm_deadline(const noh_future *future, noh_duration duration) {
   return duration > 0 ? now + (uint64_t)duration : now;
 }
 
-void noh__alarm_set(noh_future *future, uint64_t deadline, bool limit) {
+static void alarm_set(noh_future *future, uint64_t deadline, bool limit, bool background) {
   static const noh_behaviour behaviour = {.flags = SYSTEM_ALARM};
   if (deadline == OS_NEVER)
     return;
@@ -47,7 +47,7 @@ void noh__alarm_set(noh_future *future, uint64_t deadline, bool limit) {
   struct alarm *alarm = pool_alloc(sizeof *alarm);
   *alarm = (struct alarm){
       .message.behaviour = &behaviour,
-      .timer.fire = fire,
+      .timer = {.fire = fire, .background = background},
       .actor = actor,
       .future = future,
       .limit = limit,
@@ -59,6 +59,17 @@ void noh__alarm_set(noh_future *future, uint64_t deadline, bool limit) {
     noh__sched_arm(&actor->runtime->sched, worker_in(actor->runtime), &alarm->timer, deadline);
   else
     noh__wheel_arm(noh__host_wheel(actor), &alarm->timer, deadline);
+}
+
+void noh__alarm_set(noh_future *future, uint64_t deadline, bool limit) {
+  alarm_set(future, deadline, limit, false);
+}
+
+noh_future *noh__background_sleep(struct step *step, noh_duration duration) {
+  struct sleep *sleep = (struct sleep *)noh__future_settled(step, NOH_PENDING);
+  sleep->until = noh__alarm_deadline(&sleep->future, duration);
+  alarm_set(&sleep->future, sleep->until, false, true);
+  return &sleep->future;
 }
 
 static void alarm_free(struct alarm *alarm) {
@@ -73,8 +84,9 @@ void noh__alarm_clear(noh_future *future) {
   alarm->future = NULL;
   if (!noh__timer_cancel(&alarm->timer))
     return; /* it is on its way, and will ring nothing */
+  bool holds = runtime && !alarm->timer.background;
   alarm_free(alarm);
-  if (runtime)
+  if (holds)
     noh__sched_unhold(&runtime->sched, worker_in(runtime));
 }
 

@@ -1,5 +1,6 @@
 #include "actor/call.h"
 
+#include "actor/collector.h"
 #include "base/hooks.h"
 
 #include <string.h>
@@ -111,6 +112,7 @@ void noh__record_resume(struct step *step, struct watch *watch) {
       noh__hold_end(step);
     record->holding = false;
   }
+  collector_note_step(step->actor);
   record_run(step, record);
 }
 

@@ -42,7 +42,8 @@ void noh__step_describe(char *text, size_t size) {
     (void)snprintf(text + used, size - used, ", behaviour %s",
                    step->call->message->behaviour->args.name);
   else
-    (void)snprintf(text + used, size - used, actor_alive(step->actor) ? ", init" : ", finalizer");
+    (void)snprintf(text + used, size - used,
+                   actor_alive(step->actor) && !step->finalizing ? ", init" : ", finalizer");
 }
 
 void noh__log(const noh_options *options, const char *format, ...) {

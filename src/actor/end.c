@@ -1,5 +1,6 @@
 /* How an actor ends: by losing its last handle, by stopping, by failing, or at shutdown. */
 #include "actor/call.h"
+#include "actor/collector.h"
 
 #include "base/hooks.h"
 #include "value/value.h"
@@ -41,6 +42,8 @@ void noh__actor_end(struct step *step, bool finalize) {
   fields_release(&actor->type->state, actor_state(actor));
   while (actor->records)
     noh__record_abandon(step, actor->records);
+  if (UNLIKELY(actor_extra(actor)) && actor_extra(actor)->collector)
+    noh__collector_end(step);
   if (actor->flags & ACTOR_HELD)
     noh__hold_end(step);
   step_finish(step);

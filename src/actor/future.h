@@ -36,6 +36,7 @@ struct request {
   struct buffer *reason; /* the callee's */
   uint8_t outcome;       /* the callee's: NOH_PENDING on the way there */
   bool has_value;        /* the callee's */
+  bool rooted;           /* a helper's answer that the collector traces */
   _Atomic bool unwanted; /* the callee need not begin it */
   struct message message;
 }; /* The arguments follow, and then the answer. */
@@ -93,6 +94,7 @@ static inline void request_clear(struct request *request) {
   request->reason = NULL;
   request->outcome = NOH_PENDING;
   request->has_value = false;
+  request->rooted = false;
   atomic_init(&request->unwanted, false);
 }
 
@@ -195,6 +197,10 @@ uint64_t noh__alarm_deadline(const noh_future *future, noh_duration duration);
 
 /* An alarm completes its future with NOH_OK, or if it is a `limit` with NOH_TIMED_OUT. */
 void noh__alarm_set(noh_future *future, uint64_t deadline, bool limit);
+
+/* A borrowed sleep that does not hold the program open. */
+noh_future *noh__background_sleep(struct step *step, noh_duration duration);
+
 void noh__alarm_clear(noh_future *future);
 void noh__alarm_take_in(struct step *step, struct message *message);
 

@@ -2,6 +2,8 @@
 #include "actor/address.h"
 #include "actor/future.h"
 #include "base/hooks.h"
+#include "gc/block.h"
+#include "value/value.h"
 
 /* An address counts as the handle that it holds. */
 static ALWAYS_INLINE noh_kind resolve(noh_kind kind, void **ref) {
@@ -33,6 +35,11 @@ void noh__ref_retain(noh_kind kind, void *ref) {
   case NOH_KIND_GROUP:
     noh__group_retain(ref);
     break;
+  case NOH_KIND_LIST:
+  case NOH_KIND_DICT:
+  case NOH_KIND_RC:
+    block_retain(ref);
+    break;
   default:
     noh_panic("a descriptor names the unknown kind %d", (int)kind);
   }
@@ -63,6 +70,14 @@ void noh__ref_release(noh_kind kind, void *ref) {
     break;
   case NOH_KIND_GROUP:
     noh__group_release(releasing_step(), ref);
+    break;
+  case NOH_KIND_LIST:
+  case NOH_KIND_DICT:
+  case NOH_KIND_RC:
+    noh__block_release(ref);
+    break;
+  case NOH_KIND_STRUCT:
+    noh__remains_destroy(ref);
     break;
   default:
     noh_panic("a descriptor names the unknown kind %d", (int)kind);

@@ -1,5 +1,6 @@
 /* A request's way to its callee and back. */
 #include "actor/call.h"
+#include "actor/collector.h"
 
 #include "value/value.h"
 
@@ -80,16 +81,20 @@ void noh__request_send_back(struct request *request, noh_status outcome, struct 
     request->reason = reason;
   }
   request->outcome = (uint8_t)outcome;
-  if (UNLIKELY(request->future.kind == FUTURE_HELPER))
+  if (UNLIKELY(request->future.kind == FUTURE_HELPER)) {
+    noh__collector_root_answer(request);
     noh__future_return(noh__thread.step, &request->future, outcome);
-  else if (UNLIKELY(!request->future.owner))
+  } else if (UNLIKELY(!request->future.owner)) {
     noh__request_free(request);
-  else
+  } else {
     post(request->future.owner, &request->message);
+  }
 }
 
 void noh__request_drop_outcome(struct request *request) {
   const noh_field *answer = &request->message.behaviour->answer;
+  if (UNLIKELY(request->rooted))
+    noh__collector_unroot_answer(request);
   if (request->has_value && value_is_counted(answer->kind, answer->type))
     noh_release((noh_kind)answer->kind, answer->type, request_answer(request));
   request->has_value = false;

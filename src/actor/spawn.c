@@ -114,6 +114,8 @@ noh_actor *noh_spawn(const noh_actor_type *type, const noh_spawn_options *option
   borrow_made(NOH_KIND_ACTOR, actor);
   if (options && options->name)
     noh__actor_need_extra(actor)->name = noh__buffer_from(options->name, strlen(options->name));
+  if (options && options->heap_limit)
+    noh__actor_need_extra(actor)->heap_limit = options->heap_limit;
 
   struct step step;
   step_enter(&step, actor);

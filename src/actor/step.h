@@ -4,6 +4,7 @@
 
 #include "actor/pass.h"
 #include "actor/runtime.h"
+#include "gc/cursor.h"
 #include "value/borrow.h"
 
 #include <noh/continuation.h>
@@ -26,6 +27,7 @@ struct step {
   noh_future *trash; /* futures to be destroyed, so that a chain of them needs no recursion */
   bool emptying_trash;
   bool failure_owned; /* by the spawner, during the init */
+  bool finalizing;    /* a collected object */
   struct borrow_mark borrows;
   jump_buffer *on_failure;
   struct step *outer;
@@ -78,6 +80,7 @@ static inline void step_enter(struct step *step, noh_actor *actor) {
   *step = (struct step){.actor = actor, .borrows = borrows_begin(), .outer = noh__thread.step};
   list_init(&step->ready);
   noh__thread.step = step;
+  region_close_cursor();
 }
 
 static inline void step_leave(struct step *step) {
@@ -118,8 +121,8 @@ void noh__actor_run_here(noh_actor *actor);
 void noh__step_finish(struct step *step);
 
 static ALWAYS_INLINE void step_finish(struct step *step) {
-  if (borrows_since(&step->borrows) || (step->actor->flags & ACTOR_STOPPING) ||
-      !list_empty(&step->ready))
+  if (borrows_since(&step->borrows) ||
+      (step->actor->flags & (ACTOR_STOPPING | ACTOR_REGION_USED)) || !list_empty(&step->ready))
     noh__step_finish(step);
 }
 

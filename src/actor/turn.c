@@ -1,12 +1,15 @@
 /* A turn: an actor's runner takes its messages until the batch is used up or none is left.
  * This is the way that serves every case; dispatch.c has shorter ones for the common cases. */
 #include "actor/call.h"
+#include "actor/collector.h"
 
 #include "base/hooks.h"
 
 void noh__step_finish(struct step *step) {
   for (;;) {
     step_release_borrows(step);
+    if (UNLIKELY(step->actor->flags & ACTOR_REGION_USED))
+      noh__collector_attend(step);
     if (UNLIKELY(step->actor->flags & ACTOR_STOPPING))
       noh__actor_end(step, true);
     if (UNLIKELY(step->actor->flags & ACTOR_LOOPING)) {
@@ -99,6 +102,7 @@ static void handle(struct step *step, struct message *message) {
   } else {
     struct call call = {.message = message};
     count_message(actor->runtime);
+    collector_note_step(actor);
     call_run(step, &call);
     noh__call_finish(step, &call);
   }
@@ -123,7 +127,8 @@ static bool settle(struct step *step) {
     if (noh__orphan_seal(actor)) {
       if (actor_alive(actor)) {
         noh__actor_end(step, true);
-        if (actor->type->finalize || actor->away > 0) /* a finalizer may hand out new handles */
+        /* A finalizer, also a collected object's, may hand out new handles. */
+        if (actor->type->finalize || actor_extra(actor) || actor->away > 0)
           return false;
       }
       noh__orphan_retire(actor);

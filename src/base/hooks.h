@@ -14,6 +14,13 @@ void noh__ref_release(noh_kind kind, void *ref);
 /* Whether `address` lies in the running actor's state or frame. */
 bool noh__step_owns(const void *address);
 
+/* The region of the running actor, made if need be, with the thread's cursor open on it. Panics
+ * unless `state` is that actor's. */
+struct region *noh__step_region(const void *state);
+
+/* A value that holds much memory, or a resource, was stored in `slot`, perhaps in a region. */
+void noh__step_stored(noh_kind kind, const noh_type *type, const void *slot);
+
 /* Names the running actor and behaviour, or writes "". */
 void noh__step_describe(char *text, size_t size);
 

@@ -75,6 +75,13 @@ static void lock_when_quiet(struct sched *sched) {
   sched->quiet_waiters--;
 }
 
+bool noh__sched_is_running(struct sched *sched) {
+  lock_take(&sched->lock);
+  bool running = sched_phase(sched) == SCHED_RUNNING;
+  lock_give(&sched->lock);
+  return running;
+}
+
 void noh__sched_wait_quiet(struct sched *sched) {
   lock_when_quiet(sched);
   lock_give(&sched->lock);

@@ -141,7 +141,11 @@ void noh__sched_inject_end(struct sched *sched, void *runnable);
 void noh__sched_hold(struct sched *sched, struct worker *worker);
 void noh__sched_unhold(struct sched *sched, struct worker *worker);
 
-/* An armed timer is a hold, until it has fired or is cancelled. */
+/* For what a background timer has activated. If it is true, the scheduler stays open until that
+ * activation ends. */
+bool noh__sched_is_running(struct sched *sched);
+
+/* An armed timer is a hold, until it has fired or is cancelled, unless it is background. */
 void noh__sched_arm(struct sched *sched, struct worker *worker, struct timer *timer,
                     uint64_t deadline);
 

@@ -104,8 +104,9 @@ size_t noh__wheel_advance(struct wheel *wheel, uint64_t now) {
   publish_due_and_unlock(wheel);
 
   size_t count = 0;
-  for (; !list_empty(&expired); count++) {
+  while (!list_empty(&expired)) {
     struct timer *timer = CONTAINER_OF(list_take_first(&expired), struct timer, link);
+    count += !timer->background;
     timer->fire(timer);
   }
   return count;

@@ -13,6 +13,7 @@ enum { WHEEL_LEVELS = 8, WHEEL_SLOTS = 64 };
 
 struct timer {
   void (*fire)(struct timer *timer); /* set by the user; called with no lock held */
+  bool background;                   /* set by the user; it is no hold on the scheduler */
   struct wheel *wheel;               /* constant from arming on */
   struct link link;                  /* the rest is guarded by that wheel's lock */
   uint64_t tick;
@@ -35,7 +36,8 @@ void noh__wheel_arm(struct wheel *wheel, struct timer *timer, uint64_t deadline)
 /* Returns false if it is too late: the timer has fired, or is about to. */
 bool noh__timer_cancel(struct timer *timer);
 
-/* Fires the timers that are due, earliest tick first, and returns how many. */
+/* Fires the timers that are due, earliest tick first, and returns how many of them were not
+ * background. */
 size_t noh__wheel_advance(struct wheel *wheel, uint64_t now);
 
 /* When the wheel next needs advancing, or OS_NEVER. Relaxed: a stale value only delays a look,

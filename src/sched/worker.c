@@ -99,7 +99,8 @@ void noh__worker_fire_timers(struct worker *worker, struct worker *owner, uint64
 
 void noh__sched_arm(struct sched *sched, struct worker *worker, struct timer *timer,
                     uint64_t deadline) {
-  noh__sched_hold(sched, worker);
+  if (!timer->background)
+    noh__sched_hold(sched, worker);
   noh__wheel_arm(worker ? &worker->wheel : &sched->workers[0].wheel, timer, deadline);
   if (!worker)
     noh__worker_poke(&sched->workers[0]);

@@ -7,15 +7,28 @@
 #include <stdio.h>
 #include <string.h>
 
-static size_t block_size(size_t size) { return sizeof(struct buffer) + size + 1; }
+/* A buffer of this size or more ends in a word that names its last payer. */
+enum { LARGE_BUFFER = 4096 };
+
+static size_t payer_offset(size_t size) { return (sizeof(struct buffer) + size + 8) & ~(size_t)7; }
+
+static size_t block_size(size_t size) {
+  return size < LARGE_BUFFER ? sizeof(struct buffer) + size + 1 : payer_offset(size) + 8;
+}
+
+static _Atomic uint64_t *payer_of(struct buffer *buffer) {
+  return (void *)((char *)buffer + payer_offset(buffer->size));
+}
 
 static struct buffer *buffer_new(size_t size) {
-  if (size > PTRDIFF_MAX - block_size(0))
+  if (size > PTRDIFF_MAX - LARGE_BUFFER)
     noh__out_of_memory(size);
   struct buffer *buffer = pool_alloc(block_size(size));
   atomic_init(&buffer->count, 1);
   buffer->size = size;
   buffer->data[size] = '\0';
+  if (size >= LARGE_BUFFER)
+    atomic_init(payer_of(buffer), 0);
   return buffer;
 }
 
@@ -49,6 +62,13 @@ void noh__buffer_release(struct buffer *buffer) {
   if (buffer && (atomic_load_explicit(&buffer->count, memory_order_acquire) == 1 ||
                  atomic_fetch_sub_explicit(&buffer->count, 1, memory_order_acq_rel) == 1))
     pool_free(buffer, block_size(buffer->size));
+}
+
+size_t noh__buffer_charge(struct buffer *buffer, uint64_t payer) {
+  /* Relaxed: the word only decides how soon a collection comes. */
+  bool paid = buffer->size >= LARGE_BUFFER &&
+              atomic_exchange_explicit(payer_of(buffer), payer, memory_order_relaxed) == payer;
+  return paid ? 0 : buffer->size;
 }
 
 static const char *data_of(const struct buffer *buffer) { return buffer ? buffer->data : ""; }

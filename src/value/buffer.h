@@ -19,6 +19,10 @@ struct buffer *noh__buffer_format(const char *format, va_list arguments) NOH_PRI
 /* NULL does nothing. */
 void noh__buffer_release(struct buffer *buffer);
 
+/* The bytes that `payer`, which is not 0, is to count for holding the buffer: none if it is a large
+ * one that this payer was also the last to count. */
+size_t noh__buffer_charge(struct buffer *buffer, uint64_t payer);
+
 /* NULL gives NULL. */
 static inline struct buffer *buffer_retain(struct buffer *buffer) {
   /* Relaxed: the caller's own count keeps the buffer alive, and the increment publishes nothing. */

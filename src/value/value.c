@@ -1,103 +1,154 @@
+/* Walking what a value holds. A walk recurses only as deep as struct types nest, which the
+ * program's text bounds. Keeping and letting go are on every message's path, and so have loops of
+ * their own. */
 #include "value/value.h"
 
 #include "base/hooks.h"
-#include "os/os.h"
+#include "mem/pool.h"
 #include "value/borrow.h"
+#include "value/buffer.h"
 
 #include <noh/actor.h>
-#include <string.h>
 
-enum action {
-  RETAIN,
-  RELEASE,
-  RELEASE_LATER /* when the step ends */
-};
+static bool is_zero(const char *bytes, size_t size) {
+  return size == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0);
+}
 
-static ALWAYS_INLINE void act_on_ref(enum action action, noh_kind kind, const void *value) {
-  void *ref;
-  memcpy(&ref, value, sizeof ref);
+static ALWAYS_INLINE size_t retain_ref(uint32_t kind, const void *value) {
+  void *ref = value_ref(value);
   if (!ref)
-    return;
-  if (action == RETAIN)
-    noh__ref_retain(kind, ref);
-  else if (action == RELEASE)
-    noh__ref_release(kind, ref);
-  else
-    borrow_push(&noh__borrows.kept, kind, ref);
+    return 0;
+  if (kind_is_buffer(kind))
+    return buffer_retain(ref)->size;
+  noh__ref_retain((noh_kind)kind, ref);
+  return 0;
 }
 
-/* Recurses only as deep as struct types nest, which the program's text bounds. */
-static void act_on_fields(enum action action, const noh_type *type, const char *fields) {
-  for (size_t i = type->field_count; i-- > 0;) {
-    const noh_field *field = &type->fields[i];
-    if (!value_is_counted(field->kind, field->type))
+static ALWAYS_INLINE void release_ref(uint32_t kind, const void *value) {
+  void *ref = value_ref(value);
+  if (ref)
+    noh__ref_release((noh_kind)kind, ref);
+}
+
+/* For a field that is an array or a struct. */
+static NEVER_INLINE size_t retain_items(const noh_field *field, const char *items) {
+  size_t bytes = 0;
+  if (value_is_counted(field->kind, field->type))
+    for (size_t left = field_items(field); left > 0; left--, items += field->size)
+      bytes += field->kind == NOH_KIND_STRUCT ? noh__fields_retain(field->type, items)
+                                              : retain_ref(field->kind, items);
+  return bytes;
+}
+
+static NEVER_INLINE void release_items(const noh_field *field, const char *items) {
+  if (value_is_counted(field->kind, field->type))
+    for (size_t i = field_items(field); i-- > 0;)
+      noh_release((noh_kind)field->kind, field->type, items + i * field->size);
+}
+
+size_t noh__fields_retain(const noh_type *type, const void *fields) {
+  size_t bytes = 0;
+  const noh_field *field = type->fields;
+  for (size_t left = type->field_count; left > 0; left--, field++) {
+    if (field->kind < NOH_KIND_STRUCT)
       continue;
-    for (size_t k = field->count ? field->count : 1; k-- > 0;) {
-      const char *item = fields + field->offset + k * field->size;
-      if (field->kind == NOH_KIND_STRUCT)
-        act_on_fields(action, field->type, item);
-      else
-        act_on_ref(action, (noh_kind)field->kind, item);
-    }
+    const char *item = (const char *)fields + field->offset;
+    bytes += LIKELY(field->kind >= NOH_KIND_STR && field->count == 0)
+                 ? retain_ref(field->kind, item)
+                 : retain_items(field, item);
   }
+  return bytes;
 }
 
-static ALWAYS_INLINE void act(enum action action, noh_kind kind, const noh_type *type,
-                              const void *value) {
-  if (!value_is_counted(kind, type))
+void noh__fields_release(const noh_type *type, const void *fields) {
+  if (UNLIKELY(type_is_foreign(type))) {
+    if (!is_zero(fields, type->size))
+      type->hooks->destroy((void *)(uintptr_t)fields);
     return;
-  if (kind == NOH_KIND_STRUCT)
-    act_on_fields(action, type, value);
-  else
-    act_on_ref(action, kind, value);
+  }
+  const noh_field *first = type->fields;
+  for (const noh_field *field = first + type->field_count; field != first;) {
+    if ((--field)->kind < NOH_KIND_STRUCT)
+      continue;
+    const char *item = (const char *)fields + field->offset;
+    if (LIKELY(field->kind >= NOH_KIND_STR && field->count == 0))
+      release_ref(field->kind, item);
+    else
+      release_items(field, item);
+  }
 }
 
 void noh_retain(noh_kind kind, const noh_type *type, const void *value) {
-  act(RETAIN, kind, type, value);
+  if (kind >= NOH_KIND_STR)
+    retain_ref(kind, value);
+  else if (kind == NOH_KIND_STRUCT)
+    fields_retain(type, value);
 }
 
 void noh_release(noh_kind kind, const noh_type *type, const void *value) {
-  act(RELEASE, kind, type, value);
+  if (kind >= NOH_KIND_STR)
+    release_ref(kind, value);
+  else if (kind == NOH_KIND_STRUCT)
+    fields_release(type, value);
 }
 
-static void copy(noh_kind kind, const noh_type *type, void *slot, const void *value) {
-  if (kind == NOH_KIND_STRUCT)
-    memmove(slot, value, type->size);
-  else if (kind == NOH_KIND_ADDRESS)
-    memmove(slot, value, sizeof(noh_address));
-  else if (kind >= NOH_KIND_STR)
-    memmove(slot, value, sizeof(void *));
-  else
-    noh_panic("noh_set and noh_let take a counted kind or a struct");
-}
-
-static THREAD_LOCAL uintptr_t stack_top;
-
-static bool is_local(void *slot) {
-  if (UNLIKELY(stack_top == 0)) {
-    uintptr_t low;
-    size_t size;
-    noh__os_stack_bounds(&low, &size);
-    stack_top = size ? low + size : 1;
+void noh__each_held(uint32_t kind, const noh_type *type, const void *value, held_visitor *visit,
+                    void *context) {
+  if (!value_is_counted(kind, type))
+    return;
+  if (kind != NOH_KIND_STRUCT || type_is_foreign(type)) {
+    if (kind == NOH_KIND_STRUCT ? !is_zero(value, type->size) : value_ref(value) != NULL)
+      visit((noh_kind)kind, type, (void *)(uintptr_t)value, context);
+    return;
   }
-  uintptr_t address = (uintptr_t)slot;
-  /* A thread's own variables may lie at the top of its stack's mapping. */
-  return (address < stack_top && address >= stack_position() && !noh__os_is_thread_local(slot)) ||
-         on_sanitizer_stack(slot);
+  for (size_t i = type->field_count; i-- > 0;) {
+    const noh_field *field = &type->fields[i];
+    const char *items = (const char *)value + field->offset;
+    if (value_is_counted(field->kind, field->type))
+      for (size_t k = field_items(field); k-- > 0;)
+        noh__each_held(field->kind, field->type, items + k * field->size, visit, context);
+  }
 }
 
-void noh_set(noh_kind kind, const noh_type *type, void *slot, const void *value) {
-  if (UNLIKELY(is_local(slot)))
-    noh_panic("NOH_SET on a local variable, which nothing would let go: use NOH_LET");
-  act(RETAIN, kind, type, value);
-  act(RELEASE_LATER, kind, type, slot);
-  copy(kind, type, slot, value);
+static void clear(noh_kind kind, const noh_type *type, void *held, void *unused) {
+  (void)unused;
+  if (kind == NOH_KIND_STRUCT) {
+    type->hooks->destroy(held);
+    memset(held, 0, type->size);
+    return;
+  }
+  void *ref = value_ref(held);
+  memset(held, 0, kind == NOH_KIND_ADDRESS ? sizeof(noh_address) : sizeof ref);
+  noh__ref_release(kind, ref);
 }
 
-void noh_let(noh_kind kind, const noh_type *type, void *slot, const void *value) {
-  if (UNLIKELY(noh__step_owns(slot)))
-    noh_panic("NOH_LET on state or a frame, which outlive the step: use NOH_SET");
-  act(RETAIN, kind, type, value);
-  act(RELEASE_LATER, kind, type, value);
-  copy(kind, type, slot, value);
+void noh__value_clear(uint32_t kind, const noh_type *type, void *value) {
+  noh__each_held(kind, type, value, clear, NULL);
+}
+
+struct remains {
+  const noh_type *type;
+  _Alignas(NOH_MAX_ALIGN) char value[];
+};
+
+static void hand_to_step(noh_kind kind, const noh_type *type, void *held, void *unused) {
+  (void)unused;
+  if (kind != NOH_KIND_STRUCT) {
+    borrow_push(&noh__borrows.kept, kind, value_ref(held));
+    return;
+  }
+  struct remains *remains = pool_alloc(sizeof *remains + type->size);
+  remains->type = type;
+  memcpy(remains->value, held, type->size);
+  borrow_push(&noh__borrows.kept, kind, remains);
+}
+
+void noh__release_later(uint32_t kind, const noh_type *type, const void *value) {
+  noh__each_held(kind, type, value, hand_to_step, NULL);
+}
+
+void noh__remains_destroy(void *ref) {
+  struct remains *remains = ref;
+  remains->type->hooks->destroy(remains->value);
+  pool_free(remains, sizeof *remains + remains->type->size);
 }

@@ -26,12 +26,14 @@
 
 /* Members after the first are never read: they let a macro reach related types. The const member
  * refuses `=`, also on a struct that holds the union, and clang prints its name. */
-#define NOH_COUNTED_UNION_(Name, kind, members)             \
+#define NOH_COUNTED_UNION_(Name, kind, members) \
+  NOH_UNION_OF_META_(Name, NOH_META_(kind, NOH_TRAIT_COUNTED, 0), members)
+#define NOH_UNION_OF_META_(Name, meta, members)             \
   typedef union NOH_META_MARK_ Name {                       \
     members void *const noh_assign_with_NOH_SET_or_NOH_LET; \
-    NOH_META_MEMBER_(NOH_META_(kind, NOH_TRAIT_COUNTED, 0)) \
+    NOH_META_MEMBER_(meta)                                  \
   } Name;                                                   \
-  NOH_META_DECLARE_(Name, NOH_META_(kind, NOH_TRAIT_COUNTED, 0))
+  NOH_META_DECLARE_(Name, meta)
 
 #endif
 

@@ -8,8 +8,8 @@
  * handle_ops.h takes every kind from NOH_KIND_STR up to be counted, and null when its first word
  * is. The library keeps and lets go of each kind in src/value.
  *
- * A trait is a bit in type.h, of which a meta holds five. A struct has those of all its fields, and
- * NOH_IS_ tests for one. tests/compile/clean/types.c pins the kind and traits of each type. */
+ * A trait is a bit in type.h, of which a meta holds eight. A struct has those of all its fields,
+ * and NOH_IS_ tests for one. tests/compile/clean/types.c pins the kind and traits of each type. */
 #ifndef NOH_DETAIL_DESCRIBE_H
 #define NOH_DETAIL_DESCRIBE_H
 
@@ -21,17 +21,33 @@
   NOH_RECOGNISE_(key, T)                                                           \
   NOH_META_READ_(key, NOH_OWN_(value, key))                                        \
   NOH_DESCRIBE_AS_(NOH_OWN_(meta, key), NOH_OWN_(type, key), NOH_OWN_(value, key), \
-                   (int)NOH_OWN_(carried, key), (int)NOH_OWN_(structural, key))
+                   NOH_OWN_(pointer, key), (int)NOH_OWN_(carried, key),            \
+                   (int)NOH_OWN_(structural, key))
+
+/* A collected reference has to be a true pointer, to a struct that may be incomplete. All that can
+ * set it apart from a raw one is its typedef, which so claims less alignment than a pointer has.
+ * That survives other typedefs and __typeof__ of an lvalue, which is all that field lists need. */
+#define NOH_GC_ALIGNMENT_ (sizeof(void *) / 2)
+#define NOH_IS_GC_(T)                                                                          \
+  (NOH_CLASS_(T) == NOH_CLASS_POINTER_ && __extension__ __alignof__(T) == NOH_GC_ALIGNMENT_ && \
+   sizeof(T) == sizeof(void *))
 
 // clang-format off
-#define NOH_DESCRIBE_AS_(meta, Type, Value, carried, structural)                                   \
-  enum {                                                                                           \
+#define NOH_DESCRIBE_AS_(meta, Type, Value, Pointer, carried, structural)                          \
+  NOH_CLANG_QUIET_("-Wpointer-type-mismatch")                                                      \
+  __extension__ enum {                                                                             \
     meta = NOH_IS_VOID_(Type)   ? NOH_META_(NOH_KIND_VOID, 0, 0)                                   \
            : carried != 0       ? carried                                                          \
            : structural != 0    ? NOH_META_(structural, NOH_STRUCTURAL_TRAITS_(structural), 0)     \
+           : NOH_IS_GC_(Value)  ? NOH_META_(NOH_KIND_GC, NOH_GC_TRAITS_(Pointer), 0)               \
            : NOH_IS_RAW_(Value) ? NOH_META_(NOH_KIND_OPAQUE, NOH_TRAIT_LOCAL | NOH_TRAIT_RAW, 0)   \
                                 : NOH_META_(NOH_NUMBER_KIND_(Value), 0, 0)                         \
-  };
+  };                                                                                               \
+  NOH_CLANG_QUIET_END_
+
+#define NOH_GC_TRAITS_(Pointer)                                                                    \
+  (NOH_TRAIT_LOCAL | NOH_TRAIT_TRACED |                                                            \
+   _Generic(1 ? (Pointer)0 : (void *)1, const void *: 0, default: NOH_TRAIT_UNSHAREABLE))
 
 /* An enum matches its integer type. Complex numbers, vectors and the like are plain bytes. */
 #define NOH_NUMBER_KIND_(T)                                                                        \

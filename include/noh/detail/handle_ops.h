@@ -57,6 +57,8 @@ static inline bool noh_same_(noh_kind kind, const void *a, const void *b) {
     NOH_DESCRIBE_(held, __typeof__(x))                                          \
     NOH_REQUIRE_(NOH_IS_(COUNTED, held),                                        \
                  who " needs a counted value, or a NOH_STRUCT that holds one"); \
+    NOH_REQUIRE_(!NOH_IS_(LIMITED, held),                                       \
+                 who " cannot count a limited value, which has one owner");     \
     const noh_value_held_ noh_held_ = (x);                                      \
     count(NOH_KIND_AND_DESCRIPTOR_(noh_meta_held_), &noh_held_);                \
   })

@@ -30,7 +30,8 @@
 #define NOH_ARGUMENT_RECORD_(id, fields)                                                        \
   __extension__ struct NOH_OWN_(args, id) { NOH_EACH_FIELD_(NOH_ARGUMENT_MEMBER_, ~, fields) }; \
   NOH_FIELD_TABLE_(id, struct NOH_OWN_(args, id), fields)
-#define NOH_ARGUMENT_MEMBER_(with, form, key, T, name, count, written) NOH_OWN_(value, key) name;
+#define NOH_ARGUMENT_MEMBER_(with, form, key, T, name, count, written) \
+  NOH_OWN_(value, key) name NOH_REALIGN_(key);
 
 /* Statements that copy the parameters to the record at `args`. `=` would refuse counted ones. */
 #define NOH_PACK_(args, fields) NOH_EACH_FIELD_(NOH_PACK_FIELD_, args, fields)

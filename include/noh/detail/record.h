@@ -65,9 +65,10 @@
 
 #define NOH_MEMBER_(with, form, key, T, name, count, written) \
   NOH_MEMBER_##form##_(key, T, name, count, written)
-#define NOH_MEMBER_scalar_(key, T, name, count, written) NOH_MEMBER_TYPE_(key, T) name;
-#define NOH_MEMBER_array_(key, T, name, count, written) \
-  NOH_MEMBER_TYPE_(key, T) name[count];                 \
+#define NOH_MEMBER_scalar_(key, T, name, count, written) \
+  NOH_MEMBER_TYPE_(key, T) name NOH_REALIGN_(key);
+#define NOH_MEMBER_array_(key, T, name, count, written)   \
+  NOH_MEMBER_TYPE_(key, T) name[count] NOH_REALIGN_(key); \
   NOH_GUARD_ARRAY_(key)
 #define NOH_MEMBER_malformed_(key, T, name, count, written) \
   T name;                                                   \
@@ -77,6 +78,10 @@
 /* It spells T rather than the typedef, so that errors and debuggers show the user's own words. */
 #define NOH_MEMBER_TYPE_(key, T) \
   NOH_TYPE_IF_(NOH_NEEDS_CONST_(key), const NOH_OWN_(value, key), __typeof__(T))
+
+/* Gives a collected reference the place that any other pointer would have. */
+#define NOH_REALIGN_(key) \
+  __attribute__((__aligned__(NOH_KIND_OF_(key) == NOH_KIND_GC ? sizeof(void *) : 1)))
 
 /* clang does not look inside an array for const members, and would allow `=` on a struct whose
  * counted fields are all arrays. A const bit-field of no width refuses it. Before clang 15 such a
@@ -102,10 +107,13 @@
    .count = (items)},
 
 /* The initializer of the record's noh_type. */
-#define NOH_RECORD_TYPE_(id, Record, text)                                                        \
-  {                                                                                               \
-    .name = text, .fields = NOH_OWN_(table, id), .size = sizeof(Record),                          \
-    .field_count = sizeof NOH_OWN_(table, id) / sizeof(noh_field), .traits = NOH_OWN_(traits, id) \
+#define NOH_RECORD_TYPE_(id, Record, text) \
+  NOH_HOOKED_TYPE_(id, Record, text, NOH_OWN_(traits, id), NULL)
+#define NOH_HOOKED_TYPE_(id, Record, text, its_traits, its_hooks)                        \
+  {                                                                                      \
+    .name = text, .fields = NOH_OWN_(table, id), .size = sizeof(Record),                 \
+    .field_count = sizeof NOH_OWN_(table, id) / sizeof(noh_field), .traits = its_traits, \
+    .hooks = its_hooks                                                                   \
   }
 
 /* All of the above, for `struct tag`. */
@@ -114,19 +122,37 @@
   __extension__ struct tag { NOH_MEMBERS_(fields) }; \
   NOH_FIELD_TABLE_(id, struct tag, fields)
 
-/* A record that is registered, and so can be a field of others. */
+/* Defines noh_copy_<Name>_, for NOH_NEW. A struct that is copied whole is first built on the stack,
+ * and reading it back in wider pieces stalls the processor. */
+#define NOH_FIELD_COPIER_(Name, fields)                                                    \
+  NOH_UNUSED_ static inline void NOH_OWN_(copy, Name)(void *noh_to_ NOH_UNUSED_,           \
+                                                      const void *noh_from_ NOH_UNUSED_) { \
+    NOH_EACH_FIELD_(NOH_COPY_FIELD_, Name, fields)                                         \
+  }
+#define NOH_COPY_FIELD_(Name, form, key, T, name, count, written)            \
+  __builtin_memcpy((char *)noh_to_ + __builtin_offsetof(Name, name),         \
+                   (const char *)noh_from_ + __builtin_offsetof(Name, name), \
+                   sizeof(((Name *)0)->name));
+
+/* A record that is registered, and so can be a field of others. TRAITS gives its traits from
+ * those of its fields. */
 #define NOH_DEFINE_STRUCT_(Name, place, ...) \
-  NOH_DEFINE_PARSED_STRUCT_(Name, place, NOH_PARSE_(Name, __VA_ARGS__))
-#define NOH_DEFINE_PARSED_STRUCT_(Name, place, fields)                                         \
+  NOH_DEFINE_PARSED_STRUCT_(Name, place, NOH_OPEN_, NULL, NOH_PARSE_(Name, __VA_ARGS__))
+#define NOH_DEFINE_PARSED_STRUCT_(Name, place, TRAITS, hooks, fields)                          \
   NOH_CHECK_COUNTER_(#Name, place, NOH_LAST_PLACE_);                                           \
   typedef struct Name Name;                                                                    \
   NOH_DESCRIBE_FIELDS_(Name, #Name, NOH_RULE_STORED_, fields)                                  \
-  enum { NOH_OWN_(struct, Name) = NOH_META_(NOH_KIND_STRUCT, NOH_OWN_(traits, Name), place) }; \
+  enum {                                                                                       \
+    NOH_OWN_(struct, Name) = NOH_META_(NOH_KIND_STRUCT, TRAITS(NOH_OWN_(traits, Name)), place) \
+  };                                                                                           \
   __extension__ struct NOH_META_MARK_ Name {                                                   \
     NOH_MEMBERS_(fields) NOH_META_MEMBER_(NOH_OWN_(struct, Name))                              \
   };                                                                                           \
+  NOH_FIELD_COPIER_(Name, fields)                                                              \
   NOH_FIELD_TABLE_(Name, Name, fields)                                                         \
-  NOH_REGISTER_(Name, place, NOH_RECORD_TYPE_(Name, Name, #Name))                              \
+  NOH_REGISTER_(                                                                               \
+      Name, place,                                                                             \
+      NOH_HOOKED_TYPE_(Name, Name, #Name, NOH_TRAITS_IN_(NOH_OWN_(struct, Name)), hooks))      \
   NOH_META_DECLARE_(Name, NOH_OWN_(struct, Name))
 
 #endif

@@ -28,13 +28,25 @@
 
 /* The parameters of an async helper. */
 #define NOH_RULE_PASSED_(key, count, what) \
-  NOH_CHECK_PARAMETER_(key, count, what) NOH_CHECK_NOT_RAW_(key, what, "live across an await")
+  NOH_CHECK_PARAMETER_(key, count, what)   \
+  NOH_CHECK_NOT_RAW_(key, what, "live across an await") NOH_CHECK_COPYABLE_(key, what)
 
 /* The answer of a behaviour, and of an async helper. Both may be void. */
 #define NOH_RULE_ANSWERED_(key, count, what) \
   NOH_CHECK_SINGLE_(key, count, what) NOH_CHECK_SENDABLE_(key, what)
 #define NOH_RULE_RETURNED_(key, count, what) \
-  NOH_CHECK_SINGLE_(key, count, what) NOH_CHECK_NOT_RAW_(key, what, "live across an await")
+  NOH_CHECK_SINGLE_(key, count, what)        \
+  NOH_CHECK_NOT_RAW_(key, what, "live across an await") NOH_CHECK_COPYABLE_(key, what)
+
+/* The items of a list and the values of a dict, and the keys of a dict. */
+#define NOH_RULE_CONTAINED_(key, count, what) \
+  NOH_CHECK_PARAMETER_(key, count, what) NOH_CHECK_COPYABLE_(key, what)
+#define NOH_RULE_KEY_(key, count, what)                                                           \
+  NOH_CHECK_PARAMETER_(key, count, what)                                                          \
+  NOH_REQUIRE_(!NOH_IS_(TRACED, key),                                                             \
+               what " is or holds a collected reference or a container, which cannot be hashed"); \
+  NOH_REQUIRE_(NOH_IS_ARRAY_(key) || NOH_IS_(TRACED, key) || !NOH_IS_(LOCAL, key),                \
+               what " must be Sendable: for text, use noh_str");
 
 #define NOH_CHECK_PARAMETER_(key, count, what)                              \
   NOH_REQUIRE_(!NOH_IS_VOID_(NOH_OWN_(type, key)), what " cannot be void"); \
@@ -49,10 +61,19 @@
   NOH_REQUIRE_(__extension__ __alignof__(NOH_OWN_(type, key)) <= NOH_MAX_ALIGN, \
                what " needs more alignment than NOH_MAX_ALIGN");
 
-#define NOH_CHECK_SENDABLE_(key, what)                    \
-  NOH_CHECK_NOT_RAW_(key, what, "be sent")                \
-  NOH_REQUIRE_(NOH_IS_(RAW, key) || !NOH_IS_(LOCAL, key), \
+#define NOH_CHECK_SENDABLE_(key, what)                                                             \
+  NOH_CHECK_NOT_RAW_(key, what, "be sent")                                                         \
+  NOH_CHECK_COPYABLE_(key, what)                                                                   \
+  NOH_REQUIRE_(NOH_IS_ANY_(RAW, LIMITED, key) || !NOH_IS_(TRACED, key),                            \
+               what " is or holds a collected reference, a list, a dict or an Rc, which stays in " \
+                    "its actor and cannot be sent");                                               \
+  NOH_REQUIRE_(NOH_IS_ANY_(RAW, LIMITED, key) || NOH_IS_(TRACED, key) || !NOH_IS_(LOCAL, key),     \
                what " is or holds a Local value, such as a future, which cannot be sent");
+#define NOH_IS_ANY_(a, b, key) (NOH_IS_(a, key) || NOH_IS_(b, key))
+
+#define NOH_CHECK_COPYABLE_(key, what)                                                        \
+  NOH_REQUIRE_(!NOH_IS_(LIMITED, key), what " is or holds a limited value, such as a native " \
+                                            "pointer, which has one owner and cannot be copied");
 
 #define NOH_CHECK_NOT_RAW_(key, what, verb)                                                    \
   NOH_REQUIRE_(NOH_IS_ARRAY_(key) || !NOH_IS_(RAW, key),                                       \

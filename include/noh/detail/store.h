@@ -9,6 +9,8 @@
 #define NOH_DESCRIBE_SLOT_(who, lvalue)                                                   \
   NOH_DESCRIBE_(slot, __typeof__(lvalue))                                                 \
   NOH_REQUIRE_(!NOH_IS_ARRAY_(slot), who " cannot store a whole array: store its items"); \
+  NOH_REQUIRE_(!NOH_IS_(LIMITED, slot),                                                   \
+               who " cannot copy a limited value: use NOH_MOVE or NOH_ADOPT");            \
   NOH_REQUIRE_(!NOH_IS_CONST_(slot) || NOH_NEEDS_CONST_(slot),                            \
                who " cannot store in what is const, such as a parameter");
 

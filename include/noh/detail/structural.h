@@ -69,7 +69,7 @@ enum { NOH_CLASS_POINTER_ = 5, NOH_CLASS_STRUCT_ = 12, NOH_CLASS_UNION_ = 13 };
 #define NOH_STRUCTURAL_TRAITS_(kind)                   \
   ((int)(kind) == NOH_KIND_OPAQUE  ? 0                 \
    : (int)(kind) == NOH_KIND_REPLY ? NOH_TRAIT_COUNTED \
-                                   : NOH_TRAIT_COUNTED | NOH_TRAIT_LOCAL)
+                                   : NOH_TRAIT_COUNTED | NOH_TRAIT_LOCAL | NOH_TRAIT_UNSHAREABLE)
 
 /* A statement that refuses `x` unless it is of a structural `kind`. It does not evaluate `x`, and
  * its names are not yet in scope where `x` stands, so macros that use it can nest. */

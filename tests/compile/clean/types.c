@@ -36,6 +36,7 @@ NOH_STATE(Peer, (const char *, s), (struct timespec, t), (sqlite3 *, db), (void 
   _Static_assert(NOH_TRAITS_IN_(NOH_OWN_(meta, key)) == (traits), #T)
 
 enum { COUNTED = NOH_TRAIT_COUNTED, LOCAL = NOH_TRAIT_LOCAL, RAW = NOH_TRAIT_RAW | LOCAL };
+enum { UNSHAREABLE = NOH_TRAIT_UNSHAREABLE | LOCAL };
 
 struct by_hand {
   Peer peer;
@@ -61,12 +62,12 @@ EXPECT(alias, Alias, ACTOR, COUNTED);
 EXPECT(weak, noh_weak(Peer), WEAK, COUNTED);
 EXPECT(address, Listener, ADDRESS, COUNTED);
 EXPECT(reply, noh_reply(Job), REPLY, COUNTED);
-EXPECT(future, noh_future(void), FUTURE, COUNTED | LOCAL);
-EXPECT(group, noh_group(bool), GROUP, COUNTED | LOCAL);
+EXPECT(future, noh_future(void), FUTURE, COUNTED | UNSHAREABLE);
+EXPECT(group, noh_group(bool), GROUP, COUNTED | UNSHAREABLE);
 EXPECT(point, Point, STRUCT, 0);
 EXPECT(team, Team, STRUCT, COUNTED);
 EXPECT(link, Link, STRUCT, RAW);
-EXPECT(pending, Pending, STRUCT, COUNTED | LOCAL);
+EXPECT(pending, Pending, STRUCT, COUNTED | UNSHAREABLE);
 
 _Static_assert(NOH_PLACE_IN_(noh_meta_point_) != NOH_PLACE_IN_(noh_meta_team_), "places differ");
 _Static_assert(sizeof(Point) == 3 * sizeof(float) && _Alignof(Point) == _Alignof(float), "layout");

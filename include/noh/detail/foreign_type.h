@@ -1,0 +1,47 @@
+/* Generates foreign types. Each is registered as a struct with no fields and a `destroy` hook. */
+#ifndef NOH_DETAIL_FOREIGN_TYPE_H
+#define NOH_DETAIL_FOREIGN_TYPE_H
+
+#include "describe.h"
+
+#define NOH_FOREIGN_TRAITS_ \
+  (NOH_TRAIT_COUNTED | NOH_TRAIT_LOCAL | NOH_TRAIT_UNSHAREABLE | NOH_TRAIT_LIMITED)
+
+/* `destruction` is an expression in noh_it_, a pointer to the value. */
+#define NOH_DEFINE_FOREIGN_(Name, place, its_traits, members, destruction)                  \
+  NOH_CHECK_COUNTER_(#Name, place, NOH_LAST_PLACE_);                                        \
+  typedef union NOH_META_MARK_ Name {                                                       \
+    members const char noh_a_limited_value_cannot_be_copied;                                \
+    NOH_META_MEMBER_(NOH_META_(NOH_KIND_STRUCT, its_traits, place))                         \
+  } Name;                                                                                   \
+  static inline void NOH_OWN_(destroy, Name)(void *noh_value_) {                            \
+    Name *noh_it_ = noh_value_;                                                             \
+    (void)destruction;                                                                      \
+  }                                                                                         \
+  static const noh_type_hooks NOH_OWN_(hooks, Name) = {.destroy = NOH_OWN_(destroy, Name)}; \
+  NOH_REGISTER_(Name, place,                                                                \
+                {.name = #Name,                                                             \
+                 .size = sizeof(Name),                                                      \
+                 .traits = its_traits,                                                      \
+                 .hooks = &NOH_OWN_(hooks, Name)})                                          \
+  NOH_META_DECLARE_(Name, NOH_META_(NOH_KIND_STRUCT, its_traits, place))
+
+#define NOH_DEFINE_NATIVE_(Name, place, P, destructor)                             \
+  NOH_REQUIRE_(NOH_CLASS_(__typeof__(P)) == NOH_CLASS_POINTER_,                    \
+               #Name ": NOH_NATIVE needs a pointer type");                         \
+  NOH_DEFINE_FOREIGN_(Name, place, NOH_FOREIGN_TRAITS_, __typeof__(P) noh_native_; \
+                      __typeof__(P) const pointer;, destructor(noh_it_->pointer))
+
+#define NOH_DEFINE_OPAQUE_(Name, place, T, destructor)                                          \
+  NOH_DEFINE_FOREIGN_(Name, place, NOH_FOREIGN_TRAITS_ | NOH_TRAIT_PINNED, __typeof__(T) value; \
+                      , destructor(&noh_it_->value))
+
+/* Describes the type of `slot`, with the key `owner`, and checks that it can take a move. */
+#define NOH_DESCRIBE_OWNER_(who, slot)                                                  \
+  NOH_DESCRIBE_(owner, __typeof__(slot))                                                \
+  NOH_REQUIRE_(NOH_IS_(LIMITED, owner),                                                 \
+               who " needs a native pointer, or a struct that holds one: use NOH_SET"); \
+  NOH_REQUIRE_(!NOH_IS_(PINNED, owner), who " cannot move an opaque struct");           \
+  NOH_REQUIRE_(!NOH_IS_CONST_(owner), who " cannot store in what is const");
+
+#endif

@@ -1,0 +1,207 @@
+/* An actor's region: who may use it, what its roots are, and when it is collected.
+ *
+ * A step's first use of the region opens the thread's cursor and sets ACTOR_REGION_USED, which
+ * takes the turn off its quick path. At the step's end the cursor is closed and the trigger tested.
+ * Steps that do not use the region can make garbage too. Where that matters, ACTOR_REGION_WATCHED
+ * makes every step count as a use. */
+#include "actor/collector.h"
+
+#include "actor/call.h"
+#include "gc/region.h"
+
+/* An actor is idle if it takes no step for this long. The wait grows with what a collection would
+ * have to copy, which keeps idle collections to about a hundredth of the time. */
+#define IDLE_TIME NOH_MS(250)
+#define IDLE_TIME_PER_BYTE 50
+
+struct collector {
+  struct region region;
+  struct watch idle; /* on a background sleep, if one is armed */
+  bool stepped;      /* since that was armed */
+};
+
+static struct collector *collector_of(const noh_actor *actor) {
+  const struct actor_extra *extra = actor_extra(actor);
+  return extra ? extra->collector : NULL;
+}
+
+static void on_idle(struct step *step, struct watch *watch);
+
+static struct collector *collector_new(noh_actor *actor) {
+  struct actor_extra *extra = noh__actor_need_extra(actor);
+  struct collector *collector = pool_alloc(sizeof *collector);
+  uint64_t payer = actor->runtime->serial << 48 | actor->number;
+  noh__region_init(&collector->region, actor_state(actor), payer, extra->heap_limit);
+  collector->idle = (struct watch){.notify = on_idle};
+  return extra->collector = collector;
+}
+
+struct region *noh__step_region(const void *state) {
+  const struct step *step = noh__thread.step;
+  noh_actor *actor = step ? step->actor : NULL;
+  if (UNLIKELY(!actor || actor_state(actor) != state))
+    noh_panic("only an actor's own code may allocate in its region, or change its lists and dicts");
+  struct collector *collector = collector_of(actor);
+  if (UNLIKELY(!collector))
+    collector = collector_new(actor);
+  actor->flags |= ACTOR_REGION_USED;
+  noh__region_open_cursor(&collector->region);
+  return &collector->region;
+}
+
+void noh__step_stored(noh_kind kind, const noh_type *type, const void *slot) {
+  const struct step *step = noh__thread.step;
+  struct collector *collector = step && step->actor ? collector_of(step->actor) : NULL;
+  if (!collector || noh__step_owns(slot))
+    return;
+  noh__region_charge(&collector->region, kind, type, slot);
+  step->actor->flags |= ACTOR_REGION_USED;
+}
+
+static void trace_record(noh_tracer *tracer, struct record *record) {
+  const noh_behaviour *behaviour = record->message->behaviour;
+  noh__trace_value(tracer, NOH_KIND_STRUCT, record->frame_type, record->frame);
+  noh__trace_value(tracer, NOH_KIND_STRUCT, &behaviour->args, message_args(record->message));
+  if ((behaviour->flags & NOH_BEHAVIOUR_ANSWERS) && request_of(record->message)->has_value)
+    noh__trace_value(tracer, behaviour->answer.kind, behaviour->answer.type,
+                     request_answer(request_of(record->message)));
+}
+
+static void trace_roots(noh_tracer *tracer, void *context) {
+  noh_actor *actor = ((struct step *)context)->actor;
+  noh__trace_value(tracer, NOH_KIND_STRUCT, &actor->type->state, actor_state(actor));
+  for (struct record *record = actor->records; record; record = record->next)
+    trace_record(tracer, record);
+}
+
+/* A helper's message is never in a mailbox, so its link is free to hold the root. Relaxed, in both:
+ * a helper's request stays with its actor. */
+void noh__collector_root_answer(struct request *request) {
+  const noh_field *answer = &request->message.behaviour->answer;
+  if (!request->has_value || !value_is_traced(answer->kind, answer->type))
+    return;
+  struct region *region = region_of(actor_state(request->future.owner));
+  struct root *root = pool_alloc(sizeof *root);
+  *root = (struct root){.field = answer, .value = request_answer(request)};
+  list_append(&region->roots, &root->link);
+  atomic_store_explicit(&request->message.next, (struct message *)(void *)root,
+                        memory_order_relaxed);
+  request->rooted = true;
+}
+
+void noh__collector_unroot_answer(struct request *request) {
+  struct root *root = (void *)atomic_load_explicit(&request->message.next, memory_order_relaxed);
+  list_remove(&root->link);
+  pool_free(root, sizeof *root);
+  request->rooted = false;
+}
+
+struct finalizer_call {
+  void (*finalize)(void *object);
+  void *object;
+};
+
+static void call_finalizer(struct step *step, const void *argument) {
+  const struct finalizer_call *call = argument;
+  step->finalizing = true;
+  call->finalize(call->object);
+  if (UNLIKELY(borrows_in_scope()))
+    noh_panic("a finalizer returned with a scope still open");
+}
+
+/* Each is a step of its own. A failure ends a living actor, whose end runs the finalizers that are
+ * left. In an actor that is ending it abandons only the one finalizer. */
+static void run_finalizer(void (*finalize)(void *), void *object, void *context) {
+  struct step *step = context;
+  struct finalizer_call call = {finalize, object};
+  if (actor_alive(step->actor))
+    call_finalizer(step, &call);
+  else
+    (void)noh__step_guard(step, call_finalizer, &call);
+  step->finalizing = false;
+  noh__borrows_end(&step->borrows);
+}
+
+static struct owner owner_of(struct step *step) {
+  return (struct owner){trace_roots, run_finalizer, step};
+}
+
+/* Returns whether it finalized anything. */
+static bool collect(struct step *step, struct region *region) {
+  const struct sched *sched = &step->actor->runtime->sched;
+  noh_gc_stats *stats = &region->stats;
+  struct owner owner = owner_of(step);
+  uint64_t finalized = stats->finalized;
+  uint64_t began = sched_now(sched);
+  noh__region_collect(region, &owner);
+  /* What was kept for finalizers must not take up the room that a limit leaves to the next step. */
+  if (region->limit != SIZE_MAX && stats->finalized != finalized && !region->stress)
+    noh__region_collect(region, &owner);
+  stats->last_pause = (noh_duration)(sched_now(sched) - began);
+  stats->total_pause += stats->last_pause;
+  if (stats->last_pause > stats->longest_pause)
+    stats->longest_pause = stats->last_pause;
+  return stats->finalized != finalized;
+}
+
+static void arm_idle_sleep(struct step *step, struct collector *collector) {
+  noh_duration wait =
+      IDLE_TIME + (noh_duration)collector->region.stats.survived * IDLE_TIME_PER_BYTE;
+  watch_start(&collector->idle, noh__background_sleep(step, wait));
+  collector->stepped = false;
+  step_release_borrows(step);
+}
+
+static bool may_collect(const noh_actor *actor) {
+  return (actor->flags & (ACTOR_ALIVE | ACTOR_STOPPING)) == ACTOR_ALIVE;
+}
+
+/* Closes the cursor, and decides what the next steps owe. `unsure` says that there may be garbage
+ * that no collection has seen. */
+static void conclude(struct step *step, struct collector *collector, bool unsure) {
+  noh_actor *actor = step->actor;
+  bool finalizable = region_has_finalizable(&collector->region);
+  region_close_cursor();
+  actor->flags &= ~(uint32_t)(ACTOR_REGION_USED | ACTOR_REGION_WATCHED);
+  if (finalizable || collector->region.stress || !may_collect(actor))
+    actor->flags |= ACTOR_REGION_WATCHED;
+  if (!finalizable || !unsure)
+    return;
+  if (collector->idle.future)
+    collector->stepped = true;
+  else
+    arm_idle_sleep(step, collector);
+}
+
+void noh__collector_attend(struct step *step) {
+  struct collector *collector = collector_of(step->actor);
+  bool due = may_collect(step->actor) && noh__region_is_due(&collector->region);
+  conclude(step, collector, !due || collect(step, &collector->region));
+}
+
+/* A background sleep can end after the runtime has found itself quiet. Nothing may then start. */
+static void on_idle(struct step *step, struct watch *watch) {
+  struct collector *collector = CONTAINER_OF(watch, struct collector, idle);
+  watch_stop(step, watch);
+  if (!noh__sched_is_running(&step->actor->runtime->sched))
+    return;
+  bool due = may_collect(step->actor) && !collector->stepped;
+  conclude(step, collector, !due || collect(step, &collector->region));
+}
+
+/* Finalizers may hold a pointer to the state, so it is left as safe to use as a new actor's. */
+void noh__collector_end(struct step *step) {
+  noh_actor *actor = step->actor;
+  struct collector *collector = collector_of(actor);
+  struct owner owner = owner_of(step);
+  watch_stop(step, &collector->idle);
+  step->failure_owned = step->finalizing = false;
+  memset(actor_state(actor), 0, actor->type->state.size);
+  noh__region_finalize_all(&collector->region, &owner);
+  fields_release(&actor->type->state, actor_state(actor));
+  noh__region_destroy(&collector->region);
+  region_close_cursor();
+  actor->flags &= ~(uint32_t)(ACTOR_REGION_USED | ACTOR_REGION_WATCHED);
+  actor_extra(actor)->collector = NULL;
+  pool_free(collector, sizeof *collector);
+}

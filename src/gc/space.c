@@ -1,0 +1,83 @@
+#include "gc/space.h"
+
+#include "mem/pool.h"
+#include "os/os.h"
+#include "os/seal.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+  SMALLEST_CHUNK = 512,      /* a space doubles from here, so that a small graph stays small */
+  LARGEST_CHUNK = 28 * 1024, /* a size class that leaves little of a slab unused */
+  SEALED_PAGES = 64 * 1024,
+  GRAVES_KEPT = 16 /* or all that the last collection gave up */
+};
+
+size_t noh__space_next_size(const struct space *space, size_t span, size_t most) {
+  size_t wanted = space->held < most ? space->held : most;
+  if (wanted >= LARGEST_CHUNK)
+    return LARGEST_CHUNK;
+  size_t size = SMALLEST_CHUNK;
+  while (2 * size <= wanted || size < sizeof(struct chunk) + span)
+    size *= 2;
+  return size;
+}
+
+void noh__space_grow(struct space *space, size_t size) {
+  struct chunk *chunk =
+      space->sealing ? noh__os_map(SEALED_PAGES, SEALED_PAGES, false) : pool_alloc(size);
+  if (!chunk)
+    noh__out_of_memory(size);
+  *chunk = (struct chunk){.size = size};
+  space->filled = space_used(space);
+  if (space->last) {
+    space->last->end = space->room.next;
+    space->last->next = chunk;
+  } else {
+    space->first = chunk;
+  }
+  space->last = chunk;
+  space->held += size;
+  space->room = (noh_gc_room_){chunk_start(chunk), (uintptr_t)chunk + size};
+}
+
+static void forget_oldest(struct graveyard *graveyard, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    noh__os_unmap(graveyard->chunks[i], SEALED_PAGES);
+  graveyard->count -= count;
+  if (count > 0)
+    memmove(graveyard->chunks, graveyard->chunks + count, graveyard->count * sizeof(void *));
+}
+
+static void bury(struct chunk *chunks, struct graveyard *graveyard) {
+  size_t count = 0;
+  for (const struct chunk *chunk = chunks; chunk; chunk = chunk->next)
+    count++;
+  size_t kept = count < GRAVES_KEPT ? GRAVES_KEPT - count : 0;
+  if (graveyard->count > kept)
+    forget_oldest(graveyard, graveyard->count - kept);
+  graveyard->chunks = noh__realloc(graveyard->chunks, (kept + count) * sizeof(void *));
+  for (struct chunk *chunk = chunks; chunk; chunk = chunks) {
+    chunks = chunk->next;
+    graveyard->chunks[graveyard->count++] = chunk;
+    noh__os_seal(chunk, SEALED_PAGES);
+  }
+}
+
+void noh__space_free(struct space *space, struct graveyard *graveyard) {
+  if (space->sealing) {
+    bury(space->first, graveyard);
+  } else {
+    for (struct chunk *chunk = space->first, *next; chunk; chunk = next) {
+      next = chunk->next;
+      pool_free(chunk, chunk->size);
+    }
+  }
+  *space = (struct space){.sealing = space->sealing};
+}
+
+void noh__graveyard_free(struct graveyard *graveyard) {
+  forget_oldest(graveyard, graveyard->count);
+  free(graveyard->chunks);
+}

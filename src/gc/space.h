@@ -1,0 +1,54 @@
+/* A space: a list of chunks, in which small objects lie side by side in the order made. */
+#ifndef NOH_GC_SPACE_H
+#define NOH_GC_SPACE_H
+
+#include "base/check.h"
+#include "gc/cursor.h"
+
+/* Objects follow. Each header is 8 bytes short of a multiple of 16, so that its value is aligned.
+ */
+struct chunk {
+  struct chunk *next;
+  size_t size;
+  uintptr_t end; /* of its objects, once it is no longer the last */
+};
+
+_Static_assert((sizeof(struct chunk) + NOH_GC_HEADER_) % NOH_MAX_ALIGN == 0, "values are aligned");
+
+/* Zeroed, it is empty and holds no memory. */
+struct space {
+  noh_gc_room_ room; /* in the last chunk */
+  struct chunk *first;
+  struct chunk *last;
+  size_t held;   /* bytes of all chunks */
+  size_t filled; /* bytes of objects in all but the last */
+  bool sealing;  /* its chunks are pages of their own, which fault once they are given up */
+};
+
+/* The addresses of sealed chunks, oldest first. Nothing else is mapped there meanwhile. */
+struct graveyard {
+  struct chunk **chunks;
+  size_t count;
+};
+
+static inline uintptr_t chunk_start(const struct chunk *chunk) { return (uintptr_t)(chunk + 1); }
+
+static inline uintptr_t chunk_end(const struct space *space, const struct chunk *chunk) {
+  return chunk == space->last ? space->room.next : chunk->end;
+}
+
+/* Bytes of objects. */
+static inline size_t space_used(const struct space *space) {
+  return space->last ? space->filled + (space->room.next - chunk_start(space->last)) : 0;
+}
+
+/* The size of the next chunk: one that has room for `span` bytes, and is otherwise at most `most`.
+ */
+size_t noh__space_next_size(const struct space *space, size_t span, size_t most);
+void noh__space_grow(struct space *space, size_t size);
+
+/* Gives up every chunk. */
+void noh__space_free(struct space *space, struct graveyard *graveyard);
+void noh__graveyard_free(struct graveyard *graveyard);
+
+#endif

@@ -1,0 +1,96 @@
+/* Storing a value in a slot, or binding it to a variable. */
+#include "value/value.h"
+
+#include "base/hooks.h"
+#include "os/os.h"
+#include "value/borrow.h"
+#include "value/buffer.h"
+
+#include <noh/actor.h>
+
+/* A collected object that is given less than this in one store is not charged for it. */
+enum { WORTH_CHARGING = 256 };
+
+static THREAD_LOCAL uintptr_t stack_top;
+
+static bool is_local(void *slot) {
+  if (UNLIKELY(stack_top == 0)) {
+    uintptr_t low;
+    size_t size;
+    noh__os_stack_bounds(&low, &size);
+    stack_top = size ? low + size : 1;
+  }
+  uintptr_t address = (uintptr_t)slot;
+  /* A thread's own variables may lie at the top of its stack's mapping. */
+  return (address < stack_top && address >= stack_position() && !noh__os_is_thread_local(slot)) ||
+         on_sanitizer_stack(slot);
+}
+
+/* Returns the bytes of the strings and bytes in the value. */
+static ALWAYS_INLINE size_t retain(noh_kind kind, const noh_type *type, const void *value) {
+  if (kind == NOH_KIND_STRUCT && LIKELY(!(type->traits & NOH_TRAIT_LIMITED)))
+    return noh__fields_retain(type, value);
+  if (UNLIKELY(kind < NOH_KIND_STR))
+    noh_panic("noh_set and noh_let take a counted kind, or a struct that is not limited");
+  void *ref = value_ref(value);
+  if (!ref)
+    return 0;
+  if (kind_is_buffer(kind))
+    return buffer_retain(ref)->size;
+  noh__ref_retain(kind, ref);
+  return 0;
+}
+
+static ALWAYS_INLINE void release_later(noh_kind kind, const noh_type *type, const void *value) {
+  if (kind == NOH_KIND_STRUCT)
+    noh__release_later(kind, type, value);
+  else if (value_ref(value))
+    borrow_push(&noh__borrows.kept, kind, value_ref(value));
+}
+
+static ALWAYS_INLINE void copy(noh_kind kind, const noh_type *type, void *slot, const void *value) {
+  if (kind == NOH_KIND_STRUCT)
+    memmove(slot, value, type->size);
+  else if (kind == NOH_KIND_ADDRESS)
+    memmove(slot, value, sizeof(noh_address));
+  else
+    memmove(slot, value, sizeof(void *));
+}
+
+void noh_set(noh_kind kind, const noh_type *type, void *slot, const void *value) {
+  if (UNLIKELY(is_local(slot)))
+    noh_panic("NOH_SET on a local variable, which nothing would let go: use NOH_LET");
+  size_t bytes = retain(kind, type, value);
+  release_later(kind, type, slot);
+  copy(kind, type, slot, value);
+  if (UNLIKELY(bytes >= WORTH_CHARGING))
+    noh__step_stored(kind, type, slot);
+}
+
+void noh_let(noh_kind kind, const noh_type *type, void *slot, const void *value) {
+  if (UNLIKELY(noh__step_owns(slot)))
+    noh_panic("NOH_LET on state or a frame, which outlive the step: use NOH_SET");
+  retain(kind, type, value);
+  release_later(kind, type, value);
+  copy(kind, type, slot, value);
+}
+
+void noh_adopt(const noh_type *type, void *slot, const void *value) {
+  if ((type->traits & (NOH_TRAIT_LIMITED | NOH_TRAIT_PINNED)) != NOH_TRAIT_LIMITED)
+    noh_panic("noh_adopt and noh_move take a limited type that is not pinned, unlike %s",
+              type->name);
+  if (is_local(slot))
+    noh_panic("a %s was moved to a local variable, which nothing would destroy", type->name);
+  noh__release_later(NOH_KIND_STRUCT, type, slot);
+  memcpy(slot, value, type->size);
+  noh__step_stored(NOH_KIND_STRUCT, type, slot);
+}
+
+void noh_move(const noh_type *type, void *slot, void *source) {
+  if (is_local(source))
+    noh_panic("a %s was moved from a local variable, which only borrows it", type->name);
+  if (slot == source)
+    return;
+  noh_adopt(type, slot, source);
+  memset(source, 0, type->size);
+}
