@@ -14,9 +14,20 @@ static const struct workload {
   uint64_t (*run)(uint64_t n);
   uint64_t size;
 } workloads[] = {
-    {"pingpong", pingpong, 3000000}, {"ring", ring, 6000000}, {"counting", counting, 10000000},
-    {"fanin", fanin, 100000},        {"big", big, 25000},     {"skynet", skynet, 1000000},
-    {"ask", ask, 2000000},           {"idle", idle, 1000000}, {"trees", trees, 4000},
+    {"pingpong", pingpong, 3000000},
+    {"ring", ring, 6000000},
+    {"counting", counting, 10000000},
+    {"fanin", fanin, 100000},
+    {"big", big, 25000},
+    {"skynet", skynet, 1000000},
+    {"ask", ask, 2000000},
+    {"idle", idle, 1000000},
+    {"trees", trees, 4000},
+    {"for_fine", for_fine, 200000},
+    {"for_uneven", for_uneven, 2000},
+    {"sum", sum, 4000},
+    {"nested", nested, 36},
+    {"find_first", find_first, 4000},
 };
 
 static noh_duration started, stopped;

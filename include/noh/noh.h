@@ -16,6 +16,7 @@
 #include "handle.h"
 #include "main.h"
 #include "ownership.h"
+#include "parallel.h"
 #include "struct.h"
 #include "typed_container.h"
 #include "typed_future.h"

@@ -153,6 +153,7 @@ void noh__strand_run(struct work *work, const struct plan *plan, size_t lo, size
   thread->chosen = work->setting->runtime;
   thread->step = NULL;
   thread->pass = &strand.pass;
+  region_close_cursor();
   struct borrow_mark borrows = borrows_begin();
 
   run_guarded(&strand, plan, (struct range){lo, hi}, &borrows);

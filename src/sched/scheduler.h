@@ -98,7 +98,7 @@ struct sched {
   /* Constant. */
   struct worker *workers;
   unsigned count;
-  unsigned cpus;
+  _Atomic unsigned cpus; /* atomic for the sake of tests, which raise it */
   unsigned max_spinners;
   struct seam *seam;
   void (*trim)(struct worker *worker); /* called on a worker that has been idle for a while */

@@ -24,5 +24,16 @@ NOH_ASYNC(Till, void, rest) {
 NOH_ADDRESS(Payee, (Coin, coin));
 // declares: Audit Audit_ask
 NOH_ASK_ADDRESS(Audit, int);
+// declares: polish
+NOH_PAR_RANGE(polish, lo, hi, (Coin, coin)) {}
+// declares: mint
+NOH_PAR_EACH(mint, i) {}
+// declares: worth
+NOH_PAR_FOLD(int, worth, 0, NOH_ADD, i) { return 1; }
+// declares: forged
+NOH_PAR_FIND(forged, i) { return false; }
+// declares: toss
+NOH_PAR_CALL(toss) {}
+NOH_PAR_DONE(minted, status) {}
 // declares: main
 NOH_MAIN(argc, argv) {}
