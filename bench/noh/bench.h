@@ -18,6 +18,7 @@ uint64_t for_uneven(uint64_t n);
 uint64_t sum(uint64_t n);
 uint64_t nested(uint64_t n);
 uint64_t find_first(uint64_t n);
+uint64_t fair_select(uint64_t n);
 
 /* The clock runs from a workload's call to its return, unless it starts the clock anew, or stops
  * it sooner. Any thread may do so before the check has reached the main one. */

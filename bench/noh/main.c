@@ -22,6 +22,7 @@ static const struct workload {
     {"skynet", skynet, 1000000},
     {"ask", ask, 2000000},
     {"idle", idle, 1000000},
+    {"select", fair_select, 2000},
     {"trees", trees, 4000},
     {"for_fine", for_fine, 200000},
     {"for_uneven", for_uneven, 2000},

@@ -22,7 +22,8 @@ typedef struct noh_actor_type {
 } noh_actor_type;
 
 enum {
-  NOH_BEHAVIOUR_ANSWERS = 1 /* for noh_ask or noh_call, not noh_send */
+  NOH_BEHAVIOUR_ANSWERS = 1, /* for noh_ask or noh_call, not noh_send */
+  NOH_BEHAVIOUR_PORT = 2     /* see port.h */
 };
 
 typedef struct noh_behaviour {
@@ -44,7 +45,12 @@ typedef struct noh_spawn_options {
   /* Bytes that the actor's collected region may hold, garbage included. An allocation past it fails
    * the actor. Default: no limit. */
   size_t heap_limit;
-  uint64_t reserved[12];
+  /* Messages that may wait to begin; see limit.h. Default: any number. */
+  size_t mailbox_limit;
+  /* While this many behaviours are parked, no other begins. Async helpers do not count. Default:
+   * any number. */
+  size_t parked_limit;
+  uint64_t reserved[10];
 } noh_spawn_options;
 
 /* Makes an actor and runs its init here, as that actor; messages wait until the init returns.

@@ -17,16 +17,18 @@ NOH_EXTERN_C_BEGIN_
 /* What a correct program can meet. Later versions add statuses, so give a switch a default. */
 typedef enum noh_status {
   NOH_OK = 0,
-  NOH_PENDING = 1,      /* the future is not complete yet */
-  NOH_TIMED_OUT = 2,    /* its time limit passed */
-  NOH_CANCELLED = 3,    /* its owner cancelled it */
-  NOH_STOPPED = 4,      /* the callee ended before it answered */
-  NOH_FAILED = 5,       /* an actor failed */
-  NOH_UNANSWERED = 6,   /* the callee dropped the reply without answering */
-  NOH_EMPTY = 7,        /* there was no future to wait for */
-  NOH_DEADLOCK = 8,     /* something waits for what can never happen */
-  NOH_INVALID = 9,      /* an option or an environment variable is out of range */
-  NOH_NO_RESOURCES = 10 /* the system refused a thread or memory */
+  NOH_PENDING = 1,       /* the future is not complete yet */
+  NOH_TIMED_OUT = 2,     /* its time limit passed */
+  NOH_CANCELLED = 3,     /* its owner cancelled it */
+  NOH_STOPPED = 4,       /* the callee ended before it answered */
+  NOH_FAILED = 5,        /* an actor failed */
+  NOH_UNANSWERED = 6,    /* the callee dropped the reply without answering */
+  NOH_EMPTY = 7,         /* there was no future to wait for */
+  NOH_DEADLOCK = 8,      /* something waits for what can never happen */
+  NOH_INVALID = 9,       /* an option or an environment variable is out of range */
+  NOH_NO_RESOURCES = 10, /* the system refused a thread or memory */
+  NOH_CLOSED = 11,       /* the port or stream is closed */
+  NOH_FULL = 12          /* the mailbox is at its limit */
 } noh_status;
 
 /* A few words for `status`, such as "timed out". Never NULL. */

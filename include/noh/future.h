@@ -43,8 +43,9 @@ NOH_API noh_future *noh_any(noh_future *const *futures, size_t count);
  * it is cancelled, with the status NOH_TIMED_OUT. */
 NOH_API noh_future *noh_future_within(noh_future *future, noh_duration limit);
 
-/* Completes a pending future with NOH_CANCELLED, and returns whether it was pending. A request
- * that has not begun is dropped. One that has begun goes on, and its answer is destroyed. */
+/* Completes a pending future with NOH_CANCELLED, and returns whether it did. A request that has
+ * not begun is dropped. One that has begun goes on, and its answer is destroyed. A port's call that
+ * has been accepted, and a waiting send that has been let in, can no longer be cancelled. */
 NOH_API bool noh_future_cancel(noh_future *future);
 
 /* NOH_PENDING until the owner has taken in the outcome. An actor does that between its steps, and

@@ -9,7 +9,9 @@
 
 #if defined(__GNUC__) && !defined(__cplusplus)
 #include "address.h"
+#include "alt.h"
 #include "await.h"
+#include "backpressure.h"
 #include "define.h"
 #include "foreign.h"
 #include "gc.h"

@@ -8,10 +8,13 @@
 #include "container.h"
 #include "continuation.h"
 #include "future.h"
+#include "limit.h"
 #include "loop.h"
+#include "port.h"
 #include "runtime.h"
 #include "scope.h"
 #include "str.h"
+#include "stream.h"
 #include "type.h"
 
 #endif

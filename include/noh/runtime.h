@@ -27,7 +27,9 @@ typedef struct noh_options {
    * thread, also several at once. It must not call noh. Default: standard error. */
   void (*log)(const char *line, void *context);
   void *log_context;
-  uint64_t reserved[12];
+  /* Seeds each worker's generator for the choices of alts. Default: unpredictable. */
+  uint64_t seed;
+  uint64_t reserved[11];
 } noh_options;
 
 typedef struct noh_stats {
@@ -42,7 +44,10 @@ typedef struct noh_stats {
   uint64_t finalized;      /* actors that have ended */
   uint64_t dropped;        /* messages never begun: cancelled, or their actor had ended */
   uint64_t failures;       /* failures that nobody owned */
-  uint64_t reserved[22];
+  uint64_t calls;          /* calls on ports that were accepted */
+  uint64_t refused;        /* messages that a full mailbox refused */
+  uint64_t overshoots;     /* plain sends past a mailbox's limit */
+  uint64_t reserved[19];
 } noh_stats;
 
 /* Sets the default runtime's options, which are copied. Panics once it has started, or if an

@@ -34,7 +34,11 @@ typedef enum noh_kind {
   NOH_KIND_GROUP = 23,   /* noh_group *; Local */
   NOH_KIND_LIST = 24,    /* noh_list *; Local */
   NOH_KIND_DICT = 25,    /* noh_dict *; Local */
-  NOH_KIND_RC = 26       /* what noh_rc_new returns; Local */
+  NOH_KIND_RC = 26,      /* what noh_rc_new returns; Local */
+
+  NOH_KIND_PORT = 40,     /* noh_port *, a dynamic port */
+  NOH_KIND_PORT_SET = 41, /* noh_port_set *; Local */
+  NOH_KIND_STREAM = 42    /* noh_stream_end * */
 } noh_kind;
 
 /* A type's traits are those of all its fields, or-ed together. Any but the first implies Local. */

@@ -10,22 +10,26 @@
  * one set, so an actor pays nothing for a feature that it does not use. */
 enum {
   ACTOR_ALIVE = 1,
-  ACTOR_ORPHAN = 2,    /* it holds a count on itself; see handle.c */
-  ACTOR_HELD = 4,      /* a holding await keeps its mailbox shut */
-  ACTOR_BACKLOG = 8,   /* messages wait in extra->backlog */
-  ACTOR_STOPPING = 16, /* it ends with this step */
-  ACTOR_YIELDED = 32,  /* its turn ends with this step */
-  ACTOR_ALARMED = 64,  /* `alarms` is to be emptied before it idles */
-  ACTOR_BEHIND = 128,  /* and before its next message */
-  ACTOR_LOOPING = 1024 /* nothing of it runs until the loops in extra->loops have ended */
+  ACTOR_ORPHAN = 2,            /* it holds a count on itself; see handle.c */
+  ACTOR_HELD = 4,              /* a holding await keeps its mailbox shut */
+  ACTOR_BACKLOG = 8,           /* messages wait in extra->backlog */
+  ACTOR_STOPPING = 16,         /* it ends with this step */
+  ACTOR_YIELDED = 32,          /* its turn ends with this step */
+  ACTOR_ALARMED = 64,          /* `alarms` is to be emptied before it idles */
+  ACTOR_BEHIND = 128,          /* and before its next message */
+  ACTOR_GUARDED = 1 << 8,      /* calls wait while an alt is parked; see alt.c */
+  ACTOR_LIMITED = 1 << 9,      /* it has extra->limit */
+  ACTOR_CAPPED = 1 << 10,      /* so many behaviours are parked that its mailbox is shut */
+  ACTOR_JAMMED = 1 << 11,      /* noh__jam_clear is due before it runs again */
+  ACTOR_LOOPING = 1 << 12,     /* nothing of it runs until the loops in extra->loops have ended */
+  ACTOR_REGION_USED = 1 << 13, /* its region is looked at when this step ends; see collector.c */
+  ACTOR_REGION_WATCHED = 1 << 14, /* and when every other does */
+
+  ACTOR_SHUT = ACTOR_HELD | ACTOR_CAPPED
 };
 
-enum {
-  ACTOR_REGION_USED = 1 << 16,   /* its region is looked at when this step ends; see collector.c */
-  ACTOR_REGION_WATCHED = 1 << 17 /* and when every other does */
-};
-
-/* What few actors need. The runner's, but for `name`, which is constant. */
+/* What few actors need. The runner's, but for `name` and `limit`, which are constant, and
+ * `failure`, which is constant once the actor is seen to have ended. */
 struct actor_extra {
   struct buffer *name;
   struct buffer *failure; /* its reason, if it failed */
@@ -33,13 +37,15 @@ struct actor_extra {
   uint64_t holder; /* the family that holds, and how many of its awaits do */
   size_t holds;
   struct link held_ready;  /* watches of other families, to be resumed after the hold */
-  struct message *backlog; /* taken from the mailbox during a hold */
+  struct message *backlog; /* taken from the mailbox while it was shut */
   struct message *backlog_last;
 
-  struct link loops;       /* awaited parallel loops; see par/later.c */
-  struct link after_loops; /* watches that became ready meanwhile */
+  struct link loops;           /* awaited parallel loops; see par/later.c */
+  struct link after_loops;     /* watches that became ready meanwhile */
   struct collector *collector; /* made on first use */
   size_t heap_limit;
+  struct ports *ports;
+  struct limit *limit;
 };
 
 struct noh_actor {
@@ -47,7 +53,7 @@ struct noh_actor {
    * second; that is how all living actors are found. */
   _Alignas(NOH_MAX_ALIGN) struct record *records; /* the runner's: behaviours that have a frame */
   uint32_t flags;
-  uint32_t away; /* the runner's: its requests, alarms and yields that have yet to come back */
+  uint32_t away; /* the runner's: its requests, alarms and the like that have yet to come back */
 
   struct mailbox mailbox;
   _Atomic(struct alarm *) alarms; /* fired; a second way in, past the backlog */
@@ -56,7 +62,8 @@ struct noh_actor {
   /* Constant. A plain thread's stand-in (host.c) has no runtime and no type. */
   noh_runtime *runtime;
   const noh_actor_type *type;
-  uint64_t number; /* unique in its runtime, and never an address */
+  uint64_t number : 63; /* unique in its runtime, and never an address */
+  bool gated : 1;       /* no send may take the direct path: it is limited, or a stand-in */
 
   /* Made by the runner. Atomic, as any holder of a handle may read the name in it. */
   _Atomic(struct actor_extra *) extra;

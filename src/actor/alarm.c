@@ -31,10 +31,10 @@ static void fire(struct timer *timer) {
   post(alarm->actor, &alarm->message);
 }
 
-uint64_t noh__alarm_deadline(const noh_future *future, noh_duration duration) {
+uint64_t noh__alarm_deadline(const noh_actor *owner, noh_duration duration) {
   if (duration == NOH_FOREVER)
     return OS_NEVER;
-  const noh_runtime *runtime = future->owner->runtime;
+  const noh_runtime *runtime = owner->runtime;
   uint64_t now = runtime ? sched_now(&runtime->sched) : noh__os_now();
   return duration > 0 ? now + (uint64_t)duration : now;
 }
@@ -67,7 +67,7 @@ void noh__alarm_set(noh_future *future, uint64_t deadline, bool limit) {
 
 noh_future *noh__background_sleep(struct step *step, noh_duration duration) {
   struct sleep *sleep = (struct sleep *)noh__future_settled(step, NOH_PENDING);
-  sleep->until = noh__alarm_deadline(&sleep->future, duration);
+  sleep->until = noh__alarm_deadline(step->actor, duration);
   alarm_set(&sleep->future, sleep->until, false, true);
   return &sleep->future;
 }
@@ -95,7 +95,7 @@ static void arrive(struct step *step, struct alarm *alarm) {
   if (future) {
     alarm->future = NULL;
     future->alarm = NULL;
-    noh__future_complete(step, future, alarm->limit ? NOH_TIMED_OUT : NOH_OK);
+    noh__future_abort(step, future, alarm->limit ? NOH_TIMED_OUT : NOH_OK);
   }
   if (alarm->half_back)
     alarm_free(alarm);

@@ -1,6 +1,8 @@
 #include "actor/call.h"
 
 #include "actor/collector.h"
+#include "actor/limit.h"
+#include "actor/port.h"
 #include "base/hooks.h"
 
 #include <string.h>
@@ -18,6 +20,11 @@ static uint64_t family_of(struct step *step, struct call *call) {
 }
 
 static size_t frame_size(const noh_type *frame_type) { return frame_type ? frame_type->size : 0; }
+
+static bool counts_as_parked(const noh_actor *actor, struct message *message) {
+  return (actor->flags & ACTOR_LIMITED) &&
+         !(message->behaviour->flags && request_of(message)->future.kind == FUTURE_HELPER);
+}
 
 struct record *noh__record_new(struct step *step, const noh_type *frame_type) {
   noh_actor *actor = step->actor;
@@ -39,6 +46,8 @@ struct record *noh__record_new(struct step *step, const noh_type *frame_type) {
   if (record->next)
     record->next->link_to_this = &record->next;
   actor->records = call->record = record;
+  if (UNLIKELY(counts_as_parked(actor, record->message)))
+    noh__limit_count_parked(actor, true);
   return record;
 }
 
@@ -46,6 +55,10 @@ static void record_destroy(struct step *step, struct record *record) {
   *record->link_to_this = record->next;
   if (record->next)
     record->next->link_to_this = record->link_to_this;
+  if (UNLIKELY(counts_as_parked(step->actor, record->message)))
+    noh__limit_count_parked(step->actor, false);
+  if (record->alt)
+    noh__alt_destroy(step, record->alt);
   watch_stop(step, &record->watch);
   if (record->frame_type)
     fields_release(record->frame_type, record->frame);
@@ -113,22 +126,9 @@ void noh__record_resume(struct step *step, struct watch *watch) {
     record->holding = false;
   }
   collector_note_step(step->actor);
+  if (UNLIKELY(step->actor->flags & ACTOR_JAMMED))
+    noh__jam_clear(step);
   record_run(step, record);
-}
-
-static struct step *calling_step(const char *what) {
-  struct step *step = noh__thread.step;
-  if (UNLIKELY(!step || !step->call))
-    noh_panic("%s is only for a behaviour or an async helper, not for an init, a finalizer, a pass "
-              "of a parallel loop or a plain thread",
-              what);
-  return step;
-}
-
-static struct record *calling_record(struct step *step) {
-  if (UNLIKELY(!step->call->record))
-    noh_panic("an await needs a frame: call noh_frame_get first");
-  return step->call->record;
 }
 
 static NEVER_INLINE noh_frame frame_new(struct step *step, const noh_type *type) {
@@ -161,10 +161,10 @@ static NEVER_INLINE bool await_slowly(struct step *step, noh_future *future,
   record->site = site;
   watch_start(&record->watch, future);
   bool parks = future->status == NOH_PENDING;
-  if (last && parks)
+  if (last)
     future_release(step, last);
-  else if (last) /* the step goes on, and with it what was borrowed from that future */
-    borrow_push(&noh__borrows.kept, NOH_KIND_FUTURE, last);
+  if (!parks && !step->call->caller) /* so that a loop of such awaits does not pile borrows up */
+    step_release_borrows(step);
   if (parks && (site->flags & NOH_SITE_HOLDING))
     hold_begin(step->actor, record);
   step->call->parked = parks;
@@ -172,15 +172,11 @@ static NEVER_INLINE bool await_slowly(struct step *step, noh_future *future,
 }
 
 bool noh_await(noh_future *future, const noh_await_site *site) {
-  struct step *step = calling_step("an await");
+  struct step *step = awaiting_step();
   struct call *call = step->call;
-  struct record *record = calling_record(step);
+  struct record *record = call->record;
   if (UNLIKELY(!future || future->owner != step->actor))
     noh__future_misused(future);
-  if (UNLIKELY(call->parked))
-    noh_panic("a parked behaviour must return at once");
-  if (UNLIKELY(borrows_in_scope()))
-    noh_panic("an await cannot stand inside an open scope");
   if (future->status != NOH_PENDING || site->flags != 0 || !take_borrow(call, future))
     return await_slowly(step, future, site);
   noh_future *last = record->watch.future;
@@ -209,13 +205,7 @@ void noh_answer(const void *value) {
     return;
   if (UNLIKELY(request->has_value))
     noh_panic("a request has one answer");
-  const noh_behaviour *behaviour = request->message.behaviour;
-  if (behaviour->answer.size != sizeof(uint64_t) || !answer_is_plain(behaviour)) {
-    noh__request_set_value(request, value);
-    return;
-  }
-  request->has_value = true;
-  memcpy(request_answer(request), value, sizeof(uint64_t));
+  request_set_value(request, value);
 }
 
 noh_reply *noh_defer(void) {

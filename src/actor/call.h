@@ -14,6 +14,7 @@ struct record {
   const noh_type *frame_type; /* NULL if the record was made only to be destroyed */
   const noh_await_site *site; /* NULL before the first await */
   uint64_t family;            /* a behaviour and the helpers under it, which a hold lets run */
+  struct alt *alt;            /* NULL before the first alt */
   bool holding;
   _Alignas(NOH_MAX_ALIGN) unsigned char frame[];
 };
@@ -46,6 +47,32 @@ static inline void message_end(struct message *message, noh_status outcome, stru
   if (UNLIKELY(reason))
     noh__buffer_release(reason);
   pool_free(message, tell_size(behaviour));
+}
+
+static inline struct step *calling_step(const char *what) {
+  struct step *step = noh__thread.step;
+  if (UNLIKELY(!step || !step->call))
+    noh_panic("%s is only for a behaviour or an async helper, not for an init, a finalizer, a pass "
+              "of a parallel loop or a plain thread",
+              what);
+  return step;
+}
+
+static inline struct record *calling_record(struct step *step) {
+  if (UNLIKELY(!step->call->record))
+    noh_panic("an await needs a frame: call noh_frame_get first");
+  return step->call->record;
+}
+
+/* Panics unless the running call may await. */
+static ALWAYS_INLINE struct step *awaiting_step(void) {
+  struct step *step = calling_step("an await");
+  calling_record(step);
+  if (UNLIKELY(step->call->parked))
+    noh_panic("a parked behaviour must return at once");
+  if (UNLIKELY(borrows_in_scope()))
+    noh_panic("an await cannot stand inside an open scope");
+  return step;
 }
 
 static ALWAYS_INLINE void call_check_scopes(struct step *step, struct call *call) {

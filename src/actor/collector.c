@@ -30,7 +30,7 @@ static void on_idle(struct step *step, struct watch *watch);
 static struct collector *collector_new(noh_actor *actor) {
   struct actor_extra *extra = noh__actor_need_extra(actor);
   struct collector *collector = pool_alloc(sizeof *collector);
-  uint64_t payer = actor->runtime->serial << 48 | actor->number;
+  uint64_t payer = actor->runtime->serial << 48 | (uint64_t)actor->number;
   noh__region_init(&collector->region, actor_state(actor), payer, extra->heap_limit);
   collector->idle = (struct watch){.notify = on_idle};
   return extra->collector = collector;

@@ -11,8 +11,8 @@ enum { MAX_LINE = 1024 };
 
 void noh__actor_describe(const noh_actor *actor, char *text, size_t size) {
   const char *name = noh_actor_name(actor);
-  (void)snprintf(text, size, "%s #%" PRIu64 "%s%.100s%s", actor->type->state.name, actor->number,
-                 *name ? " \"" : "", name, *name ? "\"" : "");
+  (void)snprintf(text, size, "%s #%" PRIu64 "%s%.100s%s", actor->type->state.name,
+                 (uint64_t)actor->number, *name ? " \"" : "", name, *name ? "\"" : "");
 }
 
 void noh__refuse_in_pass(const char *what) {

@@ -1,9 +1,9 @@
-/* A worker's loop, with quick paths for a tell, a request and an answer to an actor that has no
- * flag to attend to. All else goes to turn.c, which could serve these too.
+/* A worker's loop, with quick paths for a tell, a request, a call and an answer to an actor that
+ * has no flag to attend to. All else goes to turn.c, which could serve these too.
  *
  * The worker's step is its thread's outermost, so whatever the thread has borrowed is the step's.
  */
-#include "actor/call.h"
+#include "actor/port.h"
 
 static bool is_plain(const noh_actor *actor) {
   return (actor->flags | ACTOR_ORPHAN) == (ACTOR_ALIVE | ACTOR_ORPHAN);
@@ -94,11 +94,13 @@ static NEVER_INLINE enum progress dispatch_request(struct step *step, struct wor
   if (UNLIKELY(request->outcome == NOH_PENDING && request_is_unwanted(request)))
     return noh__turn_advance(step, false);
   mailbox_remove(&actor->mailbox, &request->message, 0);
-  if (request->outcome == NOH_PENDING) {
+  if (request->outcome != NOH_PENDING) {
+    take_answer(step, request);
+  } else if (request->message.behaviour->flags == PORT_FLAGS) {
+    noh__call_file(actor, request);
+  } else {
     counter_add(&worker->messages, 1);
     run_request(step, request);
-  } else {
-    take_answer(step, request);
   }
   finish(step, actor);
   bool idle = actor->flags == ACTOR_ALIVE && !mailbox_peek(&actor->mailbox) &&
@@ -116,7 +118,7 @@ static ALWAYS_INLINE enum progress dispatch(struct step *step, struct worker *wo
     counter_add(&worker->messages, 1);
     return run_tell(step, actor, call, message);
   }
-  if (flags == NOH_BEHAVIOUR_ANSWERS)
+  if (flags & NOH_BEHAVIOUR_ANSWERS)
     return dispatch_request(step, worker, request_of(message));
   return flags == SYSTEM_NOTICE ? noh__turn_take_notice(step, message)
                                 : noh__turn_advance(step, false);

@@ -1,6 +1,7 @@
 /* How an actor ends: by losing its last handle, by stopping, by failing, or at shutdown. */
-#include "actor/call.h"
 #include "actor/collector.h"
+#include "actor/limit.h"
+#include "actor/port.h"
 
 #include "base/hooks.h"
 #include "value/value.h"
@@ -31,12 +32,17 @@ void noh__actor_end(struct step *step, bool finalize) {
   INVARIANT(actor_alive(actor) && !step->call);
   actor->flags &= ~(uint32_t)(ACTOR_ALIVE | ACTOR_STOPPING);
   noh__counts_mark_ended(actor);
+  if (UNLIKELY(actor->flags & ACTOR_LIMITED))
+    noh__limit_end(step);
+  step->abandoning = true;
   if (UNLIKELY(borrows_since(&step->borrows) || noh__borrows.depth != step->borrows.depth))
     noh__borrows_end(&step->borrows);
   if (finalize && actor->type->finalize) {
     step->failure_owned = false;
+    step->abandoning = false;
     (void)noh__step_guard(step, run_finalizer, NULL);
     noh__borrows_end(&step->borrows);
+    step->abandoning = true;
   }
   tally(actor->runtime, TALLY_FINALIZED);
   fields_release(&actor->type->state, actor_state(actor));
@@ -44,6 +50,9 @@ void noh__actor_end(struct step *step, bool finalize) {
     noh__record_abandon(step, actor->records);
   if (UNLIKELY(actor_extra(actor)) && actor_extra(actor)->collector)
     noh__collector_end(step);
+  step->abandoning = false;
+  if (UNLIKELY(ports_of(actor)))
+    noh__ports_end(actor);
   if (actor->flags & ACTOR_HELD)
     noh__hold_end(step);
   step_finish(step);
@@ -89,6 +98,7 @@ void noh__fail(struct buffer *reason, const char *detail) {
     noh__actor_need_extra(step->actor)->failure = reason;
   else
     noh__buffer_release(reason); /* in the finalizer: the actor's fate is already settled */
+  noh__offers_abandon(step);
   /* The calls' stack frames are about to go. As records they are destroyed with the actor. */
   for (; step->call; step->call = step->call->caller)
     if (!step->call->record)

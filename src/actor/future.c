@@ -1,5 +1,6 @@
 /* The life of a future: completing it, reading it and destroying it. */
-#include "actor/call.h"
+#include "actor/limit.h"
+#include "actor/port.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -33,10 +34,31 @@ void noh__future_complete(struct step *step, noh_future *future, noh_status stat
   INVARIANT(future->status == NOH_PENDING && status != NOH_PENDING);
   future->status = (uint8_t)status;
   list_splice(&step->ready, &future->watches);
-  if (future->kind == FUTURE_REQUEST && future->away) /* Relaxed: a hint that it may miss. */
-    atomic_store_explicit(&((struct request *)future)->unwanted, true, memory_order_relaxed);
   if (UNLIKELY(future->alarm || future->abroad || future->kind >= FUTURE_ALL))
     detach(step, future);
+}
+
+static bool is_port_call(const noh_future *future) {
+  return future->kind == FUTURE_REQUEST &&
+         ((const struct request *)future)->message.behaviour->flags == PORT_FLAGS;
+}
+
+/* For a pending future. */
+static bool call_off(noh_future *future) {
+  if (future->kind == FUTURE_ROOM)
+    return noh__waiter_withdraw((struct waiter *)future);
+  if (is_port_call(future))
+    return noh__call_withdraw((struct request *)future);
+  if (future->kind == FUTURE_REQUEST) /* Relaxed: a hint that the callee may miss. */
+    atomic_store_explicit(&((struct request *)future)->claim, CLAIM_UNWANTED, memory_order_relaxed);
+  return true;
+}
+
+bool noh__future_abort(struct step *step, noh_future *future, noh_status status) {
+  if (!call_off(future))
+    return false;
+  noh__future_complete(step, future, status);
+  return true;
 }
 
 static void destroy(struct step *step, noh_future *future) {
@@ -48,8 +70,11 @@ static void destroy(struct step *step, noh_future *future) {
   case FUTURE_SLEEP:
     pool_free(future, sizeof(struct sleep));
     break;
-  case FUTURE_YIELD:
-    pool_free(future, sizeof(struct yield));
+  case FUTURE_ROOM:
+    noh__waiter_free((struct waiter *)future);
+    break;
+  case FUTURE_MARKER:
+    pool_free(future, sizeof(struct marker));
     break;
   case FUTURE_ALL:
   case FUTURE_ANY:
@@ -67,6 +92,8 @@ static void destroy(struct step *step, noh_future *future) {
 
 static NEVER_INLINE void discard(struct step *step, noh_future *future) {
   if (future->away) {
+    if (step->abandoning && future->status == NOH_PENDING && is_port_call(future))
+      noh__call_withdraw((struct request *)future);
     detach(step, future);
     return;
   }
@@ -96,12 +123,12 @@ void noh__future_unused(struct step *step, noh_future *future) {
 
 void noh__future_return(struct step *step, noh_future *future, noh_status outcome) {
   future->away = false;
-  step->actor->away--;
+  step->actor->away -= future->kind != FUTURE_HELPER;
   if (future->count == 0)
     noh__future_unused(step, future);
   else if (LIKELY(future->status == NOH_PENDING))
     noh__future_complete(step, future, outcome);
-  else if (future->kind != FUTURE_YIELD) /* a late answer goes now, not with the future */
+  else if (future->kind <= FUTURE_HELPER) /* a late answer goes now, not with the future */
     noh__request_drop_outcome((struct request *)future);
 }
 
@@ -112,25 +139,32 @@ noh_future *noh__future_settled(struct step *step, noh_status status) {
   return future;
 }
 
-noh_future *noh_after(noh_duration duration) {
-  noh_future *future = noh__future_settled(owner_step(), NOH_PENDING);
-  struct sleep *sleep = (struct sleep *)future;
-  sleep->until = noh__alarm_deadline(future, duration);
-  noh__alarm_set(future, sleep->until, false);
+noh_future *noh__sleep_until(struct step *step, uint64_t deadline) {
+  noh_future *future = noh__future_settled(step, NOH_PENDING);
+  ((struct sleep *)future)->until = deadline;
+  noh__alarm_set(future, deadline, false);
   return future;
 }
 
-noh_future *noh_yield(void) {
-  static const noh_behaviour behaviour = {.flags = SYSTEM_YIELD};
-  noh_actor *actor = owner_step()->actor;
-  struct yield *yield = pool_alloc(sizeof *yield);
-  future_init(&yield->future, actor, FUTURE_YIELD);
-  future_leave(&yield->future);
-  yield->message.behaviour = &behaviour;
-  actor->flags |= ACTOR_YIELDED;
-  post(actor, &yield->message);
-  return &yield->future;
+noh_future *noh_after(noh_duration duration) {
+  struct step *step = owner_step();
+  return noh__sleep_until(step, noh__alarm_deadline(step->actor, duration));
 }
+
+noh_future *noh__marker_new(struct step *step, bool yields) {
+  static const noh_behaviour behaviour = {.flags = SYSTEM_MARKER};
+  struct marker *marker = pool_alloc(sizeof *marker);
+  future_init(&marker->future, step->actor, FUTURE_MARKER);
+  future_leave(&marker->future);
+  marker->family = step->call ? step->call->family : 0;
+  marker->message.behaviour = &behaviour;
+  if (yields)
+    step->actor->flags |= ACTOR_YIELDED;
+  post(step->actor, &marker->message);
+  return &marker->future;
+}
+
+noh_future *noh_yield(void) { return noh__marker_new(owner_step(), true); }
 
 noh_future *noh_future_within(noh_future *future, noh_duration limit) {
   future_step(future);
@@ -138,7 +172,7 @@ noh_future *noh_future_within(noh_future *future, noh_duration limit) {
     return future;
   if (future->alarm)
     noh__alarm_clear(future);
-  uint64_t deadline = noh__alarm_deadline(future, limit);
+  uint64_t deadline = noh__alarm_deadline(future->owner, limit);
   uint64_t until = future->kind == FUTURE_SLEEP ? ((struct sleep *)future)->until : OS_NEVER;
   noh__alarm_set(future, deadline < until ? deadline : until, deadline < until);
   return future;
@@ -146,10 +180,7 @@ noh_future *noh_future_within(noh_future *future, noh_duration limit) {
 
 bool noh_future_cancel(noh_future *future) {
   struct step *step = future_step(future);
-  if (future->status != NOH_PENDING)
-    return false;
-  noh__future_complete(step, future, NOH_CANCELLED);
-  return true;
+  return future->status == NOH_PENDING && noh__future_abort(step, future, NOH_CANCELLED);
 }
 
 noh_status noh_future_status(const noh_future *future) {
@@ -174,9 +205,11 @@ static bool is_request(const noh_future *future) { return future->kind <= FUTURE
 
 static struct buffer *reason_of(const noh_future *future) {
   future = noh__future_source(future);
-  return future->status == NOH_FAILED && is_request(future)
-             ? ((const struct request *)future)->reason
-             : NULL;
+  if (future->away) /* it was completed early, or not at all */
+    return NULL;
+  if (future->kind == FUTURE_ROOM)
+    return ((const struct waiter *)future)->reason;
+  return is_request(future) ? ((const struct request *)future)->reason : NULL;
 }
 
 const char *noh_future_reason(const noh_future *future) {

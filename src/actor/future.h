@@ -1,15 +1,19 @@
 /* Futures. All of one belongs to its owner's runner, so nothing here is atomic but a request's
- * `unwanted`. While a request is away, the parts marked as the callee's go with it. */
+ * `claim`. While a request is away, the parts marked as the callee's go with it. */
 #ifndef NOH_ACTOR_FUTURE_H
 #define NOH_ACTOR_FUTURE_H
 
+#include "actor/entries.h"
 #include "actor/send.h"
+
+#include <string.h>
 
 enum future_kind {
   FUTURE_REQUEST, /* struct request */
   FUTURE_HELPER,  /* struct request, which stays in its actor */
   FUTURE_SLEEP,   /* struct sleep; also one that is born complete */
-  FUTURE_YIELD,   /* struct yield */
+  FUTURE_MARKER,  /* struct marker */
+  FUTURE_ROOM,    /* struct waiter */
   FUTURE_ALL,     /* struct combination */
   FUTURE_ANY,     /* struct combination */
   FUTURE_NEXT     /* struct taker */
@@ -37,17 +41,31 @@ struct request {
   uint8_t outcome;       /* the callee's: NOH_PENDING on the way there */
   bool has_value;        /* the callee's */
   bool rooted;           /* a helper's answer that the collector traces */
-  _Atomic bool unwanted; /* the callee need not begin it */
+  _Atomic uint8_t claim;
+
+  /* For a call on a port; see port.h. */
+  struct entry entry; /* the callee's */
+  void
+      *target; /* the actor, or one past a dynamic port, which is counted until the call is taken */
+
   struct message message;
 }; /* The arguments follow, and then the answer. */
+
+enum claim {
+  CLAIM_NONE,
+  CLAIM_UNWANTED, /* the callee need not begin it, and must not accept it */
+  CLAIM_TAKEN
+};
 
 struct sleep {
   noh_future future;
   uint64_t until;
 };
 
-struct yield {
+/* Completes when the messages before it in its own actor's mailbox have begun. */
+struct marker {
   noh_future future;
+  uint64_t family;
   struct message message;
 };
 
@@ -87,7 +105,18 @@ static inline bool request_is_answered(const struct request *request) {
 
 static inline bool request_is_unwanted(const struct request *request) {
   /* Relaxed: a cancellation that is missed here counts as one that came after the beginning. */
-  return atomic_load_explicit(&request->unwanted, memory_order_relaxed);
+  return atomic_load_explicit(&request->claim, memory_order_relaxed) == CLAIM_UNWANTED;
+}
+
+enum { PORT_FLAGS = NOH_BEHAVIOUR_ANSWERS | NOH_BEHAVIOUR_PORT };
+
+static inline bool is_on_its_way(struct message *message, uint32_t flags) {
+  return message->behaviour->flags == flags && request_of(message)->outcome == NOH_PENDING;
+}
+
+/* Whether it is a tell or an ask on the way to its actor. */
+static inline bool begins_behaviour(struct message *message) {
+  return message->behaviour->flags == 0 || is_on_its_way(message, NOH_BEHAVIOUR_ANSWERS);
 }
 
 static inline void request_clear(struct request *request) {
@@ -95,7 +124,7 @@ static inline void request_clear(struct request *request) {
   request->outcome = NOH_PENDING;
   request->has_value = false;
   request->rooted = false;
-  atomic_init(&request->unwanted, false);
+  atomic_init(&request->claim, CLAIM_NONE);
 }
 
 /* Starts a pending future, borrowed by the running step. */
@@ -110,9 +139,10 @@ static ALWAYS_INLINE void future_init(noh_future *future, noh_actor *owner, enum
   };
 }
 
+/* A helper stays in its actor, whose `away` counts only what can come back from elsewhere. */
 static inline void future_leave(noh_future *future) {
   future->away = true;
-  if (UNLIKELY(++future->owner->away == 0))
+  if (future->kind != FUTURE_HELPER && UNLIKELY(++future->owner->away == 0))
     noh_panic("one actor or thread has 2^32 requests outstanding");
 }
 
@@ -128,13 +158,20 @@ _Noreturn void noh__future_misused(const noh_future *future);
 /* Completes a pending future. */
 void noh__future_complete(struct step *step, noh_future *future, noh_status status);
 
+/* Completes a pending future early. Returns false, and leaves it pending, if it is too late to call
+ * off what it stands for. */
+bool noh__future_abort(struct step *step, noh_future *future, noh_status status);
+
 /* For a future whose count has reached 0. */
 void noh__future_unused(struct step *step, noh_future *future);
 
 /* Its message has come back, with that outcome. */
 void noh__future_return(struct step *step, noh_future *future, noh_status outcome);
 
+/* All three are borrowed. If it `yields`, the actor's turn ends with this step. */
 noh_future *noh__future_settled(struct step *step, noh_status status);
+noh_future *noh__sleep_until(struct step *step, uint64_t deadline);
+noh_future *noh__marker_new(struct step *step, bool yields);
 
 /* The future whose own outcome a complete `future` shows: itself, or the member that it stands
  * for. */
@@ -180,8 +217,23 @@ static inline void notify_next(struct step *step) {
 
 /* request.c */
 
-/* Keeps *value as the answer. */
+/* Makes the message's future, for a request that is about to be sent. */
+struct request *noh__request_start(void *args, noh_actor *to);
+
+void noh__future_hold_if_abroad(noh_future *future, const noh_actor *to);
+
 void noh__request_set_value(struct request *request, const void *value);
+
+/* Keeps *value as the answer. */
+static ALWAYS_INLINE void request_set_value(struct request *request, const void *value) {
+  const noh_behaviour *behaviour = request->message.behaviour;
+  if (behaviour->answer.size != sizeof(uint64_t) || !answer_is_plain(behaviour)) {
+    noh__request_set_value(request, value);
+    return;
+  }
+  request->has_value = true;
+  memcpy(request_answer(request), value, sizeof(uint64_t));
+}
 
 /* Sends the request back to its asker, and takes the count on `reason`. */
 void noh__request_send_back(struct request *request, noh_status outcome, struct buffer *reason);
@@ -192,8 +244,8 @@ void noh__request_free(struct request *request);
 
 /* alarm.c */
 
-/* `duration` from now on the clock of the future's owner; OS_NEVER for NOH_FOREVER. */
-uint64_t noh__alarm_deadline(const noh_future *future, noh_duration duration);
+/* `duration` from now on the clock of a future's owner; OS_NEVER for NOH_FOREVER. */
+uint64_t noh__alarm_deadline(const noh_actor *owner, noh_duration duration);
 
 /* An alarm completes its future with NOH_OK, or if it is a `limit` with NOH_TIMED_OUT. */
 void noh__alarm_set(noh_future *future, uint64_t deadline, bool limit);

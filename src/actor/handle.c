@@ -80,9 +80,9 @@ bool noh__weak_upgrade(noh_actor *actor) {
 }
 
 void noh__counts_mark_ended(noh_actor *actor) {
-  /* Relaxed: an upgrade that is refused learns nothing else. */
+  /* [counts] release: publishes the actor's fate to whoever is refused an upgrade. */
   if (!(load_counts(actor) & ENDED))
-    atomic_fetch_or_explicit(&actor->counts, ENDED, memory_order_relaxed);
+    atomic_fetch_or_explicit(&actor->counts, ENDED, memory_order_release);
 }
 
 bool noh__orphan_is_alone(noh_actor *actor) {
@@ -106,9 +106,9 @@ bool noh__orphan_seal(noh_actor *actor) {
   if (!change_counts(actor, &counts, counts | SEALING))
     return false;
   bool empty = mailbox_empty(&actor->mailbox);
-  /* Relaxed: as in noh__counts_mark_ended. */
+  /* [counts] release: as in noh__counts_mark_ended. */
   atomic_fetch_xor_explicit(&actor->counts, empty ? SEALING | ENDED : SEALING,
-                            memory_order_relaxed);
+                            memory_order_release);
   return empty;
 }
 
@@ -148,6 +148,6 @@ int noh_actor_compare(const noh_actor *a, const noh_actor *b) {
 
 uint64_t noh_actor_hash(const noh_actor *actor) {
   /* Multiplying by 2^64 over the golden ratio spreads neighbours; folding serves the low bits. */
-  uint64_t spread = actor ? actor->number * 0x9e3779b97f4a7c15U : 0;
+  uint64_t spread = actor ? (uint64_t)actor->number * 0x9e3779b97f4a7c15U : 0;
   return spread ^ (spread >> 32);
 }

@@ -67,6 +67,7 @@ struct step *noh__host_step_as_is(void) {
     noh__thread_enrol();
     struct host *host = noh__calloc(sizeof *host);
     host->actor.flags = ACTOR_ALIVE;
+    host->actor.gated = true;
     host->step.actor = &host->actor;
     host->spins = noh__os_cpu_count() > 1;
     list_init(&host->step.ready);

@@ -1,6 +1,7 @@
 /* Counting each kind of reference, for the value layer. */
 #include "actor/address.h"
-#include "actor/future.h"
+#include "actor/port.h"
+#include "actor/stream.h"
 #include "base/hooks.h"
 #include "gc/block.h"
 #include "value/value.h"
@@ -40,6 +41,15 @@ void noh__ref_retain(noh_kind kind, void *ref) {
   case NOH_KIND_RC:
     block_retain(ref);
     break;
+  case NOH_KIND_PORT:
+    noh__port_retain(ref);
+    break;
+  case NOH_KIND_PORT_SET:
+    ((noh_port_set *)ref)->count++;
+    break;
+  case NOH_KIND_STREAM:
+    noh__stream_end_retain(ref);
+    break;
   default:
     noh_panic("a descriptor names the unknown kind %d", (int)kind);
   }
@@ -78,6 +88,15 @@ void noh__ref_release(noh_kind kind, void *ref) {
     break;
   case NOH_KIND_STRUCT:
     noh__remains_destroy(ref);
+    break;
+  case NOH_KIND_PORT:
+    noh__port_release(ref);
+    break;
+  case NOH_KIND_PORT_SET:
+    noh__set_release(ref);
+    break;
+  case NOH_KIND_STREAM:
+    noh__stream_end_release(ref);
     break;
   default:
     noh_panic("a descriptor names the unknown kind %d", (int)kind);

@@ -20,7 +20,7 @@ static ALWAYS_INLINE struct request *request_start(struct step *step, void *args
 }
 
 /* An actor that waits on another runtime is not deadlocked, though its own has nothing to do. */
-static void hold_if_abroad(noh_future *future, const noh_actor *to) {
+void noh__future_hold_if_abroad(noh_future *future, const noh_actor *to) {
   noh_runtime *home = future->owner->runtime;
   if (!home || !to || to->runtime == home)
     return;
@@ -29,13 +29,16 @@ static void hold_if_abroad(noh_future *future, const noh_actor *to) {
   atomic_fetch_add_explicit(&home->abroad, 1, memory_order_relaxed);
 }
 
-static NEVER_INLINE noh_future *ask_slowly(noh_actor *to, void *args) {
+struct request *noh__request_start(void *args, noh_actor *to) {
   struct request *request = request_start(owner_step(), args, FUTURE_REQUEST);
-  hold_if_abroad(&request->future, to);
-  if (to && is_direct(to))
-    post_directly(to, &request->message);
-  else
-    noh__send_indirectly(to, &request->message);
+  request->target = to;
+  noh__future_hold_if_abroad(&request->future, to);
+  return request;
+}
+
+static NEVER_INLINE noh_future *ask_slowly(noh_actor *to, void *args) {
+  struct request *request = noh__request_start(args, to);
+  send_checked(to, &request->message);
   return &request->future;
 }
 
@@ -44,10 +47,11 @@ noh_future *noh_ask(noh_actor *to, void *args) {
   struct step *step = noh__thread.step;
   const noh_behaviour *behaviour = message_of(args)->behaviour;
   if (UNLIKELY(!to || !is_direct(to) || !step || to->runtime != step->actor->runtime ||
-               behaviour->flags != NOH_BEHAVIOUR_ANSWERS || behaviour->args.traits != 0 ||
+               !(behaviour->flags & NOH_BEHAVIOUR_ANSWERS) || behaviour->args.traits != 0 ||
                noh__borrows.made.count == noh__borrows.made.capacity))
     return ask_slowly(to, args);
   struct request *request = request_start(step, args, FUTURE_REQUEST);
+  request->target = to;
   post_directly(to, &request->message);
   return &request->future;
 }

@@ -3,6 +3,7 @@
 #define NOH_ACTOR_RUNTIME_H
 
 #include "actor/actor.h"
+#include "base/isaac.h"
 #include "mem/cache.h"
 #include "sched/scheduler.h"
 
@@ -12,6 +13,9 @@ enum tally {
   TALLY_FINALIZED,
   TALLY_DROPPED,
   TALLY_FAILURES,
+  TALLY_CALLS,
+  TALLY_REFUSED,
+  TALLY_OVERSHOOTS,
   TALLIES
 };
 
@@ -20,7 +24,8 @@ struct station {
   _Alignas(CACHE_LINE) _Atomic uint64_t tallies[TALLIES];
   noh_runtime *runtime;
   struct worker *worker;
-  uint64_t families; /* the last that it named; see struct record */
+  uint64_t families;       /* the last that it named; see struct record */
+  struct isaac *generator; /* made on first use */
   os_thread *thread;
   struct cache actors;
 };

@@ -1,7 +1,6 @@
 #include "actor/send.h"
 
-#include "actor/future.h"
-#include "value/value.h"
+#include "actor/limit.h"
 
 THREAD_LOCAL struct thread noh__thread;
 
@@ -43,16 +42,24 @@ void noh__deliver(noh_actor *to, struct message *message) {
     noh__activate(to, marks & MAILBOX_FRESH);
 }
 
-void noh__post_indirectly(noh_actor *to, struct message *message) {
+void noh__post_admitted(noh_actor *to, struct message *message) {
   noh_runtime *runtime = to->runtime;
-  if (runtime && runtime_inherited(runtime))
-    return; /* the child of a fork may let its parent's handles go; nobody is left to hear it */
-  if (gathering() && message->behaviour->flags < SYSTEM_NOTICE)
-    noh__outbox_add(noh__thread.pass->outbox, to, message);
-  else if (runtime && runtime->sched.seam)
+  if (runtime && runtime->sched.seam)
     runtime->sched.seam->post(runtime->sched.seam, to, message);
   else
     noh__deliver(to, message);
+}
+
+void noh__post_indirectly(noh_actor *to, struct message *message) {
+  if (to->runtime && runtime_inherited(to->runtime))
+    return; /* the child of a fork may let its parent's handles go; nobody is left to hear it */
+  if (gathering() && message->behaviour->flags == PORT_FLAGS) /* it could be withdrawn too soon */
+    noh_panic("the port %s cannot be called while a parallel loop gathers its sends",
+              message->behaviour->args.name);
+  if (gathering() && message->behaviour->flags < SYSTEM_NOTICE)
+    noh__outbox_add(noh__thread.pass->outbox, to, message);
+  else if (!to->gated || !begins_behaviour(message) || noh__offer_admit(to, message))
+    noh__post_admitted(to, message);
 }
 
 void noh__send_indirectly(noh_actor *to, struct message *message) {
@@ -70,8 +77,9 @@ void noh__send_indirectly(noh_actor *to, struct message *message) {
 void noh__post_bare(noh_actor *to, unsigned kind) {
   static const noh_behaviour notice = {.flags = SYSTEM_NOTICE};
   static const noh_behaviour nudge = {.flags = SYSTEM_NUDGE};
+  static const noh_behaviour vacancy = {.flags = SYSTEM_VACANCY};
   struct message *message = pool_alloc(sizeof *message);
-  message->behaviour = kind == SYSTEM_NOTICE ? &notice : &nudge;
+  message->behaviour = kind == SYSTEM_NOTICE ? &notice : kind == SYSTEM_NUDGE ? &nudge : &vacancy;
   post(to, message);
 }
 
@@ -110,10 +118,7 @@ static NEVER_INLINE void send_slowly(noh_actor *to, struct message *message) {
   if (behaviour->flags & NOH_BEHAVIOUR_ANSWERS)
     noh_panic("%s answers: pass its message to noh_ask, not noh_send", behaviour->args.name);
   fields_retain(&behaviour->args, message_args(message));
-  if (to && is_direct(to))
-    post_directly(to, message);
-  else
-    noh__send_indirectly(to, message);
+  send_checked(to, message);
 }
 
 void noh_send(noh_actor *to, void *args) {

@@ -1,5 +1,5 @@
 /* Making an actor, and freeing its memory. */
-#include "actor/send.h"
+#include "actor/limit.h"
 
 #include "base/hooks.h"
 
@@ -24,6 +24,8 @@ void noh__actor_free(noh_actor *actor) {
   if (extra) {
     noh__buffer_release(extra->name);
     noh__buffer_release(extra->failure);
+    if (extra->limit)
+      pool_free(extra->limit, sizeof *extra->limit);
     pool_free(extra, sizeof *extra);
   }
   struct station *station = station_in(actor->runtime);
@@ -54,7 +56,7 @@ static noh_actor *actor_new(noh_runtime *runtime, const noh_actor_type *type) {
       .flags = ACTOR_ALIVE,
       .runtime = runtime,
       .type = type,
-      .number = tally(runtime, TALLY_SPAWNED) * (runtime->sched.count + 1) + series,
+      .number = (tally(runtime, TALLY_SPAWNED) * (runtime->sched.count + 1) + series) & INT64_MAX,
   };
   mailbox_init(&actor->mailbox);
   noh__counts_init(actor);
@@ -81,6 +83,18 @@ static bool may_start(noh_runtime *runtime, const noh_actor_type *type) {
     noh_panic("a %s was spawned after its runtime has stopped, so nothing would run it",
               type->state.name);
   return false;
+}
+
+static NEVER_INLINE void apply_options(noh_actor *actor, const noh_spawn_options *options) {
+  static const noh_spawn_options none;
+  if (memcmp(options->reserved, none.reserved, sizeof none.reserved) != 0)
+    noh_panic("noh_spawn_options has a reserved field set: zero the struct, or use a later noh");
+  if (options->name)
+    noh__actor_need_extra(actor)->name = noh__buffer_from(options->name, strlen(options->name));
+  if (options->heap_limit)
+    noh__actor_need_extra(actor)->heap_limit = options->heap_limit;
+  if (options->mailbox_limit > 0 || options->parked_limit > 0)
+    noh__limit_new(actor, options);
 }
 
 static void run_init(struct step *step, const void *args) {
@@ -112,10 +126,8 @@ noh_actor *noh_spawn(const noh_actor_type *type, const noh_spawn_options *option
   bool starts = may_start(runtime, type);
   noh_actor *actor = actor_new(runtime, type);
   borrow_made(NOH_KIND_ACTOR, actor);
-  if (options && options->name)
-    noh__actor_need_extra(actor)->name = noh__buffer_from(options->name, strlen(options->name));
-  if (options && options->heap_limit)
-    noh__actor_need_extra(actor)->heap_limit = options->heap_limit;
+  if (UNLIKELY(options))
+    apply_options(actor, options);
 
   struct step step;
   step_enter(&step, actor);

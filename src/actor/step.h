@@ -26,6 +26,7 @@ struct step {
   struct link ready; /* watches whose futures are complete; empty between turns */
   noh_future *trash; /* futures to be destroyed, so that a chain of them needs no recursion */
   bool emptying_trash;
+  bool abandoning;    /* what is let go now was still in use when the actor ended */
   bool failure_owned; /* by the spawner, during the init */
   bool finalizing;    /* a collected object */
   struct borrow_mark borrows;
@@ -44,6 +45,7 @@ struct thread {
   noh_runtime *chosen;  /* a plain thread's current runtime; NULL for the default one */
   noh_runtime *closing; /* the one whose last actors this thread is finalizing */
   struct host *host;
+  struct noh_offer *offer; /* the innermost that is open */
 };
 
 extern HIDDEN THREAD_LOCAL struct thread noh__thread;
@@ -117,12 +119,14 @@ enum progress noh__turn_take_notice(struct step *step, struct message *notice);
 /* Runs an activated actor here until it is idle or freed. */
 void noh__actor_run_here(noh_actor *actor);
 
-/* Ends a step: lets its borrows go, honours a stop, and resumes what has become ready. */
+/* Ends a step: lets its borrows go, honours a stop, and resumes what has become ready,
+ * alts too. */
 void noh__step_finish(struct step *step);
 
 static ALWAYS_INLINE void step_finish(struct step *step) {
   if (borrows_since(&step->borrows) ||
-      (step->actor->flags & (ACTOR_STOPPING | ACTOR_REGION_USED)) || !list_empty(&step->ready))
+      (step->actor->flags & (ACTOR_STOPPING | ACTOR_REGION_USED | ACTOR_GUARDED)) ||
+      !list_empty(&step->ready))
     noh__step_finish(step);
 }
 

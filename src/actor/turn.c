@@ -1,12 +1,12 @@
 /* A turn: an actor's runner takes its messages until the batch is used up or none is left.
  * This is the way that serves every case; dispatch.c has shorter ones for the common cases. */
-#include "actor/call.h"
 #include "actor/collector.h"
-
+#include "actor/limit.h"
+#include "actor/port.h"
 #include "base/hooks.h"
 
 void noh__step_finish(struct step *step) {
-  for (;;) {
+  for (bool stepped = true;;) {
     step_release_borrows(step);
     if (UNLIKELY(step->actor->flags & ACTOR_REGION_USED))
       noh__collector_attend(step);
@@ -16,9 +16,14 @@ void noh__step_finish(struct step *step) {
       list_splice(&actor_extra(step->actor)->after_loops, &step->ready);
       return;
     }
-    if (list_empty(&step->ready))
+    if (!list_empty(&step->ready)) {
+      notify_next(step);
+      stepped = true;
+    } else if (UNLIKELY(step->actor->flags & ACTOR_GUARDED) && noh__alts_recheck(step, stepped)) {
+      stepped = false;
+    } else {
       return;
-    notify_next(step);
+    }
   }
 }
 
@@ -32,26 +37,41 @@ void noh__step_take_in(struct step *step, struct message *message) {
   if (LIKELY(flags & NOH_BEHAVIOUR_ANSWERS)) {
     struct request *request = request_of(message);
     noh__future_return(step, &request->future, (noh_status)request->outcome);
-  } else if (flags & (SYSTEM_NOTICE | SYSTEM_NUDGE)) {
+  } else if (flags & (SYSTEM_NOTICE | SYSTEM_NUDGE | SYSTEM_VACANCY)) {
+    pool_free(message, sizeof *message);
     if (flags & SYSTEM_NOTICE)
       become_orphan(step->actor);
-    pool_free(message, sizeof *message);
-  } else if (flags & SYSTEM_YIELD) {
-    noh__future_return(step, &CONTAINER_OF(message, struct yield, message)->future, NOH_OK);
+    if (flags & SYSTEM_VACANCY)
+      noh__limit_vacate(step, true);
+  } else if (flags & SYSTEM_MARKER) {
+    noh__future_return(step, &CONTAINER_OF(message, struct marker, message)->future, NOH_OK);
+  } else if (flags & SYSTEM_WAITER) {
+    struct waiter *waiter = CONTAINER_OF(message, struct waiter, message);
+    noh__future_return(step, &waiter->future, waiter->outcome);
+  } else if (flags & SYSTEM_WITHDRAWAL) {
+    noh__call_take_in_withdrawal(step->actor, message);
+  } else if (flags & SYSTEM_PORT_UNUSED) {
+    noh__port_take_in_unused(message);
   } else {
     noh__alarm_take_in(step, message);
   }
 }
 
-static bool begins_behaviour(struct message *message) {
-  uint32_t flags = message->behaviour->flags;
-  return flags == 0 ||
-         (flags == NOH_BEHAVIOUR_ANSWERS && request_of(message)->outcome == NOH_PENDING);
-}
-
 static bool is_unwanted(struct message *message) {
   return message->behaviour->flags == NOH_BEHAVIOUR_ANSWERS &&
          request_is_unwanted(request_of(message));
+}
+
+/* Whether the message must wait while the mailbox is shut. A marker of those who keep it shut
+ * passes, or it would never come. */
+static bool must_wait(const noh_actor *actor, struct message *message) {
+  uint32_t flags = message->behaviour->flags;
+  if (flags & SYSTEM_MARKER)
+    return (actor->flags & ACTOR_HELD) &&
+           CONTAINER_OF(message, struct marker, message)->family != actor_extra(actor)->holder;
+  if ((flags & SYSTEM_WITHDRAWAL) || is_on_its_way(message, PORT_FLAGS))
+    return actor->flags & ACTOR_BACKLOG; /* they run no code, but must keep their order */
+  return begins_behaviour(message) && !is_unwanted(message);
 }
 
 static void drop(noh_actor *actor, struct message *message) {
@@ -90,28 +110,48 @@ static void count_message(noh_runtime *runtime) {
     tally(runtime, TALLY_MESSAGES);
 }
 
+static void begin(struct step *step, struct message *message) {
+  noh_actor *actor = step->actor;
+  if (UNLIKELY(actor->flags & ACTOR_LIMITED))
+    noh__limit_vacate(step, false);
+  if (UNLIKELY(!actor_alive(actor) || is_unwanted(message))) {
+    drop(actor, message);
+    return;
+  }
+  struct call call = {.message = message};
+  count_message(actor->runtime);
+  collector_note_step(actor);
+  call_run(step, &call);
+  noh__call_finish(step, &call);
+}
+
 /* Handles any message, once it is out of the mailbox. */
 static void handle(struct step *step, struct message *message) {
   noh_actor *actor = step->actor;
-  if (!begins_behaviour(message)) {
-    noh__step_take_in(step, message);
-  } else if (UNLIKELY(!actor_alive(actor) || is_unwanted(message))) {
-    drop(actor, message);
-  } else if (UNLIKELY(actor->flags & ACTOR_HELD)) {
+  if (UNLIKELY(actor->flags & ACTOR_SHUT) && must_wait(actor, message)) {
     backlog_push(actor, message);
-  } else {
-    struct call call = {.message = message};
-    count_message(actor->runtime);
-    collector_note_step(actor);
-    call_run(step, &call);
-    noh__call_finish(step, &call);
+    return;
   }
+  if (begins_behaviour(message))
+    begin(step, message);
+  else if (is_on_its_way(message, PORT_FLAGS))
+    noh__call_file(actor, request_of(message));
+  else
+    noh__step_take_in(step, message);
   step_finish(step);
 }
 
 static void ring_alarms(struct step *step) {
   noh__alarms_ring(step);
   noh__step_finish(step);
+}
+
+/* Whether nothing but a new message could give the actor work. */
+static bool is_unemployed(const noh_actor *actor) {
+  if (!actor_alive(actor))
+    return actor->away == 0;
+  const struct ports *ports = ports_of(actor);
+  return !actor->records || (ports && alts_are_parked(ports) && actor->away == 0);
 }
 
 /* The mailbox looks empty. Returns true if the actor is now idle or freed. */
@@ -121,9 +161,10 @@ static bool settle(struct step *step) {
     ring_alarms(step);
     return false;
   }
+  if (UNLIKELY(actor->flags & ACTOR_LIMITED) && (actor->flags & ACTOR_SHUT))
+    noh__jam_suspect(step);
   bool unreachable = (actor->flags & ACTOR_ORPHAN) && noh__orphan_is_alone(actor);
-  bool unemployed = actor_alive(actor) ? !actor->records : actor->away == 0;
-  if (unreachable && unemployed) {
+  if (unreachable && is_unemployed(actor)) {
     if (noh__orphan_seal(actor)) {
       if (actor_alive(actor)) {
         noh__actor_end(step, true);
@@ -143,7 +184,7 @@ static bool settle(struct step *step) {
 }
 
 static bool backlog_is_open(const noh_actor *actor) {
-  return (actor->flags & (ACTOR_BACKLOG | ACTOR_HELD)) == ACTOR_BACKLOG;
+  return (actor->flags & (ACTOR_BACKLOG | ACTOR_SHUT)) == ACTOR_BACKLOG;
 }
 
 /* Takes the backlog's oldest message, or else the mailbox's, which may be NULL. */

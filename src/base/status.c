@@ -24,6 +24,10 @@ const char *noh_status_name(noh_status status) {
     return "invalid option";
   case NOH_NO_RESOURCES:
     return "out of resources";
+  case NOH_CLOSED:
+    return "closed";
+  case NOH_FULL:
+    return "the mailbox is full";
   }
   return "unknown status";
 }

@@ -2,7 +2,8 @@
  * the report finds it by search, for a bounded number of lines. */
 #include "inspect/inspect.h"
 
-#include "actor/call.h"
+#include "actor/limit.h"
+#include "actor/port.h"
 
 #include <stdio.h>
 
@@ -37,7 +38,8 @@ static const char *possession(const noh_actor *actor, const struct message *mess
   for (struct message *held = extra ? extra->backlog : NULL; held;
        held = mailbox_follow(&held->next))
     if (held == message)
-      return "whose mailbox a holding await keeps shut";
+      return actor->flags & ACTOR_HELD ? "whose mailbox a holding await keeps shut"
+                                       : "which has as many behaviours parked as it may";
   return NULL;
 }
 
@@ -46,6 +48,12 @@ static void describe_wait(const struct census *census, const noh_future *future,
   future = culprit_of(future);
   if (future->status != NOH_PENDING) {
     (void)snprintf(text, size, "the end of another behaviour's holding await");
+    return;
+  }
+  if (future->kind == FUTURE_ROOM) {
+    char callee[200];
+    noh__actor_describe(((const struct waiter *)future)->to, callee, sizeof callee);
+    (void)snprintf(text, size, "room in the full mailbox of %s", callee);
     return;
   }
   if (future->kind > FUTURE_HELPER) {
@@ -63,7 +71,25 @@ static void describe_wait(const struct census *census, const noh_future *future,
       return;
     }
   }
+  const noh_actor *server = noh__call_server((const struct request *)future);
+  if (server) {
+    char callee[200];
+    noh__actor_describe(server, callee, sizeof callee);
+    (void)snprintf(text, size, "the port %s of %s, where no alt accepts it", name, callee);
+    return;
+  }
   (void)snprintf(text, size, "%s, whose deferred reply is kept but never answered", name);
+}
+
+/* A behaviour in an alt is idle. So is one that awaits helpers, in an actor with such an alt: if a
+ * helper is stuck elsewhere, its own record says so. */
+static bool is_idle(const noh_actor *actor, const struct record *record) {
+  if (record->alt && noh__alt_is_parked(record->alt))
+    return true;
+  const struct ports *ports = ports_of(actor);
+  const noh_future *future = culprit_of(record->watch.future);
+  return ports && alts_are_parked(ports) && !(actor->flags & ACTOR_BACKLOG) &&
+         future->status == NOH_PENDING && future->kind == FUTURE_HELPER;
 }
 
 size_t noh__report_waits(noh_runtime *runtime, const struct census *census) {
@@ -71,7 +97,7 @@ size_t noh__report_waits(noh_runtime *runtime, const struct census *census) {
   for (size_t i = 0; i < census->count; i++) {
     const noh_actor *actor = census->actors[i];
     for (const struct record *record = actor->records; record; record = record->next) {
-      if (++waiting > MAX_LINES)
+      if (is_idle(actor, record) || ++waiting > MAX_LINES)
         continue;
       char waiter[200];
       char awaited[400];

@@ -1,6 +1,7 @@
 /* Threads that exit, forks, and the unloading of the library. */
 #include "runtime/runtime.h"
 
+#include "actor/limit.h"
 #include "base/hooks.h"
 #include "mem/pool.h"
 
@@ -40,6 +41,7 @@ static void after_fork(void) {
   list_init(&runtimes.running);
   noh__pool_abandon();
   noh__default_after_fork();
+  noh__jam_after_fork();
   noh__thread.direct = NULL;
   noh__thread.host = NULL; /* its answers will never come, and one may be half linked */
 }

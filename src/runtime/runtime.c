@@ -27,6 +27,8 @@ static void heap_gone(void *argument) {
   /* Release and acquire: the last comes after every other thread's use of the runtime. */
   if (atomic_fetch_sub_explicit(&runtime->heaps, 1, memory_order_acq_rel) > 1)
     return;
+  for (unsigned i = 0; i < runtime->sched.count; i++)
+    free(runtime->stations[i].generator);
   noh__sched_destroy(&runtime->sched);
   free(runtime->stations);
   free(runtime);
@@ -206,6 +208,9 @@ noh_stats noh_runtime_stats(noh_runtime *runtime) {
       .finalized = total(runtime, TALLY_FINALIZED),
       .dropped = total(runtime, TALLY_DROPPED),
       .failures = total(runtime, TALLY_FAILURES),
+      .calls = total(runtime, TALLY_CALLS),
+      .refused = total(runtime, TALLY_REFUSED),
+      .overshoots = total(runtime, TALLY_OVERSHOOTS),
   };
   for (unsigned i = 0; i < runtime->sched.count; i++) {
     const struct worker *worker = &runtime->sched.workers[i];

@@ -96,7 +96,8 @@ noh_status noh_wait(noh_future *future) {
       continue;
     if (nothing_can_happen(step)) {
       report_deadlock(future);
-      noh__future_complete(step, future, NOH_DEADLOCK);
+      if (!noh__future_abort(step, future, NOH_DEADLOCK))
+        noh__future_complete(step, future, NOH_DEADLOCK);
     }
     patience *= 2;
     next_look = noh__os_now() + patience;

@@ -13,10 +13,12 @@
 #ifdef __GNUC__
 #define NOH_API __attribute__((visibility("default")))
 #define NOH_NORETURN_ __attribute__((noreturn))
+#define NOH_PURE_ __attribute__((pure))
 #define NOH_PRINTF_(text, first) __attribute__((format(printf, text, first)))
 #else
 #define NOH_API
 #define NOH_NORETURN_
+#define NOH_PURE_
 #define NOH_PRINTF_(text, first)
 #endif
 

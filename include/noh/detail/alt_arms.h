@@ -1,0 +1,115 @@
+/* Reads an alt's arms, and reaches the call that it accepted. An alt is a link in the chain of
+ * resume.h, and resumes just before its guards. */
+#ifndef NOH_DETAIL_ALT_ARMS_H
+#define NOH_DETAIL_ALT_ARMS_H
+
+#include "port_type.h"
+#include "resume.h"
+
+/* op(who, index, is_set, id, guard, set) for each arm. A malformed one is reported once, and left
+ * out of the other passes. */
+#define NOH_EACH_ARM_(op, who, ...) NOH_EACH_(NOH_VISIT_ARM_, (op, who), ~, __VA_ARGS__)
+#define NOH_VISIT_ARM_(visitor, n, arm) \
+  NOH_VISIT_ARM_AS_(NOH_ARM_READER_(arm), NOH_OPEN_ visitor, (noh_arm_count_ - (n)), arm)
+#define NOH_VISIT_ARM_AS_(read, ...) read(__VA_ARGS__)
+
+#define NOH_ARM_READER_(arm) NOH_PICK_(NOH_IS_TUPLE_(arm), NOH_ARM_BY_LENGTH_, NOH_ARM_BARE_)(arm)
+#define NOH_ARM_BARE_(arm) NOH_READ_BAD_ARM_
+#define NOH_ARM_BY_LENGTH_(arm) \
+  NOH_SECOND_(NOH_CAT_(NOH_ARM_IF_COMMAS_, NOH_LENGTH_(NOH_OPEN_ arm)), NOH_READ_BAD_ARM_, ~)
+#define NOH_ARM_IF_COMMAS_0 ~, NOH_READ_PORT_ARM_
+#define NOH_ARM_IF_COMMAS_1 ~, NOH_READ_GUARDED_ARM_
+#define NOH_ARM_IF_COMMAS_2 ~, NOH_READ_SET_ARM_
+
+#define NOH_READ_PORT_ARM_(op, who, index, arm) \
+  NOH_APPLY_ARM_(op, who, index, 0, NOH_OPEN_ arm, 1, ~)
+#define NOH_READ_GUARDED_ARM_(op, who, index, arm) \
+  NOH_APPLY_ARM_(op, who, index, 0, NOH_OPEN_ arm, ~)
+#define NOH_READ_SET_ARM_(op, who, index, arm) NOH_APPLY_ARM_(op, who, index, 1, NOH_OPEN_ arm)
+#define NOH_READ_BAD_ARM_(op, who, index, arm) NOH_SECOND_(op##IF_BAD_, NOH_DROP_, ~)(who)
+#define NOH_APPLY_ARM_(op, ...) op(__VA_ARGS__)
+
+#define NOH_CHECK_ARM_IF_BAD_ ~, NOH_REFUSE_ARM_
+#define NOH_REFUSE_ARM_(who)                                                                   \
+  NOH_REQUIRE_(0, who " takes a timeout and then 1 to 64 arms, each (port), (port, guard) or " \
+                      "(port type, guard, set)");
+#define NOH_CHECK_ARM_(who, index, is_set, id, guard, set) NOH_CHECK_ARM_##is_set(who, id, set)
+#define NOH_CHECK_ARM_0(who, id, set)                                                \
+  NOH_REQUIRE_(!NOH_IS_VOID_(NOH_SERVER_OF_(id)),                                    \
+               who ": " #id " is a port type, so its arm is (" #id ", guard, set)"); \
+  NOH_REQUIRE_(NOH_IS_VOID_(NOH_SERVER_OF_(id)) ||                                   \
+                   NOH_IS_SAME_TYPE_(NOH_SERVER_OF_(id), __typeof__(*self)),         \
+               who ": " #id " is a port of another actor type");
+#define NOH_CHECK_ARM_1(who, id, set)                                                           \
+  NOH_REQUIRE_(NOH_IS_VOID_(NOH_SERVER_OF_(id)),                                                \
+               who ": " #id " is a fixed port, which takes no set");                            \
+  NOH_REQUIRE_(NOH_IS_SAME_TYPE_(NOH_VALUE_TYPE_(set), NOH_STRUCTURAL_(NOH_KIND_PORT_SET, id)), \
+               who ": the arm " #id " needs a noh_port_set(" #id ")");
+
+#define NOH_ARM_PORT_(who, index, is_set, id, guard, set) &NOH_OWN_(behaviour, id),
+#define NOH_ARM_SET_BIT_(who, index, is_set, id, guard, set) | (uint64_t)(is_set) << (index)
+#define NOH_ARM_GUARD_BIT_(who, index, is_set, id, guard, set) \
+  | (uint64_t)((guard) ? 1 : 0) << (index)
+#define NOH_ARM_SET_(who, index, is_set, id, guard, set) NOH_ARM_SET_##is_set(set),
+#define NOH_ARM_SET_0(set) NULL
+#define NOH_ARM_SET_1(set) noh_untyped_(set)
+
+// clang-format off
+#define NOH_ALT_(who, here, alt_flags, timeout, ...)                                               \
+  do {                                                                                             \
+    NOH_REQUIRE_(NOH_IN_FRAME_, who " must stand between NOH_BEGIN and NOH_END");                  \
+    NOH_REQUIRE_(!NOH_IN_SCOPE_, who " cannot stand inside a NOH_SCOPE");                          \
+    NOH_EACH_ARM_(NOH_CHECK_ARM_, who, __VA_ARGS__)                                                \
+    enum { noh_arm_count_ = 0 NOH_EACH_(NOH_COUNT_ITEM_, ~, ~, __VA_ARGS__) };                     \
+    static const noh_behaviour *const noh_arms_[] = {NOH_EACH_ARM_(NOH_ARM_PORT_, ~, __VA_ARGS__)}; \
+    static const noh_alt_site noh_site_ = {                                                        \
+        .await = {.file = __FILE__, .line = __LINE__, .point = here},                              \
+        .arms = noh_arms_,                                                                         \
+        .arm_count = noh_arm_count_,                                                               \
+        .flags = alt_flags,                                                                        \
+        .set_arms = 0 NOH_EACH_ARM_(NOH_ARM_SET_BIT_, ~, __VA_ARGS__)};                            \
+    if (noh_alt_begin(&noh_site_, timeout))                                                        \
+      NOH_RETURN_ANYTHING_;                                                                        \
+    if (0) {                                                                                       \
+      NOH_LABEL_(here): NOH_UNUSED_;                                                               \
+      if (noh_frame_.point != here)                                                                \
+        NOH_JUMP_ON_(here);                                                                        \
+    }                                                                                              \
+    if (noh_alt_choose(0 NOH_EACH_ARM_(NOH_ARM_GUARD_BIT_, ~, __VA_ARGS__),                        \
+                       noh_site_.set_arms == 0 ? NULL : (noh_port_set *const[]){                   \
+                           NOH_EACH_ARM_(NOH_ARM_SET_, ~, __VA_ARGS__)}))                          \
+      NOH_RETURN_ANYTHING_;                                                                        \
+  } while (0)
+// clang-format on
+
+/* The size is that of a pointer, and only checks that `id` names a port. */
+#define NOH_PORT_OF_(id) ((void)sizeof(NOH_SERVER_OF_(id) *), &NOH_OWN_(behaviour, id))
+
+static inline const void *noh_args_on_(const noh_behaviour *port) {
+  const noh_accepted *accepted = noh_alt_accepted();
+  if (accepted->port != port)
+    noh_panic("the last alt did not accept a call on %s", port->args.name);
+  return accepted->args;
+}
+
+#define NOH_ARGS_(id) ((const struct NOH_OWN_(args, id) *)noh_args_on_(NOH_PORT_OF_(id)))
+
+#define NOH_ANSWER_TYPE_(id) NOH_OWN_(type, answer_##id)
+
+#define NOH_ANSWER_NOTHING_(id)                                                             \
+  NOH_CHECKED_(                                                                             \
+      NOH_REQUIRE_(NOH_IS_VOID_(NOH_ANSWER_TYPE_(id)), #id " needs a value as its answer"); \
+      , noh_alt_answer(NOH_PORT_OF_(id), NULL))
+
+#define NOH_ANSWER_WITH_(id, ...)                                  \
+  __extension__({                                                  \
+    NOH_REQUIRE_(!NOH_IS_VOID_(NOH_ANSWER_TYPE_(id)),              \
+                 #id " has a void answer, which takes no value");  \
+    const NOH_OWN_(value, answer_##id) noh_given_ = (__VA_ARGS__); \
+    noh_alt_answer(NOH_PORT_OF_(id), &noh_given_);                 \
+  })
+
+#define NOH_DEFER_CALL_(id) \
+  NOH_TYPED_(NOH_KIND_REPLY, NOH_ANSWER_TYPE_(id), noh_alt_defer(NOH_PORT_OF_(id)))
+
+#endif

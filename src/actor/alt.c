@@ -1,0 +1,291 @@
+/* An alt: choosing among the calls that wait on several ports.
+ *
+ * It first sends a marker through the mailbox, unless that is empty, so that all earlier calls are
+ * filed. With none to accept, it parks on a sleep until its timeout.
+ *
+ * Its guards are the behaviour's own code. So while calls wait and an alt is parked, the actor is
+ * ACTOR_GUARDED, and after each step every parked alt is resumed to choose again. Those that have
+ * done so since the last step are `checked`. */
+#include "actor/port.h"
+
+#include <string.h>
+
+struct alt {
+  noh_accepted accepted;
+  struct request *call; /* accepted, and not yet answered */
+  const noh_alt_site *site;
+  struct ports *ports;
+  struct record *record;
+  struct link parked;
+  uint64_t deadline;
+  bool choosing; /* it has begun, and has no outcome yet */
+  bool asleep;   /* the record watches its sleep */
+  size_t size;
+  char *args;        /* a copy, since the call may go back while they are still read */
+  noh_port *fixed[]; /* for each arm; NULL for a set */
+};
+
+static size_t aligned(size_t size) {
+  return (size + NOH_MAX_ALIGN - 1) & ~(size_t)(NOH_MAX_ALIGN - 1);
+}
+
+static NEVER_INLINE struct alt *alt_new(struct step *step, const noh_alt_site *site) {
+  struct record *record = step->call->record;
+  if (site->arm_count < 1 || site->arm_count > NOH_MAX_ARMS || site->await.flags != 0)
+    noh_panic("an alt has from 1 to %d arms, and does not hold", NOH_MAX_ARMS);
+  if (record->alt)
+    noh__alt_destroy(step, record->alt);
+  size_t head = aligned(sizeof(struct alt) + site->arm_count * sizeof(noh_port *));
+  size_t size = head;
+  for (uint32_t i = 0; i < site->arm_count; i++)
+    if (head + aligned(site->arms[i]->args.size) > size)
+      size = head + aligned(site->arms[i]->args.size);
+
+  struct alt *alt = pool_alloc(size);
+  *alt = (struct alt){
+      .site = site,
+      .ports = noh__ports_need(step->actor),
+      .record = record,
+      .size = size,
+      .args = (char *)alt + head,
+  };
+  list_init(&alt->parked);
+  for (uint32_t i = 0; i < site->arm_count; i++)
+    alt->fixed[i] = site->set_arms >> i & 1 ? NULL : noh__port_find(step->actor, site->arms[i]);
+  return record->alt = alt;
+}
+
+static NEVER_INLINE void send_back_unanswered(const struct step *step, struct request *call) {
+  struct buffer *reason = NULL;
+  noh_status outcome = request_is_answered(call) ? NOH_OK : NOH_UNANSWERED;
+  if (!actor_alive(step->actor))
+    outcome = noh__actor_fate(step->actor, &reason);
+  noh__request_send_back(call, outcome, reason);
+}
+
+static ALWAYS_INLINE void end_call(const struct step *step, struct alt *alt) {
+  if (alt->accepted.port)
+    fields_release(&alt->accepted.port->args, alt->args);
+  if (alt->call)
+    send_back_unanswered(step, alt->call);
+  alt->call = NULL;
+  alt->accepted.port = NULL;
+}
+
+void noh__alt_destroy(struct step *step, struct alt *alt) {
+  end_call(step, alt);
+  list_remove(&alt->parked);
+  pool_free(alt, alt->size);
+}
+
+bool noh__alt_is_parked(const struct alt *alt) { return !list_empty(&alt->parked); }
+
+static NEVER_INLINE bool await_marker(struct step *step, struct alt *alt) {
+  bool yields = alt->ports->alts_left == 0;
+  if (yields)
+    alt->ports->alts_left = step->actor->runtime->options.batch;
+  return noh_await(noh__marker_new(step, yields), &alt->site->await);
+}
+
+bool noh_alt_begin(const noh_alt_site *site, noh_duration timeout) {
+  struct step *step = awaiting_step();
+  noh_actor *actor = step->actor;
+  struct alt *alt = step->call->record->alt;
+  if (UNLIKELY(!alt || alt->site != site || alt->choosing))
+    alt = alt_new(step, site);
+  else
+    end_call(step, alt);
+  alt->choosing = true;
+  alt->deadline = timeout == NOH_FOREVER ? OS_NEVER
+                  : timeout <= 0         ? 0
+                                         : sched_now(&actor->runtime->sched) + (uint64_t)timeout;
+  if (UNLIKELY(alt->ports->alts_left == 0 || !mailbox_empty(&actor->mailbox) ||
+               (actor->flags & (ACTOR_BACKLOG | ACTOR_STOPPING))))
+    return await_marker(step, alt);
+  alt->ports->alts_left--;
+  if (!step->call->caller)
+    step_release_borrows(step);
+  return false;
+}
+
+/* An actor that runs off its workers has a seam, and so one thread. */
+static NEVER_INLINE struct isaac *seed_generator(noh_runtime *runtime, struct station *station) {
+  uint64_t seed = runtime->options.seed;
+  if (seed == 0)
+    noh__os_entropy(&seed, sizeof seed);
+  station->generator = noh__calloc(sizeof *station->generator);
+  noh__isaac_seed(station->generator,
+                  (uint32_t[]){(uint32_t)seed, (uint32_t)(seed >> 32), station->worker->index}, 3);
+  return station->generator;
+}
+
+static ALWAYS_INLINE struct isaac *generator_in(noh_runtime *runtime) {
+  struct station *station = station_in(runtime) ? noh__thread.station : runtime->stations;
+  return LIKELY(station->generator) ? station->generator : seed_generator(runtime, station);
+}
+
+static ALWAYS_INLINE uint32_t pick(struct isaac *generator, uint32_t count) {
+  return count == 1 ? 0 : isaac_below(generator, count);
+}
+
+struct choice {
+  noh_port *port; /* NULL if none is ready */
+  uint32_t arm;
+};
+
+static const noh_port_set *set_at(noh_port_set *const *sets, uint32_t arm, const noh_actor *actor) {
+  const noh_port_set *set = sets[arm];
+  if (UNLIKELY(set && set->owner != actor))
+    noh_panic("a port set is Local: only the actor that made it may wait on it");
+  return set;
+}
+
+static NEVER_INLINE struct choice choose_among_all(const struct alt *alt, uint64_t open_arms,
+                                                   noh_port_set *const *sets, noh_actor *actor) {
+  uint32_t ready[NOH_MAX_ARMS];
+  uint64_t total = 0;
+  uint32_t arms = 0;
+  for (; arms < alt->site->arm_count; arms++) {
+    const noh_port_set *set = alt->fixed[arms] ? NULL : set_at(sets, arms, actor);
+    ready[arms] = !(open_arms >> arms & 1) ? 0
+                  : alt->fixed[arms]       ? port_callers(alt->ports, alt->fixed[arms]) > 0
+                  : set                    ? set->ready_count
+                                           : 0;
+    total += ready[arms];
+    if (total > 0 && (alt->site->flags & NOH_ALT_PRIORITY))
+      break;
+  }
+  if (total == 0)
+    return (struct choice){NULL, 0};
+  /* The total passes 2^32 only if one huge set stands in many arms. */
+  uint32_t index =
+      pick(generator_in(actor->runtime), total < UINT32_MAX ? (uint32_t)total : UINT32_MAX);
+  uint32_t arm = 0;
+  for (; index >= ready[arm]; arm++)
+    index -= ready[arm];
+  return (struct choice){alt->fixed[arm] ? alt->fixed[arm] : sets[arm]->ready[index], arm};
+}
+
+/* A busy server has most ports ready, so it first tries one at random. Each ready port has the same
+ * chance in that try, and again in the count that follows a miss. */
+static ALWAYS_INLINE struct choice choose_port(const struct alt *alt, uint64_t open_arms,
+                                               noh_port_set *const *sets, noh_actor *actor,
+                                               struct isaac *generator) {
+  const noh_alt_site *site = alt->site;
+  if (site->set_arms == 0 && site->flags == 0) {
+    uint32_t arm = pick(generator, site->arm_count);
+    if ((open_arms >> arm & 1) && port_callers(alt->ports, alt->fixed[arm]) > 0)
+      return (struct choice){alt->fixed[arm], arm};
+  }
+  return choose_among_all(alt, open_arms, sets, actor);
+}
+
+static ALWAYS_INLINE bool accept(struct alt *alt, uint64_t open_arms, noh_port_set *const *sets,
+                                 noh_actor *actor) {
+  struct ports *ports = alt->ports;
+  while (ports->entries.callers > 0) {
+    struct isaac *generator = generator_in(actor->runtime);
+    struct choice choice = choose_port(alt, open_arms, sets, actor, generator);
+    if (!choice.port)
+      break;
+    struct request *call =
+        port_caller(ports, choice.port, pick(generator, port_callers(ports, choice.port)));
+    if (!noh__call_take(ports, choice.port, call))
+      continue;
+    const noh_behaviour *behaviour = alt->site->arms[choice.arm];
+    INVARIANT(behaviour->args.size == call->message.behaviour->args.size);
+    alt->call = call;
+    alt->accepted = (noh_accepted){(int)choice.arm, behaviour, alt->args, choice.port->tag};
+    for (size_t done = 0; done < behaviour->args.size; done += NOH_MAX_ALIGN) /* both are padded */
+      memcpy(alt->args + done, (char *)message_args(&call->message) + done, NOH_MAX_ALIGN);
+    tally(actor->runtime, TALLY_CALLS);
+    return true;
+  }
+  return false;
+}
+
+static NEVER_INLINE bool park(struct step *step, struct alt *alt) {
+  struct watch *watch = &alt->record->watch;
+  if (alt->asleep) {
+    list_append(&watch->future->watches, &watch->link);
+    step->call->parked = true;
+  } else {
+    noh_await(noh__sleep_until(step, alt->deadline), &alt->site->await);
+    alt->asleep = true;
+  }
+  list_append(&alt->ports->checked, &alt->parked);
+  if (alt->ports->entries.callers > 0)
+    step->actor->flags |= ACTOR_GUARDED;
+  return true;
+}
+
+static ALWAYS_INLINE struct alt *running_alt(const struct step *step, bool choosing) {
+  struct alt *alt = step->call->record ? step->call->record->alt : NULL;
+  if (UNLIKELY(!alt || alt->choosing != choosing))
+    noh_panic(choosing ? "noh_alt_choose needs noh_alt_begin before it"
+                       : "this behaviour has not come through an alt yet");
+  return alt;
+}
+
+bool noh_alt_choose(uint64_t open_arms, noh_port_set *const *sets) {
+  struct step *step = calling_step("an alt");
+  struct alt *alt = running_alt(step, true);
+  if (alt->asleep)
+    list_remove(&alt->parked);
+  if (!accept(alt, open_arms, sets, step->actor)) {
+    if (alt->asleep ? alt->record->watch.future->status == NOH_PENDING : alt->deadline != 0)
+      return park(step, alt);
+    alt->accepted = (noh_accepted){.arm = NOH_NO_ARM};
+  }
+  if (alt->asleep)
+    watch_stop(step, &alt->record->watch);
+  alt->asleep = alt->choosing = false;
+  alt->ports->guards_stale = true;
+  return false;
+}
+
+bool noh__alts_recheck(struct step *step, bool stepped) {
+  noh_actor *actor = step->actor;
+  struct ports *ports = ports_of(actor);
+  if (ports->entries.callers == 0 || !alts_are_parked(ports)) {
+    actor->flags &= ~(uint32_t)ACTOR_GUARDED;
+    return false;
+  }
+  if (stepped || ports->guards_stale)
+    list_splice(&ports->unchecked, &ports->checked);
+  ports->guards_stale = false;
+  if (list_empty(&ports->unchecked))
+    return false;
+  struct alt *alt = CONTAINER_OF(list_take_first(&ports->unchecked), struct alt, parked);
+  if ((actor->flags & ACTOR_HELD) && actor_extra(actor)->holder != alt->record->family) {
+    list_append(&ports->checked, &alt->parked);
+    return true;
+  }
+  list_remove(&alt->record->watch.link);
+  noh__record_resume(step, &alt->record->watch);
+  return true;
+}
+
+const noh_accepted *noh_alt_accepted(void) {
+  return &running_alt(calling_step("an alt's outcome"), false)->accepted;
+}
+
+static ALWAYS_INLINE struct request *take_call(const noh_behaviour *port) {
+  struct alt *alt = running_alt(calling_step("answering a call"), false);
+  struct request *call = alt->call;
+  if (UNLIKELY(alt->accepted.port != port))
+    noh_panic("the last alt did not accept a call on %s", port->args.name);
+  if (UNLIKELY(!call))
+    noh_panic("the call on %s has been answered or deferred already", port->args.name);
+  alt->call = NULL;
+  return call;
+}
+
+void noh_alt_answer(const noh_behaviour *port, const void *value) {
+  struct request *call = take_call(port);
+  request_set_value(call, value);
+  call->outcome = NOH_OK;
+  post(call->future.owner, &call->message);
+}
+
+noh_reply *noh_alt_defer(const noh_behaviour *port) { return noh__reply_new(take_call(port)); }
