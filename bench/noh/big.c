@@ -46,7 +46,7 @@ uint64_t big(uint64_t n) {
     NOH_LET(crowd.peers[i], Peer_new(i));
   for (int i = 0; i < PEERS; i++)
     Peer_meet(crowd.peers[i], crowd);
-  noh_group(uint64_t) sums = NOH_GROUP(uint64_t);
+  noh_group(uint64_t) sums = NOH_GROUP_NEW(uint64_t);
   for (int i = 0; i < PEERS; i++)
     NOH_GROUP_ADD(sums, Peer_run(crowd.peers[i], n));
   uint64_t total = 0;

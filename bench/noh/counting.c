@@ -34,7 +34,7 @@ uint64_t counting(uint64_t n) {
 
 uint64_t fanin(uint64_t n) {
   Counter counter = Counter_new();
-  noh_group(uint64_t) producers = NOH_GROUP(uint64_t);
+  noh_group(uint64_t) producers = NOH_GROUP_NEW(uint64_t);
   for (int i = 0; i < PRODUCERS; i++)
     NOH_GROUP_ADD(producers, Producer_produce(Producer_new(), counter, n));
   (void)NOH_WAIT(NOH_GROUP_ALL(producers));

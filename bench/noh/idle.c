@@ -53,7 +53,7 @@ NOH_ASK(Keeper, uint64_t, run) {
   return 0;
 }
 
-NOH_DO(Keeper, stop) { noh_stop_self(); }
+NOH_DO(Keeper, stop) { noh_quit(); }
 
 static int64_t resident_bytes(void) {
   static const char label[] = "VmRSS:";

@@ -70,7 +70,7 @@ NOH_ASK(Caller, uint64_t, run, (Hub, hub), (unsigned, port), (uint64_t, n)) {
 uint64_t fair_select(uint64_t n) {
   Hub hub = Hub_new();
   Hub_serve(hub);
-  noh_group(uint64_t) sums = NOH_GROUP(uint64_t);
+  noh_group(uint64_t) sums = NOH_GROUP_NEW(uint64_t);
   for (unsigned i = 0; i < CALLERS; i++)
     NOH_GROUP_ADD(sums, Caller_run(Caller_new(), hub, i % PORTS, n));
   uint64_t total = 0;

@@ -78,7 +78,7 @@ static noh_future(void) compare_set(const File *set, size_t count, Report report
 
 NOH_ASK(Grouper, void, finish) {
   NOH_BEGIN(f, (noh_group(void), comparing));
-  NOH_SET(f->comparing, NOH_GROUP(void));
+  NOH_SET(f->comparing, NOH_GROUP_NEW(void));
   list_sort_by_looks(&self->files);
   for (size_t start = 0, count; start < self->files.count; start += count) {
     const File *set = &self->files.at[start];
@@ -143,7 +143,7 @@ static int visit_entries(Search search, const char *path, noh_group(void) walkin
 
 NOH_ASK(Walker, void, walk, (noh_str, directory)) {
   NOH_BEGIN(f, (noh_group(void), walking), (int, error));
-  NOH_SET(f->walking, NOH_GROUP(void));
+  NOH_SET(f->walking, NOH_GROUP_NEW(void));
   f->error = visit_entries(self->search, noh_str_data(directory), f->walking);
   if (f->error)
     Report_trouble(self->search.report, directory, f->error);
@@ -154,7 +154,7 @@ NOH_ASK(Walker, void, walk, (noh_str, directory)) {
 static bool find_duplicates(char **paths, int count, char line_end) {
   Report report = Report_new();
   Search search = {Grouper_new(report), report};
-  noh_group(void) walking = NOH_GROUP(void);
+  noh_group(void) walking = NOH_GROUP_NEW(void);
   for (int i = 0; i < count; i++)
     if (!visit(search, AT_FDCWD, paths[i], noh_str_new(paths[i]), walking))
       Report_trouble(report, noh_str_new(paths[i]), WRONG_KIND);

@@ -15,14 +15,15 @@ typedef struct noh_weak noh_weak;
 
 typedef struct noh_actor_type {
   noh_type state; /* its name is the actor type's */
-  /* Both may be NULL. `init` gets zeroed state. */
+  /* Both may be NULL. `init` gets zeroed state. `finalize` runs on any worker, or on the thread
+   * that stops the runtime; there its sends are dropped and counted. */
   void (*init)(void *state, const void *args);
   void (*finalize)(void *state);
   const void *reserved[4];
 } noh_actor_type;
 
 enum {
-  NOH_BEHAVIOUR_ANSWERS = 1, /* for noh_ask or noh_call, not noh_send */
+  NOH_BEHAVIOUR_ANSWERS = 1, /* for noh_ask or noh_async, not noh_send */
   NOH_BEHAVIOUR_PORT = 2     /* see port.h */
 };
 
@@ -65,8 +66,8 @@ NOH_API noh_actor *noh_spawn(const noh_actor_type *type, const noh_spawn_options
 NOH_API noh_actor *noh_actor_of(const void *state);
 
 /* Room for a message's arguments, not zeroed. Copy them in, then pass it once, on this thread, to
- * noh_send, noh_ask, noh_call or an address. They keep the counted values in it until the behaviour
- * ends. */
+ * noh_send, noh_ask, noh_async or an address. They keep the counted values in it until the
+ * behaviour ends. */
 NOH_API void *noh_message_new(const noh_behaviour *behaviour);
 
 /* Queues the message and returns without waiting.
@@ -78,12 +79,13 @@ NOH_API void *noh_message_new(const noh_behaviour *behaviour);
 NOH_API void noh_send(noh_actor *to, void *message);
 
 /* Fails the running actor, and does not return: the step is abandoned by longjmp. The actor's
- * finalizer runs, and its askers get NOH_FAILED with this reason. Panics outside an actor. */
+ * finalizer runs, and its askers get NOH_FAILED with this reason. Asking is not owning: the
+ * failure is logged all the same, and the runtime ends with NOH_FAILED. Panics outside an actor. */
 NOH_API NOH_NORETURN_ void noh_fail(const char *format, ...) NOH_PRINTF_(1, 2);
 
 /* Ends the running actor when this step ends. Its parked behaviours and queued messages are
  * dropped, and their askers get NOH_STOPPED. Panics outside an actor. */
-NOH_API void noh_stop_self(void);
+NOH_API void noh_quit(void);
 
 /* The name given at spawn, or "". It lasts as long as the handle. */
 NOH_API const char *noh_actor_name(const noh_actor *actor);

@@ -54,7 +54,8 @@ NOH_API void noh_answer(const void *value);
 NOH_API noh_reply *noh_defer(void);
 
 /* Answers with *value; `value` is not read for a void answer. Any thread may call it. The first
- * call on a reply returns true; later ones do nothing and return false. */
+ * call on a reply returns true, whether or not the asker still waits; later ones do nothing and
+ * return false. */
 NOH_API bool noh_reply_send(noh_reply *reply, const void *value);
 
 NOH_EXTERN_C_END_

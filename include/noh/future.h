@@ -20,10 +20,10 @@ NOH_API noh_future *noh_address_ask(noh_address address, void *message);
 
 /* Runs the message's behaviour here as an async helper of the running actor, whose `state` this
  * must be, until it ends or parks. It is not a message, and cancelling does not interrupt it. */
-NOH_API noh_future *noh_call(void *state, void *message);
+NOH_API noh_future *noh_async(void *state, void *message);
 
 /* Completes, with no value, when `duration` has passed. It holds the program open until then,
- * unless it is cancelled or dropped. */
+ * unless it is cancelled or dropped. NOH_FOREVER holds nothing open, and so can be a deadlock. */
 NOH_API noh_future *noh_after(noh_duration duration);
 
 /* Completes, with no value, after the messages now in the running actor's mailbox have begun and
@@ -40,8 +40,9 @@ NOH_API noh_future *noh_all(noh_future *const *futures, size_t count);
 NOH_API noh_future *noh_any(noh_future *const *futures, size_t count);
 
 /* Gives `future` a time limit from now, in place of any earlier one, and returns it. At the limit
- * it is cancelled, with the status NOH_TIMED_OUT. */
-NOH_API noh_future *noh_future_within(noh_future *future, noh_duration limit);
+ * it is cancelled, with the status NOH_TIMED_OUT. That may come late if its owner is busy, and not
+ * at all if the future has been dropped; an answer that is there by then wins. */
+NOH_API noh_future *noh_within(noh_duration limit, noh_future *future);
 
 /* Completes a pending future with NOH_CANCELLED, and returns whether it did. A request that has
  * not begun is dropped. One that has begun goes on, and its answer is destroyed. A port's call that
@@ -60,7 +61,7 @@ NOH_API const char *noh_future_reason(const noh_future *future);
 NOH_API const void *noh_future_value(const noh_future *future);
 
 /* Blocks a plain thread until the future completes, and returns its status. That is NOH_DEADLOCK,
- * with a report, once every other thread of the process is an idle worker.
+ * with a report, once no other thread of the process can do anything.
  * Panics inside an actor. */
 NOH_API noh_status noh_wait(noh_future *future);
 

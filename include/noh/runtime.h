@@ -1,7 +1,11 @@
 /* Runtimes: the workers that run actors.
  *
  * The default runtime starts with its first actor and ends in noh_shutdown, once for the process.
- * Explicit runtimes can be made and destroyed any number of times, side by side. */
+ * Explicit runtimes can be made and destroyed any number of times, side by side.
+ *
+ * Messages, loops, sleeps and time limits hold the program open. If the default runtime cannot
+ * start, the process logs why and exits with status 1. Running out of memory is a panic, and so is
+ * the use of a runtime in the child of a fork. */
 #ifndef NOH_RUNTIME_H
 #define NOH_RUNTIME_H
 
@@ -54,7 +58,7 @@ typedef struct noh_stats {
  * option is out of range. */
 NOH_API void noh_configure(const noh_options *options);
 
-/* Ends the calling thread's step, waits until no message, sleep or timeout is left, stops the
+/* Ends the calling thread's step, waits until no work holds the program open, stops the
  * default runtime's workers, and finalizes the actors that remain. Join other threads that send
  * first: a send or spawn afterwards is a panic. A second call only repeats the result.
  *
@@ -81,7 +85,8 @@ NOH_API noh_status noh_runtime_destroy(noh_runtime *runtime);
  * NULL stands for the default runtime. Panics inside an actor, whose current runtime is its own. */
 NOH_API noh_runtime *noh_runtime_use(noh_runtime *runtime);
 
-/* Waits until the current runtime has no message, sleep or timeout left. Panics inside an actor. */
+/* Waits until the current runtime has no work left that holds the program open. Panics inside an
+ * actor. */
 NOH_API void noh_wait_until_idle(void);
 
 /* What the current runtime, or a given one, has done so far. Reading stops no worker. All zero

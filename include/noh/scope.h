@@ -25,7 +25,8 @@ NOH_API void noh_scope_leave(noh_scope scope);
 NOH_API void noh_scope_merge(noh_scope scope);
 
 /* Ends a plain thread's step: lets go of all that it has borrowed, also what noh_let bound and
- * noh_set overwrote. Panics inside an actor or an open scope. */
+ * noh_set overwrote, and so the handles in its own variables. Panics inside an actor or an open
+ * scope. */
 NOH_API void noh_step_end(void);
 
 NOH_EXTERN_C_END_

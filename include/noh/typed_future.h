@@ -24,10 +24,9 @@
 
 /* Gives the future a time limit from now, and returns it. At the limit it is cancelled, with the
  * status NOH_TIMED_OUT. */
-#define NOH_WITHIN(duration, future)            \
-  NOH_CHECKED_(                                 \
-      NOH_EXPECT_FUTURE_("NOH_WITHIN", future), \
-      (__typeof__(future))noh_untyped_(noh_future_within(noh_untyped_(future), duration)))
+#define NOH_WITHIN(duration, future)                     \
+  NOH_CHECKED_(NOH_EXPECT_FUTURE_("NOH_WITHIN", future), \
+               (__typeof__(future))noh_untyped_(noh_within(duration, noh_untyped_(future))))
 
 /* Completes a pending future with NOH_CANCELLED, and returns whether it was pending. A behaviour
  * that has begun is not interrupted. */
@@ -58,7 +57,7 @@
   NOH_TYPED_FUTURE_(size_t, noh_any(NOH_FUTURE_ARRAY_("NOH_ANY_OF", array), count))
 
 /* A new, empty noh_group(T). */
-#define NOH_GROUP(T) NOH_TYPED_(NOH_KIND_GROUP, T, noh_group_new())
+#define NOH_GROUP_NEW(T) NOH_TYPED_(NOH_KIND_GROUP, T, noh_group_new())
 
 /* Adds a noh_future(T), which the group keeps. */
 #define NOH_GROUP_ADD(group, future)              \

@@ -114,8 +114,8 @@ void noh_fail(const char *format, ...) {
   noh__fail(reason, "");
 }
 
-void noh_stop_self(void) {
-  noh_actor *actor = running_step("noh_stop_self")->actor;
+void noh_quit(void) {
+  noh_actor *actor = running_step("noh_quit")->actor;
   if (actor_alive(actor))
     actor->flags |= ACTOR_STOPPING;
 }

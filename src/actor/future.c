@@ -166,7 +166,7 @@ noh_future *noh__marker_new(struct step *step, bool yields) {
 
 noh_future *noh_yield(void) { return noh__marker_new(owner_step(), true); }
 
-noh_future *noh_future_within(noh_future *future, noh_duration limit) {
+noh_future *noh_within(noh_duration limit, noh_future *future) {
   future_step(future);
   if (future->status != NOH_PENDING)
     return future;

@@ -20,7 +20,7 @@ static struct step *group_step(const noh_group *group) {
   struct step *step = owner_step();
   if (!group || group->owner != step->actor)
     noh_panic(group ? "a group is Local: only the actor or thread that made it may use it"
-                    : "the group is null: make one with NOH_GROUP");
+                    : "the group is null: make one with NOH_GROUP_NEW");
   return step;
 }
 

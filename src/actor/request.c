@@ -56,7 +56,7 @@ noh_future *noh_ask(noh_actor *to, void *args) {
   return &request->future;
 }
 
-noh_future *noh_call(void *state, void *args) {
+noh_future *noh_async(void *state, void *args) {
   struct step *step = noh__thread.step;
   if (!step || actor_state(step->actor) != state)
     noh_panic("the async helper %s was called on an actor that is not running here",

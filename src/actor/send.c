@@ -117,6 +117,8 @@ static NEVER_INLINE void send_slowly(noh_actor *to, struct message *message) {
   const noh_behaviour *behaviour = message->behaviour;
   if (behaviour->flags & NOH_BEHAVIOUR_ANSWERS)
     noh_panic("%s answers: pass its message to noh_ask, not noh_send", behaviour->args.name);
+  if (behaviour->flags != 0)
+    noh_panic("%s has flags that this version of noh does not know", behaviour->args.name);
   fields_retain(&behaviour->args, message_args(message));
   send_checked(to, message);
 }

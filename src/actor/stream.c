@@ -139,7 +139,7 @@ static void init(void *state, const void *args) {
   stream->capacity = given->capacity;
   stream->site =
       (noh_alt_site){.await = {.file = "stream", .point = 1}, .arms = stream->arms, .arm_count = 2};
-  noh_call(state, noh_message_new(&serve));
+  noh_async(state, noh_message_new(&serve));
 }
 
 static void finalize(void *state) {

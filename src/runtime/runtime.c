@@ -157,6 +157,8 @@ static noh_status stop(noh_runtime *runtime) {
 }
 
 noh_status noh_runtime_stop(noh_runtime *runtime) {
+  if (!runtime)
+    noh_panic("noh_runtime_stop was given NULL: the default runtime stops in noh_shutdown");
   noh__refuse_in_pass("stopping a runtime");
   noh__runtime_check_fork(runtime);
   bool inside = station_in(runtime) != NULL;
@@ -199,6 +201,8 @@ static uint64_t total(const noh_runtime *runtime, enum tally which) {
 }
 
 noh_stats noh_runtime_stats(noh_runtime *runtime) {
+  if (!runtime)
+    noh_panic("noh_runtime_stats was given NULL: noh_get_stats reads the default runtime");
   noh_stats stats = {
       .workers = runtime->started,
       .workers_wanted = runtime->sched.count,

@@ -95,7 +95,7 @@ NOH_DO(Gate, answer, (int, slot), (int, value)) {
   NOH_SET(self->waiting[slot], NULL);
 }
 NOH_DO(Gate, forget, (int, slot)) { NOH_SET(self->waiting[slot], NULL); }
-NOH_DO(Gate, stop) { noh_stop_self(); }
+NOH_DO(Gate, stop) { noh_quit(); }
 NOH_DO(Gate, fail) { noh_fail("the gate broke"); }
 
 /* Answers once the request has had time to arrive, and waits for what follows from that. */

@@ -18,7 +18,7 @@ NOH_DO(Cat, hear, (noh_str, news), (int, urgency)) {
 }
 NOH_DO(Cat, ignore, (noh_str, news), (int, urgency)) {}
 NOH_DO(Cat, stroke) { CHECK(!self->ended); }
-NOH_DO(Cat, stop) { noh_stop_self(); }
+NOH_DO(Cat, stop) { noh_quit(); }
 NOH_ASK(Cat, int, times, (int, amount)) { return self->lives * amount; }
 
 NOH_ACTOR(Dog);

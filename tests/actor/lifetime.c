@@ -14,7 +14,7 @@ NOH_DO(Life, ping) { note("ping"); }
 NOH_ASK(Life, int, ask) { return 1; }
 NOH_DO(Life, link, (Life, other)) { NOH_SET(self->other, other); }
 NOH_ASK(Life, int, stop) {
-  noh_stop_self();
+  noh_quit();
   note("stopping");
   return 7;
 }
@@ -47,7 +47,7 @@ NOH_INIT(Life, (enum habit, habit), (noh_str, text)) {
   if (habit == INIT_FAILS)
     noh_fail("no %s", "luck");
   if (habit == INIT_STOPS)
-    noh_stop_self();
+    noh_quit();
 }
 
 static Life life(enum habit habit) { return Life_new(habit, (noh_str){0}); }

@@ -96,7 +96,7 @@ static void run_silent(void *state, const void *args) { (void)state, (void)args;
 static const noh_behaviour silent = ANSWERING(run_silent, "silent");
 
 static void run_delegate(void *state, const void *args) {
-  noh_future *helper = noh_call(state, message(&silent, ((const struct pair *)args)->text));
+  noh_future *helper = noh_async(state, message(&silent, ((const struct pair *)args)->text));
   noh_str reason = noh_str_new(noh_future_reason(helper));
   noh_reply *reply = noh_defer();
   CHECK(noh_reply_send(reply, &reason));

@@ -89,7 +89,7 @@ NOH_ASYNC(Agent, void, fan_out, (Team, team), (uint64_t, seed), (int, depth)) {
             (noh_group(Receipt), group), (size_t, first), (noh_status, status));
   f->seed = seed;
   f->count = 1 + draw(&f->seed, MOST_AT_ONCE);
-  NOH_SET(f->group, NOH_GROUP(Receipt));
+  NOH_SET(f->group, NOH_GROUP_NEW(Receipt));
   for (size_t i = 0; i < f->count; i++) {
     NOH_SET(f->asked[i], ask(self, team, &f->seed, depth));
     NOH_GROUP_ADD(f->group, f->asked[i]);
@@ -134,7 +134,7 @@ static void meet_a_fate(Agent_state *self, uint64_t *seed) {
   uint64_t fate = draw(seed, 60);
   self->cut_short |= fate < 2;
   if (fate == 0)
-    noh_stop_self();
+    noh_quit();
   if (fate == 1) {
     count(&books.failed);
     noh_fail("bad luck");

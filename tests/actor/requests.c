@@ -4,7 +4,7 @@
 NOH_ACTOR(Clerk);
 NOH_STATE(Clerk, (noh_reply(noh_str), kept));
 NOH_INIT(Clerk) {}
-NOH_DO(Clerk, stop) { noh_stop_self(); }
+NOH_DO(Clerk, stop) { noh_quit(); }
 NOH_DO(Clerk, hold, (Gate, gate)) {
   NOH_BEGIN(f);
   NOH_AWAIT_HOLDING(Gate_wait(gate, 0));

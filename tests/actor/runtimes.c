@@ -191,7 +191,7 @@ static bool ask_and_dawdle(noh_group(int) group, Gate gate, noh_duration limit) 
 
 NOH_ASK(Envoy, bool, fall_behind, (Gate, gate), (noh_duration, limit)) {
   NOH_BEGIN(f, (noh_group(int), group), (bool, in_time), (noh_status, status));
-  NOH_SET(f->group, NOH_GROUP(int));
+  NOH_SET(f->group, NOH_GROUP_NEW(int));
   f->in_time = ask_and_dawdle(f->group, gate, limit);
   NOH_TRY_AWAIT(f->status, NOH_GROUP_ALL(f->group));
   CHECK(!f->in_time || f->status == NOH_OK);

@@ -31,7 +31,7 @@ NOH_INIT(Server, (Server, deputy)) { NOH_SET(self->deputy, deputy); }
 NOH_DO(Server, end, (bool, by_failing)) {
   if (by_failing)
     noh_fail("as planned");
-  noh_stop_self();
+  noh_quit();
 }
 
 NOH_DO(Server, take_over, (size_t, id), (noh_reply(noh_str), reply)) {
@@ -46,7 +46,7 @@ NOH_ASK(Server, noh_str, serve, (size_t, id), (bool, pause)) {
   NOH_END;
   switch (requests[id].deed) {
   case ANSWER_AND_STOP:
-    noh_stop_self();
+    noh_quit();
     return answer_to(id);
   case ANSWER:
     return answer_to(id);
@@ -65,7 +65,7 @@ NOH_ASK(Server, noh_str, serve, (size_t, id), (bool, pause)) {
     break;
   case DEFER_AND_STOP:
     (void)NOH_DEFER();
-    noh_stop_self();
+    noh_quit();
     break;
   default:
     noh_fail("as planned");

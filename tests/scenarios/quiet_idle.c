@@ -65,7 +65,7 @@ NOH_ACTOR(Idler);
 NOH_STATE(Idler);
 NOH_INIT(Idler) {}
 NOH_DO(Idler, nudge) { count_up(&nudges); }
-NOH_DO(Idler, stop) { noh_stop_self(); }
+NOH_DO(Idler, stop) { noh_quit(); }
 NOH_DO(Idler, sleep_for_a_day) {
   NOH_BEGIN(f);
   NOH_SLEEP(NOH_SECONDS(24 * 60 * 60));

@@ -32,7 +32,7 @@ MISTAKE(shut_down) { noh_shutdown(); }
 MISTAKE(stop_runtime_here) { noh_runtime_stop(runtime); }
 MISTAKE(change_runtime) { noh_runtime_use(NULL); }
 MISTAKE(fail_outside) { noh_fail("no actor"); }
-MISTAKE(stop_outside) { noh_stop_self(); }
+MISTAKE(stop_outside) { noh_quit(); }
 MISTAKE(call_helper) { Fool_help(self); }
 MISTAKE(defer) { noh_defer(); }
 MISTAKE(read_pending) { (void)NOH_VALUE(Gate_wait(Gate_new(), 0)); }
@@ -92,7 +92,7 @@ static const struct mistake {
     {BEHAVIOUR, stop_runtime_here, "cannot be stopped by one of its own actors"},
     {INIT, stop_runtime_here, "cannot be stopped by one of its own actors"},
     {THREAD, fail_outside, "noh_fail was called outside an actor"},
-    {THREAD, stop_outside, "noh_stop_self was called outside an actor"},
+    {THREAD, stop_outside, "noh_quit was called outside an actor"},
     {THREAD, call_helper, "an actor that is not running here"},
     {FINALIZER, call_helper, "a finalizer cannot start the async helper help"},
     {BEHAVIOUR, defer, "only for a behaviour that answers"},
@@ -129,7 +129,7 @@ CHILD(make_mistake) {
   noh_runtime_create(&(noh_options){.workers = 1}, &runtime);
   noh_runtime_use(runtime);
   mains_future = NOH_AFTER(AGES);
-  mains_group = NOH_GROUP(void);
+  mains_group = NOH_GROUP_NEW(void);
   make_if_at(THREAD, NULL);
   Fool_blunder(NOH_SPAWN(Fool, &(noh_spawn_options){.name = "fred"}));
   return (int)noh_runtime_destroy(runtime);

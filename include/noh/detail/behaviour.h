@@ -55,7 +55,7 @@
   NOH_DESCRIBE_CALL_(id, R, NOH_RULE_PASSED_, NOH_RULE_RETURNED_, fields) \
   NOH_BEHAVIOUR_(X, R, id, text, NOH_ROLE_ASYNC_, fields)                 \
   NOH_SENDER_(NOH_STRUCTURAL_(NOH_KIND_FUTURE, R), id, X##_state *self,   \
-              return noh_untyped_(noh_call(self, noh_args_)), fields)     \
+              return noh_untyped_(noh_async(self, noh_args_)), fields)    \
   NOH_BODY_HEAD_(X, R, id, NOH_ROLE_ASYNC_, fields)
 
 /* Checks the parameters and the answer, and defines the argument record. */

@@ -79,7 +79,7 @@ NOH_DO(Store, futures, (Store, other)) {
     self->n = NOH_VALUE(f->pair).value + NOH_VALUE(f->some[1]);
   NOH_CANCEL(f->pair);
 
-  NOH_SET(f->group, NOH_GROUP(int));
+  NOH_SET(f->group, NOH_GROUP_NEW(int));
   NOH_GROUP_ADD(f->group, Store_get(other));
   NOH_GROUP_ADD(f->group, NOH_GROUP_OLDEST(f->group));
   NOH_AWAIT(NOH_GROUP_ALL(f->group));
