@@ -182,7 +182,7 @@ static void misbehave(size_t lo, size_t hi, void *data) {
   else if (lo == 'i')
     noh_wait_until_idle();
   else if (lo == 's')
-    noh_stop_self();
+    noh_quit();
   else if (lo == 'o')
     noh_scope_enter();
 }
@@ -214,7 +214,7 @@ static void misuse_is_a_panic_that_names_the_rule(void **state) {
       {"w", "not for an init, a finalizer, a pass"},
       {"l", "an await cannot stand in a pass"},
       {"i", "noh_wait_until_idle cannot stand in a pass"},
-      {"s", "noh_stop_self cannot stand in a pass"},
+      {"s", "noh_quit cannot stand in a pass"},
       {"o", "a pass returned with a scope still open"},
       {"F", "its loop has no actor to fail: the first piece"},
       {"L", "only a behaviour or an async helper can await"},

@@ -258,7 +258,7 @@ NOH_ASK(Echo, void, give_up, (int, how)) {
   if (how == 0)
     NOH_CANCEL(loop);
   else if (how == 1)
-    noh_stop_self();
+    noh_quit();
   else
     noh_fail("no more");
 }

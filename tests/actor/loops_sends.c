@@ -163,7 +163,7 @@ NOH_ASK(Oracle, size_t, ask) {
 static void replies_are_gathered_too(void **state) {
   (void)state;
   Oracle oracle = Oracle_new();
-  noh_group(size_t) answers = NOH_GROUP(size_t);
+  noh_group(size_t) answers = NOH_GROUP_NEW(size_t);
   for (size_t i = 0; i < ASKS; i++)
     NOH_GROUP_ADD(answers, Oracle_ask(oracle));
   for (size_t i = 0, answer = 0; i < ASKS; i++) {
