@@ -153,7 +153,7 @@ static void arm_idle_sleep(struct step *step, struct collector *collector) {
 }
 
 static bool may_collect(const noh_actor *actor) {
-  return (actor->flags & (ACTOR_ALIVE | ACTOR_STOPPING)) == ACTOR_ALIVE;
+  return (actor->flags & (ACTOR_ALIVE | ACTOR_STOPPING | ACTOR_LOOPING)) == ACTOR_ALIVE;
 }
 
 /* Closes the cursor, and decides what the next steps owe. `unsure` says that there may be garbage

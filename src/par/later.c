@@ -207,6 +207,8 @@ bool noh__loops_take_turn(struct step *step) {
   if (list_empty(&extra->loops)) {
     actor->flags &= ~(uint32_t)ACTOR_LOOPING;
     list_splice(&step->ready, &extra->after_loops);
+    if (!list_empty(&step->ready)) /* the continuation comes before a collection that is due */
+      notify_next(step);
   }
   noh__step_finish(step);
   return false;

@@ -13,3 +13,7 @@ foreach(workers 1 2 8)
                DUPES=$<TARGET_FILE:dupes>)
   noh_limit_tests(dupes/${workers})
 endforeach()
+
+add_test(NAME squares-and-render COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/loops.sh $<TARGET_FILE:squares>
+                                         $<TARGET_FILE:render>)
+noh_limit_tests(squares-and-render)
