@@ -3,10 +3,12 @@
 /* Bytes of one class that a cache takes in before it spills. */
 enum { BIN_BYTES = 64 * 1024 };
 
+static bool is_cached(size_t size) { return size_is_pooled(size) && size <= CACHED_MAX; }
+
 static size_t bin_limit(size_t class_index) { return 1 + BIN_BYTES / class_size(class_index); }
 
 void *noh__cache_alloc(struct cache *cache, size_t size) {
-  if (!size_is_pooled(size))
+  if (!is_cached(size))
     return noh__heap_alloc(cache->heap, size);
   size_t class_index = size_class(size);
   struct block *block = bin_take(&cache->bins[class_index]);
@@ -18,7 +20,7 @@ void *noh__cache_alloc(struct cache *cache, size_t size) {
 }
 
 void noh__cache_free(struct cache *cache, void *block, size_t size) {
-  if (!size_is_pooled(size)) {
+  if (!is_cached(size)) {
     noh__heap_free(block, size);
     return;
   }
@@ -32,7 +34,7 @@ void noh__cache_free(struct cache *cache, void *block, size_t size) {
 }
 
 void noh__cache_trim(struct cache *cache) {
-  for (unsigned i = 0; i < CLASS_COUNT; i++) {
+  for (unsigned i = 0; i < CACHED_CLASSES; i++) {
     noh__heap_return(cache->bins[i].free);
     cache->bins[i] = (struct bin){0};
   }

@@ -5,6 +5,10 @@
 
 #include "mem/heap.h"
 
+/* Larger blocks go straight to their heap: the lock costs little beside filling one, and each in a
+ * cache would keep a slab from being used again. */
+enum { CACHED_MAX = 2048, CACHED_CLASSES = SMALL_CLASSES + 12 };
+
 struct bin {
   struct block *free;
   size_t room; /* frees left before the bin spills */
@@ -12,7 +16,7 @@ struct bin {
 
 /* Zeroed, with a heap, it is empty. */
 struct cache {
-  struct bin bins[CLASS_COUNT];
+  struct bin bins[CACHED_CLASSES];
   struct heap *heap;
 };
 

@@ -3,16 +3,16 @@
 #include "base/check.h"
 #include "base/list.h"
 #include "base/lock.h"
+#include "mem/stock.h"
 #include "os/os.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-  SLAB_SIZE = 256 * 1024,
   SLAB_HEADER = 128,
   CARVE_BYTES = 4096,   /* a page at a time, so that a small program touches few */
-  SPARE_SLABS = 32,     /* unused slabs that a busy heap keeps, or half as many as it uses */
+  SPARE_SLABS = 8,      /* unused slabs that a busy heap keeps, or half as many as it uses */
   HUGE_AFTER_SLABS = 32 /* a heap this large grows by huge pages, which fault far less */
 };
 
@@ -80,7 +80,8 @@ struct heap *noh__heap_new(void (*on_gone)(void *), void *argument) {
 /* Ends a locked section that may have left slabs, or the whole heap, unused. */
 static void unlock_and_shrink(struct heap *heap) {
   size_t keep = heap->slab_count / 2 > SPARE_SLABS ? heap->slab_count / 2 : SPARE_SLABS;
-  if (heap->closed || heap->trimmed)
+  bool resting = heap->closed || heap->trimmed;
+  if (resting)
     keep = 0;
   struct link surplus;
   list_init(&surplus);
@@ -92,8 +93,13 @@ static void unlock_and_shrink(struct heap *heap) {
   bool gone = heap->closed && heap->slab_count == 0 && list_empty(&heap->large);
   lock_give(&heap->lock);
 
-  while (!list_empty(&surplus))
-    noh__os_unmap(CONTAINER_OF(list_take_first(&surplus), struct slab, in_heap), SLAB_SIZE);
+  while (!list_empty(&surplus)) {
+    struct slab *slab = CONTAINER_OF(list_take_first(&surplus), struct slab, in_heap);
+    if (resting)
+      noh__os_unmap(slab, SLAB_SIZE);
+    else
+      noh__stock_give(slab);
+  }
   if (gone) {
     if (heap->on_gone)
       heap->on_gone(heap->argument);
@@ -105,20 +111,24 @@ void noh__heap_close(struct heap *heap) {
   lock_take(&heap->lock);
   heap->closed = true;
   unlock_and_shrink(heap);
+  noh__stock_clear();
 }
 
 void noh__heap_trim(struct heap *heap) {
   lock_take(&heap->lock);
   heap->trimmed = true;
   unlock_and_shrink(heap);
+  noh__stock_clear();
 }
 
 /* Adds spare slabs. The lock is open meanwhile, as this can take a long time. */
 static void grow(struct heap *heap) {
   bool huge = heap->slab_count >= HUGE_AFTER_SLABS;
-  size_t size = huge ? HUGE_PAGE : SLAB_SIZE;
   lock_give(&heap->lock);
-  char *pages = noh__os_map(size, size, huge);
+  char *pages = noh__stock_take();
+  size_t size = huge && !pages ? HUGE_PAGE : SLAB_SIZE;
+  if (!pages)
+    pages = noh__os_map(size, size, huge);
   if (!pages)
     noh__out_of_memory(size);
   struct link added;

@@ -2,6 +2,7 @@
 
 #include "base/check.h"
 #include "base/hooks.h"
+#include "mem/stock.h"
 
 #include <stdlib.h>
 
@@ -46,4 +47,7 @@ void noh__pool_close(void) {
   noh__pool = &no_cache;
 }
 
-void noh__pool_abandon(void) { noh__pool = &no_cache; }
+void noh__pool_abandon(void) {
+  noh__pool = &no_cache;
+  noh__stock_abandon();
+}
