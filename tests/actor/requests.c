@@ -248,7 +248,8 @@ NOH_ASK(Clerk, Bulk, return_bulk, (char, odd), (Bulk, bulk)) {
 }
 
 TEST(a_request_and_a_frame_too_large_for_a_pool_stay_whole_and_aligned) {
-  Bulk bulk = {.aligned = 3, .bytes = {[sizeof bulk.bytes - 1] = 9}, .last = noh_str_new("end")};
+  Bulk bulk = {.aligned = 3, .last = noh_str_new("end")};
+  memset(bulk.bytes, 9, sizeof bulk.bytes);
   noh_future(Bulk) asked = Clerk_return_bulk(Clerk_new(), 'x', bulk);
   assert_int_equal(NOH_WAIT(asked), NOH_OK);
   const Bulk *back = &NOH_VALUE(asked);
