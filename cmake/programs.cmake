@@ -41,6 +41,7 @@ function(noh_add_scenario_benchmark folder)
   file(CONFIGURE OUTPUT ${generated}/scenario_list.h CONTENT "${lines}\n")
   target_include_directories(bench-scenarios PRIVATE ${generated})
   target_compile_definitions(bench-scenarios PRIVATE _GNU_SOURCE=)
+  target_link_libraries(bench-scenarios PRIVATE Threads::Threads)
   target_link_options(bench-scenarios PRIVATE LINKER:--wrap=syscall) # to count futex calls
 endfunction()
 

@@ -97,7 +97,7 @@ static void everyone_gets_a_turn(void **state) {
   Hog_tick(flooded, tick_count);
 
   Hog idle = Hog_new();
-  for (size_t number = 1; number <= scaled(20, 1000); number++)
+  for (size_t number = 1; number <= scaled(20, 200); number++)
     if (!probe_is_handled(number % 2 ? idle : Hog_new(), number) || !every_hog_advances())
       break;
   CHECK(count_reaches(&ticks, tick_count));

@@ -73,7 +73,7 @@ NOH_INIT(Reader, (char, letter)) { self->letter = letter; }
 NOH_ASK(Reader, void, note_state) { note(&self->letter); }
 NOH_DO(Reader, note_string, (noh_str, text)) { note(noh_str_data(text)); }
 NOH_ASK(Reader, char, read, (bool, through_pointer)) {
-  return through_pointer ? *noted.where : noted.copy;
+  return *(through_pointer ? noted.where : &noted.copy);
 }
 
 static void note_argument(void *state, const void *args) {

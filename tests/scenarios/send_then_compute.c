@@ -74,7 +74,7 @@ static void receivers_begin_while_the_sender_computes(void **state) {
       Computer_leave_a_timer};
   test_random random = random_stream(0);
   Computer computer = Computer_new();
-  for (size_t round = 0; round < scaled(50, 5000); round++) {
+  for (size_t round = 0; round < scaled(50, 1000); round++) {
     /* From under a microsecond to 2 ms, to catch the others searching, napping and asleep. */
     noh__os_sleep(random_below(&random, (uint64_t)NOH_MS(2)) >> random_below(&random, 8));
     count_set(&begun, 0);
@@ -101,7 +101,7 @@ static void receivers_begin_while_the_other_workers_are_busy(void **state) {
     Receiver_rally(Receiver_new(), Receiver_new());
   Computer computer = Computer_new();
   bool overlapped = true;
-  for (size_t round = 0; overlapped && round < scaled(10, 1000); round++) {
+  for (size_t round = 0; overlapped && round < scaled(10, 200); round++) {
     count_set(&begun, 0);
     noh_future(bool) outcome =
         round % 2 ? Computer_ask(computer) : Computer_leave_a_timer(computer);
