@@ -65,17 +65,18 @@ typedef struct noh_alt_site {
   uint64_t set_arms; /* bit i: arm i waits on a set, and not on the fixed port arms[i] */
 } noh_alt_site;
 
-/* An alt is an await in two calls. If either returns true, `run` must return at once; called again,
- * it evaluates the guards anew and goes on at noh_alt_choose. */
-
-/* Ends the behaviour's last accepted call, and lets the messages now in the mailbox begin. Needs a
- * frame, and no open scope. A `timeout` of 0 takes only a call that has been sent already. */
-NOH_API bool noh_alt_begin(const noh_alt_site *site, noh_duration timeout);
-
-/* Accepts a call, times out, or parks. Bit i of `open_arms` is arm i's guard. `sets` has an item
- * for each arm, where NULL is an empty set; it is not read if no arm waits on a set. Each ready
- * port has the same chance, and then each of its callers. */
-NOH_API bool noh_alt_choose(uint64_t open_arms, noh_port_set *const *sets);
+/* An await: ends the behaviour's last accepted call, lets the messages now in the mailbox begin,
+ * and accepts a call or times out. Each ready port has the same chance, and then each of its
+ * callers. It needs a frame, and no open scope.
+ *
+ * Returns true if the behaviour is now parked: `run` must return at once. Called again, `run` must
+ * repeat this call, with the guards evaluated anew; `timeout` is then not read.
+ *
+ * A `timeout` of 0 takes only a call that has been sent already. Bit i of `open_arms` is arm i's
+ * guard. `sets` has an item for each arm, where NULL is an empty set; it is not read if no arm
+ * waits on a set. */
+NOH_API bool noh_alt(const noh_alt_site *site, noh_duration timeout, uint64_t open_arms,
+                     noh_port_set *const *sets);
 
 /* Later versions add fields. */
 typedef struct noh_accepted {

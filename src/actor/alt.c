@@ -14,11 +14,13 @@ struct alt {
   noh_accepted accepted;
   struct request *call; /* accepted, and not yet answered */
   const noh_alt_site *site;
+  const noh_alt_site *quick_site; /* `site` if accept_quickly may serve it now, else NULL */
   struct ports *ports;
   struct record *record;
   struct link parked;
   uint64_t deadline;
   bool choosing; /* it has begun, and has no outcome yet */
+  bool simple;   /* it has only fixed ports with uncounted arguments, and no priority */
   bool asleep;   /* the record watches its sleep */
   size_t size;
   char *args;        /* a copy, since the call may go back while they are still read */
@@ -37,15 +39,20 @@ static NEVER_INLINE struct alt *alt_new(struct step *step, const noh_alt_site *s
     noh__alt_destroy(step, record->alt);
   size_t head = aligned(sizeof(struct alt) + site->arm_count * sizeof(noh_port *));
   size_t size = head;
-  for (uint32_t i = 0; i < site->arm_count; i++)
-    if (head + aligned(site->arms[i]->args.size) > size)
-      size = head + aligned(site->arms[i]->args.size);
+  bool simple = site->set_arms == 0 && site->flags == 0;
+  for (uint32_t i = 0; i < site->arm_count; i++) {
+    const noh_type *args = &site->arms[i]->args;
+    simple &= args->traits == 0;
+    if (head + aligned(args->size) > size)
+      size = head + aligned(args->size);
+  }
 
   struct alt *alt = pool_alloc(size);
   *alt = (struct alt){
       .site = site,
       .ports = noh__ports_need(step->actor),
       .record = record,
+      .simple = simple,
       .size = size,
       .args = (char *)alt + head,
   };
@@ -80,27 +87,32 @@ void noh__alt_destroy(struct step *step, struct alt *alt) {
 
 bool noh__alt_is_parked(const struct alt *alt) { return !list_empty(&alt->parked); }
 
-static NEVER_INLINE bool await_marker(struct step *step, struct alt *alt) {
+static ALWAYS_INLINE bool needs_marker(noh_actor *actor, const struct ports *ports) {
+  return ports->alts_left == 0 || !mailbox_empty(&actor->mailbox) ||
+         (actor->flags & (ACTOR_BACKLOG | ACTOR_STOPPING | ACTOR_LOOPING | ACTOR_REGION_USED));
+}
+
+static bool await_marker(struct step *step, struct alt *alt) {
   bool yields = alt->ports->alts_left == 0;
   if (yields)
     alt->ports->alts_left = step->actor->runtime->options.batch;
   return noh_await(noh__marker_new(step, yields), &alt->site->await);
 }
 
-bool noh_alt_begin(const noh_alt_site *site, noh_duration timeout) {
-  struct step *step = awaiting_step();
+/* Returns true if it has parked on a marker. */
+static bool begin(struct step *step, const noh_alt_site *site, noh_duration timeout) {
   noh_actor *actor = step->actor;
   struct alt *alt = step->call->record->alt;
-  if (UNLIKELY(!alt || alt->site != site || alt->choosing))
+  if (UNLIKELY(!alt || alt->site != site))
     alt = alt_new(step, site);
   else
     end_call(step, alt);
   alt->choosing = true;
+  alt->quick_site = NULL;
   alt->deadline = timeout == NOH_FOREVER ? OS_NEVER
                   : timeout <= 0         ? 0
                                          : sched_now(&actor->runtime->sched) + (uint64_t)timeout;
-  if (UNLIKELY(alt->ports->alts_left == 0 || !mailbox_empty(&actor->mailbox) ||
-               (actor->flags & (ACTOR_BACKLOG | ACTOR_STOPPING))))
+  if (needs_marker(actor, alt->ports))
     return await_marker(step, alt);
   alt->ports->alts_left--;
   if (!step->call->caller)
@@ -140,8 +152,8 @@ static const noh_port_set *set_at(noh_port_set *const *sets, uint32_t arm, const
   return set;
 }
 
-static NEVER_INLINE struct choice choose_among_all(const struct alt *alt, uint64_t open_arms,
-                                                   noh_port_set *const *sets, noh_actor *actor) {
+static struct choice choose_port(const struct alt *alt, uint64_t open_arms,
+                                 noh_port_set *const *sets, noh_actor *actor) {
   uint32_t ready[NOH_MAX_ARMS];
   uint64_t total = 0;
   uint32_t arms = 0;
@@ -166,45 +178,35 @@ static NEVER_INLINE struct choice choose_among_all(const struct alt *alt, uint64
   return (struct choice){alt->fixed[arm] ? alt->fixed[arm] : sets[arm]->ready[index], arm};
 }
 
-/* A busy server has most ports ready, so it first tries one at random. Each ready port has the same
- * chance in that try, and again in the count that follows a miss. */
-static ALWAYS_INLINE struct choice choose_port(const struct alt *alt, uint64_t open_arms,
-                                               noh_port_set *const *sets, noh_actor *actor,
-                                               struct isaac *generator) {
-  const noh_alt_site *site = alt->site;
-  if (site->set_arms == 0 && site->flags == 0) {
-    uint32_t arm = pick(generator, site->arm_count);
-    if ((open_arms >> arm & 1) && port_callers(alt->ports, alt->fixed[arm]) > 0)
-      return (struct choice){alt->fixed[arm], arm};
-  }
-  return choose_among_all(alt, open_arms, sets, actor);
+static ALWAYS_INLINE void hand_over(struct alt *alt, struct request *call, uint32_t arm,
+                                    uint64_t tag) {
+  const noh_behaviour *behaviour = alt->site->arms[arm];
+  INVARIANT(behaviour->args.size == call->message.behaviour->args.size);
+  alt->call = call;
+  alt->accepted = (noh_accepted){(int)arm, behaviour, alt->args, tag};
+  for (size_t done = 0; done < behaviour->args.size; done += NOH_MAX_ALIGN) /* both are padded */
+    memcpy(alt->args + done, (char *)message_args(&call->message) + done, NOH_MAX_ALIGN);
 }
 
-static ALWAYS_INLINE bool accept(struct alt *alt, uint64_t open_arms, noh_port_set *const *sets,
-                                 noh_actor *actor) {
+static bool accept(struct alt *alt, uint64_t open_arms, noh_port_set *const *sets,
+                   noh_actor *actor) {
   struct ports *ports = alt->ports;
   while (ports->entries.callers > 0) {
-    struct isaac *generator = generator_in(actor->runtime);
-    struct choice choice = choose_port(alt, open_arms, sets, actor, generator);
+    struct choice choice = choose_port(alt, open_arms, sets, actor);
     if (!choice.port)
       break;
-    struct request *call =
-        port_caller(ports, choice.port, pick(generator, port_callers(ports, choice.port)));
-    if (!noh__call_take(ports, choice.port, call))
-      continue;
-    const noh_behaviour *behaviour = alt->site->arms[choice.arm];
-    INVARIANT(behaviour->args.size == call->message.behaviour->args.size);
-    alt->call = call;
-    alt->accepted = (noh_accepted){(int)choice.arm, behaviour, alt->args, choice.port->tag};
-    for (size_t done = 0; done < behaviour->args.size; done += NOH_MAX_ALIGN) /* both are padded */
-      memcpy(alt->args + done, (char *)message_args(&call->message) + done, NOH_MAX_ALIGN);
-    tally(actor->runtime, TALLY_CALLS);
-    return true;
+    uint32_t place = pick(generator_in(actor->runtime), port_callers(ports, choice.port));
+    struct request *call = port_caller(ports, choice.port, place);
+    if (noh__call_take(ports, choice.port, call)) {
+      hand_over(alt, call, choice.arm, choice.port->tag);
+      tally(actor->runtime, TALLY_CALLS);
+      return true;
+    }
   }
   return false;
 }
 
-static NEVER_INLINE bool park(struct step *step, struct alt *alt) {
+static bool park(struct step *step, struct alt *alt) {
   struct watch *watch = &alt->record->watch;
   if (alt->asleep) {
     list_append(&watch->future->watches, &watch->link);
@@ -219,17 +221,13 @@ static NEVER_INLINE bool park(struct step *step, struct alt *alt) {
   return true;
 }
 
-static ALWAYS_INLINE struct alt *running_alt(const struct step *step, bool choosing) {
-  struct alt *alt = step->call->record ? step->call->record->alt : NULL;
-  if (UNLIKELY(!alt || alt->choosing != choosing))
-    noh_panic(choosing ? "noh_alt_choose needs noh_alt_begin before it"
-                       : "this behaviour has not come through an alt yet");
-  return alt;
-}
-
-bool noh_alt_choose(uint64_t open_arms, noh_port_set *const *sets) {
-  struct step *step = calling_step("an alt");
-  struct alt *alt = running_alt(step, true);
+static NEVER_INLINE bool alt_slowly(const noh_alt_site *site, noh_duration timeout,
+                                    uint64_t open_arms, noh_port_set *const *sets) {
+  struct step *step = awaiting_step();
+  struct alt *alt = step->call->record->alt;
+  if (!(alt && alt->choosing && alt->site == site) && begin(step, site, timeout))
+    return true;
+  alt = step->call->record->alt;
   if (alt->asleep)
     list_remove(&alt->parked);
   if (!accept(alt, open_arms, sets, step->actor)) {
@@ -241,6 +239,53 @@ bool noh_alt_choose(uint64_t open_arms, noh_port_set *const *sets) {
     watch_stop(step, &alt->record->watch);
   alt->asleep = alt->choosing = false;
   alt->ports->guards_stale = true;
+  alt->quick_site = alt->simple ? site : NULL;
+  return false;
+}
+
+/* NULL unless a behaviour is running, and has begun an alt. */
+static ALWAYS_INLINE struct alt *running_alt(const struct step *step) {
+  return step && step->call && step->call->record ? step->call->record->alt : NULL;
+}
+
+/* A busy server has most ports ready, so it first tries one at random. Each ready port has the same
+ * chance in that try, and again in the count that follows a miss. Returns a call that is out of its
+ * port, or NULL. */
+static ALWAYS_INLINE struct request *pick_quickly(const struct alt *alt, uint64_t open_arms,
+                                                  struct isaac *generator, uint32_t *arm) {
+  if (!isaac_try_below(generator, alt->site->arm_count, arm) || !(open_arms >> *arm & 1))
+    return NULL;
+  noh_port *port = alt->fixed[*arm];
+  uint32_t callers = port_callers(alt->ports, port);
+  uint32_t place;
+  if (callers == 0)
+    return NULL;
+  if (UNLIKELY(!isaac_try_below(generator, callers, &place)))
+    place = isaac_below(generator, callers); /* giving up here would slight the crowded ports */
+  struct entry *entry = entries_try_take(&alt->ports->entries, &port->queue, place);
+  return entry ? CONTAINER_OF(entry, struct request, entry) : NULL;
+}
+
+bool noh_alt(const noh_alt_site *site, noh_duration timeout, uint64_t open_arms,
+             noh_port_set *const *sets) {
+  struct step *step = noh__thread.step;
+  struct station *station = noh__thread.station;
+  struct alt *alt = running_alt(step);
+  if (UNLIKELY(!alt || alt->quick_site != site || alt->call || step->call->parked || !station ||
+               !station->generator || borrows_and_scopes() ||
+               needs_marker(step->actor, alt->ports)))
+    return alt_slowly(site, timeout, open_arms, sets);
+  uint32_t arm;
+  struct request *call = pick_quickly(alt, open_arms, station->generator, &arm);
+  if (UNLIKELY(call && !call_claim(call, CLAIM_TAKEN))) {
+    noh__call_set_aside(step->actor, call);
+    call = NULL;
+  }
+  if (UNLIKELY(!call))
+    return alt_slowly(site, timeout, open_arms, sets);
+  alt->ports->alts_left--;
+  hand_over(alt, call, arm, 0);
+  counter_add(&station->tallies[TALLY_CALLS], 1);
   return false;
 }
 
@@ -266,12 +311,18 @@ bool noh__alts_recheck(struct step *step, bool stepped) {
   return true;
 }
 
-const noh_accepted *noh_alt_accepted(void) {
-  return &running_alt(calling_step("an alt's outcome"), false)->accepted;
+static ALWAYS_INLINE struct alt *finished_alt(void) {
+  struct alt *alt = running_alt(noh__thread.step);
+  if (UNLIKELY(!alt || alt->choosing))
+    noh_panic(
+        "there is no accepted call here: only a behaviour that has come through an alt has one");
+  return alt;
 }
 
+const noh_accepted *noh_alt_accepted(void) { return &finished_alt()->accepted; }
+
 static ALWAYS_INLINE struct request *take_call(const noh_behaviour *port) {
-  struct alt *alt = running_alt(calling_step("answering a call"), false);
+  struct alt *alt = finished_alt();
   struct request *call = alt->call;
   if (UNLIKELY(alt->accepted.port != port))
     noh_panic("the last alt did not accept a call on %s", port->args.name);

@@ -200,9 +200,9 @@ static struct request *calling_request(struct step *step, const char *what) {
 
 void noh_answer(const void *value) {
   struct step *step = calling_step("noh_answer");
-  struct request *request = calling_request(step, "noh_answer");
   if (step->call->parked)
     return;
+  struct request *request = calling_request(step, "noh_answer");
   if (UNLIKELY(request->has_value))
     noh_panic("a request has one answer");
   request_set_value(request, value);

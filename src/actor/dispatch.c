@@ -5,12 +5,10 @@
  */
 #include "actor/port.h"
 
+enum { CALLS_AS_ONE = 16 };
+
 static bool is_plain(const noh_actor *actor) {
   return (actor->flags | ACTOR_ORPHAN) == (ACTOR_ALIVE | ACTOR_ORPHAN);
-}
-
-static size_t borrows_and_scopes(void) {
-  return noh__borrows.made.count | noh__borrows.kept.count | noh__borrows.depth;
 }
 
 static ALWAYS_INLINE void finish(struct step *step, const noh_actor *actor) {
@@ -88,6 +86,22 @@ static ALWAYS_INLINE void take_answer(struct step *step, struct request *request
   record_run(step, CONTAINER_OF(watch, struct record, watch));
 }
 
+/* Files the oldest message, a call, and those that follow it. No code of the actor runs for them,
+ * so a run of them counts as one message of its batch. */
+static NEVER_INLINE enum progress dispatch_calls(struct step *step, struct message *message) {
+  noh_actor *actor = step->actor;
+  struct ports *ports = ports_of(actor);
+  if (!ports || alts_are_parked(ports) || !call_try_file(actor, ports, request_of(message)))
+    return noh__turn_advance(step, false);
+  for (unsigned left = CALLS_AS_ONE;; left--) {
+    mailbox_remove(&actor->mailbox, message, 0);
+    message = mailbox_peek(&actor->mailbox);
+    if (!message || left == 1 || !is_on_its_way(message, PORT_FLAGS) ||
+        !call_try_file(actor, ports, request_of(message)))
+      return TURN_GOES_ON;
+  }
+}
+
 static NEVER_INLINE enum progress dispatch_request(struct step *step, struct worker *worker,
                                                    struct request *request) {
   noh_actor *actor = step->actor;
@@ -96,8 +110,6 @@ static NEVER_INLINE enum progress dispatch_request(struct step *step, struct wor
   mailbox_remove(&actor->mailbox, &request->message, 0);
   if (request->outcome != NOH_PENDING) {
     take_answer(step, request);
-  } else if (request->message.behaviour->flags == PORT_FLAGS) {
-    noh__call_file(actor, request);
   } else {
     counter_add(&worker->messages, 1);
     run_request(step, request);
@@ -118,6 +130,8 @@ static ALWAYS_INLINE enum progress dispatch(struct step *step, struct worker *wo
     counter_add(&worker->messages, 1);
     return run_tell(step, actor, call, message);
   }
+  if (flags == PORT_FLAGS && request_of(message)->outcome == NOH_PENDING)
+    return dispatch_calls(step, message);
   if (flags & NOH_BEHAVIOUR_ANSWERS)
     return dispatch_request(step, worker, request_of(message));
   return flags == SYSTEM_NOTICE ? noh__turn_take_notice(step, message)

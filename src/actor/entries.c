@@ -3,60 +3,59 @@
 #include <stdlib.h>
 #include <string.h>
 
-static uint32_t capacity_of(unsigned order) { return (uint32_t)(((uint64_t)1 << order) / 2); }
-
 /* Leaves a quarter free, so that no queue doubles again right after a copy. */
-static unsigned order_for(uint32_t count) {
-  return count <= 1 ? count : highest_bit(count + (count - 1) / 3) + 2;
+static uint32_t capacity_for(uint32_t count) {
+  return count <= 1 ? count : 2U << highest_bit(count + (count - 1) / 3);
 }
 
 static uint32_t population(const struct entries *entries) {
   return entries->callers > entries->queues ? entries->callers : entries->queues;
 }
 
-static void move_queue(struct control *control, struct entry **from, struct entry **to,
-                       uint32_t offset, unsigned order) {
+/* The smallest population for which the space is not too large. */
+static uint32_t least_population(const struct entries *entries) {
+  return entries->space_size > ENTRIES_MIN_SPACE ? (2 * entries->space_size + 6) / 7 : 0;
+}
+
+static void set_fewest_callers(struct entries *entries) {
+  uint32_t least = least_population(entries);
+  entries->fewest_callers = entries->queues < least ? least : 0;
+}
+
+static void move_queue(struct entries *entries, struct control *control, struct entry **to,
+                       uint32_t capacity) {
   if (control->count > 0)
-    memcpy(to + offset, from + control->offset, control->count * sizeof(struct entry *));
-  control->offset = offset & 0x3fffffff;
-  control->order = order & 0x3f;
+    memcpy(to + entries->end, entries->space + control->offset,
+           control->count * sizeof(struct entry *));
+  control->offset = entries->end;
+  control->queue->capacity = capacity;
+  entries->end += capacity;
 }
 
 /* Copies every queue to a new space, with room for one more caller in `growing`, if not NULL. */
-static NEVER_INLINE void flip(struct entries *entries, const struct control *growing) {
+static void flip(struct entries *entries, const struct control *growing) {
   struct control *controls = entries->controls;
   uint32_t size = population(entries) / 2;
   for (uint32_t i = 0; i < entries->queues; i++)
-    size += capacity_of(order_for(controls[i].count + (&controls[i] == growing ? 1U : 0U)));
+    size += capacity_for(controls[i].count + (&controls[i] == growing));
   if (size < ENTRIES_MIN_SPACE)
     size = ENTRIES_MIN_SPACE;
 
   struct entry **space = noh__realloc(NULL, size * sizeof(struct entry *));
   entries->end = 0;
-  for (uint32_t i = 0; i < entries->queues; i++) {
-    unsigned order = order_for(controls[i].count + (&controls[i] == growing ? 1U : 0U));
-    move_queue(&controls[i], entries->space, space, entries->end, order);
-    entries->end += capacity_of(order);
-  }
+  for (uint32_t i = 0; i < entries->queues; i++)
+    move_queue(entries, &controls[i], space,
+               capacity_for(controls[i].count + (&controls[i] == growing)));
   free(entries->space);
   entries->space = space;
   entries->space_size = size;
+  set_fewest_callers(entries);
 }
 
 static void shrink_if_sparse(struct entries *entries) {
-  if (UNLIKELY(entries->space_size > ENTRIES_MIN_SPACE &&
-               (uint64_t)entries->space_size * 2 > (uint64_t)population(entries) * 7))
+  if (population(entries) < least_population(entries))
     flip(entries, NULL);
-}
-
-static NEVER_INLINE void double_queue(struct entries *entries, struct control *control) {
-  unsigned order = control->order + 1U;
-  if (capacity_of(order) > entries->space_size - entries->end) {
-    flip(entries, control);
-    return;
-  }
-  move_queue(control, entries->space, entries->space, entries->end, order);
-  entries->end += capacity_of(order);
+  set_fewest_callers(entries);
 }
 
 static void resize_controls(struct entries *entries) {
@@ -71,8 +70,9 @@ void noh__entries_open(struct entries *entries, struct entry_queue *queue) {
     noh_panic("one actor can have at most %d ports open", ENTRIES_MAX);
   if (entries->queues == entries->control_capacity)
     resize_controls(entries);
-  queue->place = entries->queues++;
+  *queue = (struct entry_queue){.place = entries->queues++};
   entries->controls[queue->place] = (struct control){.queue = queue};
+  set_fewest_callers(entries);
 }
 
 void noh__entries_close(struct entries *entries, struct entry_queue *queue) {
@@ -92,24 +92,22 @@ void noh__entries_close(struct entries *entries, struct entry_queue *queue) {
 }
 
 void noh__entries_add(struct entries *entries, struct entry_queue *queue, struct entry *entry) {
-  struct control *control = &entries->controls[queue->place];
-  if (UNLIKELY(++entries->callers > ENTRIES_MAX))
-    noh_panic("at most %d calls can wait on one actor's ports", ENTRIES_MAX);
-  if (UNLIKELY(control->count == capacity_of(control->order)))
-    double_queue(entries, control);
-  entry->place = control->count++;
-  entries->space[control->offset + entry->place] = entry;
+  while (!entries_try_add(entries, queue, entry)) {
+    if (entries->callers == ENTRIES_MAX)
+      noh_panic("at most %d calls can wait on one actor's ports", ENTRIES_MAX);
+    struct control *control = &entries->controls[queue->place];
+    uint32_t capacity = queue->capacity ? 2 * queue->capacity : 1;
+    if (capacity > entries->space_size - entries->end)
+      flip(entries, control);
+    else
+      move_queue(entries, control, entries->space, capacity);
+  }
 }
 
 void noh__entries_remove(struct entries *entries, struct entry_queue *queue, struct entry *entry) {
-  struct control *control = &entries->controls[queue->place];
-  struct entry **vector = entries->space + control->offset;
-  struct entry *last = vector[--control->count];
-  vector[entry->place] = last;
-  last->place = entry->place;
-  entries->callers--;
-  /* An empty queue keeps a word or two, so that a lone caller does not use the space up. */
-  if (control->order > 2 && control->count <= capacity_of(control->order) / 4)
-    control->order--;
+  if (LIKELY(entries_try_take(entries, queue, entry->place)))
+    return;
+  entries->fewest_callers = 0;
+  entries_try_take(entries, queue, entry->place);
   shrink_if_sparse(entries);
 }

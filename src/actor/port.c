@@ -112,7 +112,9 @@ void noh__port_close(noh_port *port, noh_status status, struct buffer *reason) {
   noh__entries_close(&ports->entries, &port->queue);
   port->status = status;
   port->reason = reason;
-  if (!port->behaviour)
+  if (port->behaviour)
+    *recent_port(ports, port->behaviour) = NULL;
+  else
     drop_keep(port);
 }
 

@@ -41,10 +41,13 @@ struct noh_port_set {
   uint32_t ready_capacity;
 };
 
+enum { RECENT_PORTS = 16 };
+
 struct ports {
   struct entries entries;
   noh_port **fixed;
   size_t fixed_count;
+  noh_port *recent[RECENT_PORTS]; /* open fixed ports, by a hash of their behaviour */
 
   /* See alt.c. */
   struct link checked;
@@ -57,6 +60,11 @@ struct ports {
 static inline struct ports *ports_of(const noh_actor *actor) {
   const struct actor_extra *extra = actor_extra(actor);
   return extra ? extra->ports : NULL;
+}
+
+/* Descriptors mostly lie side by side, so that their index is a good hash. */
+static inline noh_port **recent_port(struct ports *ports, const noh_behaviour *behaviour) {
+  return &ports->recent[(uintptr_t)behaviour / 128 % RECENT_PORTS];
 }
 
 static inline bool alts_are_parked(const struct ports *ports) {
@@ -102,6 +110,25 @@ void noh__set_release(noh_port_set *set);
 
 /* For a call that is out of the mailbox. The actor may have ended. */
 void noh__call_file(noh_actor *actor, struct request *call);
+
+/* The same for a living actor with no alt parked. Returns false, and does nothing, unless it is
+ * quickly done. */
+static ALWAYS_INLINE bool call_try_file(noh_actor *actor, struct ports *ports,
+                                        struct request *call) {
+  noh_port *port = *recent_port(ports, call->message.behaviour);
+  return LIKELY(call->target == actor && port && port->behaviour == call->message.behaviour) &&
+         entries_try_add(&ports->entries, &port->queue, &call->entry);
+}
+
+static ALWAYS_INLINE bool call_claim(struct request *call, enum claim by) {
+  uint8_t open = CLAIM_NONE;
+  /* Relaxed: it only picks the winner. What each side then does reaches the other by message. */
+  return atomic_compare_exchange_strong_explicit(&call->claim, &open, (uint8_t)by,
+                                                 memory_order_relaxed, memory_order_relaxed);
+}
+
+/* For a call, in no port, that the server has failed to claim; see C2. */
+void noh__call_set_aside(noh_actor *actor, struct request *call);
 
 /* Takes a call out of its port. Returns false if it has been withdrawn, and so is not the caller's
  * to answer. */

@@ -13,13 +13,6 @@ static noh_port *dynamic_port(const struct request *call) {
   return (uintptr_t)call->target & 1 ? (void *)((char *)call->target - 1) : NULL;
 }
 
-static bool claim(struct request *call, enum claim by) {
-  uint8_t open = CLAIM_NONE;
-  /* Relaxed: it only picks the winner. What each side then does reaches the other by message. */
-  return atomic_compare_exchange_strong_explicit(&call->claim, &open, (uint8_t)by,
-                                                 memory_order_relaxed, memory_order_relaxed);
-}
-
 noh_future *noh_port_call(noh_port *port, void *args) {
   struct message *message = message_of(args);
   if (!port)
@@ -31,7 +24,7 @@ noh_future *noh_port_call(noh_port *port, void *args) {
   if (!noh__weak_upgrade(owner)) {
     struct buffer *reason;
     noh_status fate = noh__actor_fate(owner, &reason);
-    claim(call, CLAIM_TAKEN);
+    call_claim(call, CLAIM_TAKEN);
     noh__call_refuse(owner, call, fate, reason);
     return &call->future;
   }
@@ -46,10 +39,14 @@ static noh_port *port_of(noh_actor *actor, const struct request *call) {
   return dynamic_port(call) ? dynamic_port(call) : noh__port_find(actor, call->message.behaviour);
 }
 
+void noh__call_set_aside(noh_actor *actor, struct request *call) {
+  call->entry.place = SET_ASIDE;
+  actor->away++;
+}
+
 static bool take_or_set_aside(noh_actor *actor, struct request *call) {
-  if (UNLIKELY(!claim(call, CLAIM_TAKEN))) {
-    call->entry.place = SET_ASIDE;
-    actor->away++;
+  if (UNLIKELY(!call_claim(call, CLAIM_TAKEN))) {
+    noh__call_set_aside(actor, call);
     return false;
   }
   if (dynamic_port(call))
@@ -80,7 +77,9 @@ void noh__call_file(noh_actor *actor, struct request *call) {
   }
   struct ports *ports = ports_of(actor);
   noh__entries_add(&ports->entries, &port->queue, &call->entry);
-  if (port->set && call->entry.place == 0)
+  if (!port->set)
+    *recent_port(ports, port->behaviour) = port;
+  else if (call->entry.place == 0)
     noh__set_mark_ready(port);
   if (alts_are_parked(ports))
     actor->flags |= ACTOR_GUARDED;
@@ -110,7 +109,7 @@ const noh_actor *noh__call_server(const struct request *request) {
 
 bool noh__call_withdraw(struct request *call) {
   static const noh_behaviour behaviour = {.flags = SYSTEM_WITHDRAWAL};
-  if (!claim(call, CLAIM_UNWANTED))
+  if (!call_claim(call, CLAIM_UNWANTED))
     return false;
   struct withdrawal *withdrawal = pool_alloc(sizeof *withdrawal);
   withdrawal->message.behaviour = &behaviour;

@@ -90,6 +90,11 @@ static inline void step_leave(struct step *step) {
   noh__thread.step = step->outer;
 }
 
+/* 0 if the thread has neither, in this step or any around it. */
+static inline size_t borrows_and_scopes(void) {
+  return noh__borrows.made.count | noh__borrows.kept.count | noh__borrows.depth;
+}
+
 static ALWAYS_INLINE void step_release_borrows(struct step *step) {
   if (borrows_since(&step->borrows))
     noh__borrows_end(&step->borrows);

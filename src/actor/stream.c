@@ -95,11 +95,11 @@ static void run_serve(void *state, const void *args) {
   static const noh_type no_fields = {.name = "frame"};
   (void)args;
   struct stream *stream = state;
-  for (bool begun = noh_frame_get(&no_fields).point != 0;; begun = false) {
-    if (!begun && noh_alt_begin(&stream->site, NOH_FOREVER))
-      return;
+  (void)noh_frame_get(&no_fields);
+  for (;;) {
     bool has_room = stream->count < stream->capacity;
-    if (noh_alt_choose((has_room ? 1U << PUT : 0) | (stream->count > 0 ? 1U << GET : 0), NULL))
+    uint64_t open_arms = (has_room ? 1U << PUT : 0) | (stream->count > 0 ? 1U << GET : 0);
+    if (noh_alt(&stream->site, NOH_FOREVER, open_arms, NULL))
       return;
     const noh_accepted *call = noh_alt_accepted();
     if (call->arm == PUT) {

@@ -7,9 +7,12 @@
 enum { ISAAC_WORDS = 256 };
 
 struct isaac {
-  uint32_t used; /* words of `block` */
+  uint32_t used; /* half words of `block` */
   uint32_t a, b, c;
-  uint32_t block[ISAAC_WORDS];
+  union {
+    uint32_t block[ISAAC_WORDS];
+    uint16_t halves[2 * ISAAC_WORDS];
+  };
   uint32_t memory[ISAAC_WORDS];
 };
 
@@ -19,9 +22,11 @@ void noh__isaac_seed(struct isaac *isaac, const uint32_t *seed, size_t count);
 void noh__isaac_generate(struct isaac *isaac);
 
 static inline uint32_t isaac_next(struct isaac *isaac) {
-  if (UNLIKELY(isaac->used == ISAAC_WORDS))
+  isaac->used += isaac->used % 2;
+  if (UNLIKELY(isaac->used == 2 * ISAAC_WORDS))
     noh__isaac_generate(isaac);
-  return isaac->block[isaac->used++];
+  isaac->used += 2;
+  return isaac->block[isaac->used / 2 - 1];
 }
 
 /* Each number below `bound`, which is not 0, with equal chance. The product's high half is the
@@ -32,6 +37,16 @@ static inline uint32_t isaac_below(struct isaac *isaac, uint32_t bound) {
     if (LIKELY((uint32_t)product >= bound) || (uint32_t)product >= (0U - bound) % bound)
       return (uint32_t)(product >> 32);
   }
+}
+
+/* The same from half a word, with no call and no loop. Returns false, having favoured no result, if
+ * the bound is large, the half must be drawn again, or the block is used up. */
+static ALWAYS_INLINE bool isaac_try_below(struct isaac *isaac, uint32_t bound, uint32_t *result) {
+  if (UNLIKELY(bound > UINT16_MAX || isaac->used == 2 * ISAAC_WORDS))
+    return false;
+  uint32_t product = isaac->halves[isaac->used++] * bound;
+  *result = product >> 16;
+  return LIKELY((uint16_t)product >= bound) || (uint16_t)product >= 0x10000 % bound;
 }
 
 #endif

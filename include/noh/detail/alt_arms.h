@@ -68,16 +68,14 @@
         .arm_count = noh_arm_count_,                                                               \
         .flags = alt_flags,                                                                        \
         .set_arms = 0 NOH_EACH_ARM_(NOH_ARM_SET_BIT_, ~, __VA_ARGS__)};                            \
-    if (noh_alt_begin(&noh_site_, timeout))                                                        \
-      NOH_RETURN_ANYTHING_;                                                                        \
     if (0) {                                                                                       \
       NOH_LABEL_(here): NOH_UNUSED_;                                                               \
       if (noh_frame_.point != here)                                                                \
         NOH_JUMP_ON_(here);                                                                        \
     }                                                                                              \
-    if (noh_alt_choose(0 NOH_EACH_ARM_(NOH_ARM_GUARD_BIT_, ~, __VA_ARGS__),                        \
-                       noh_site_.set_arms == 0 ? NULL : (noh_port_set *const[]){                   \
-                           NOH_EACH_ARM_(NOH_ARM_SET_, ~, __VA_ARGS__)}))                          \
+    if (noh_alt(&noh_site_, timeout, 0 NOH_EACH_ARM_(NOH_ARM_GUARD_BIT_, ~, __VA_ARGS__),          \
+                noh_site_.set_arms == 0 ? NULL : (noh_port_set *const[]){                          \
+                    NOH_EACH_ARM_(NOH_ARM_SET_, ~, __VA_ARGS__)}))                                 \
       NOH_RETURN_ANYTHING_;                                                                        \
   } while (0)
 // clang-format on
