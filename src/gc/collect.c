@@ -60,18 +60,19 @@ static void note_held(noh_kind kind, const noh_type *type, void *held, void *fou
   *(bool *)found = true;
 }
 
-static bool holds_anything(void *object) {
+static bool holds_anything(struct run run) {
   bool found = false;
-  each_held_in(object_run(object), note_held, &found);
+  each_held_in(run, note_held, &found);
   return found;
 }
 
 /* Decides the entry's stage, and returns whether it stays in the list. An object that was finalized
  * may since have been stored, or been given something counted; it then starts over. */
 static bool judge(struct region *region, const noh_tracer *tracer, struct final *final) {
-  bool reached = object_if_reached(tracer, final->object) != NULL;
+  void *reached = object_if_reached(tracer, final->object);
   if (final->stage == FINAL_DONE) {
-    if (!reached && !holds_anything(final->object))
+    struct run run = object_run(reached ? reached : final->object);
+    if (reached ? !value_is_counted(run.kind, run.type) : !holds_anything(run))
       return false;
     region->stats.finalizable++;
   }

@@ -1,0 +1,188 @@
+/* When a collection comes, what the statistics say of it, and the heap limit. */
+#include "fixtures.h"
+
+#include "actor/actor.h"
+
+#include <stdlib.h>
+
+#define KIB ((size_t)1024)
+
+NOH_GC(Node);
+NOH_STRUCT(Node, (Node_gc, next), (char, filler, 1008)); /* 1 KiB with its header */
+NOH_GC(Label);
+NOH_STRUCT(Label, (noh_bytes, text));
+NOH_GC_ARRAY(Words, uint64_t);
+NOH_LIST(Numbers, uint64_t);
+
+NOH_STRUCT(Figures, (uint64_t, collections), (uint64_t, allocated), (uint64_t, charged),
+           (uint64_t, survived), (uint64_t, held), (bool, pauses_agree));
+
+NOH_ACTOR(Heap);
+NOH_STATE(Heap, (Node_gc, head), (Label_gc, label), (Numbers, numbers), (noh_bytes, text));
+NOH_INIT(Heap) {}
+NOH_ASK(Heap, void, nothing) {}
+NOH_DO(Heap, collect) { noh_gc_collect(self); }
+NOH_DO(Heap, charge, (size_t, bytes)) { noh_gc_charge(self, bytes); }
+NOH_ASK(Heap, void, array, (size_t, count)) { Words_new(self, count); }
+
+NOH_ASK(Heap, void, waste, (size_t, kib)) {
+  for (size_t i = 0; i < kib; i++)
+    NOH_NEW(self, Node);
+}
+
+NOH_ASK(Heap, void, keep, (size_t, kib)) {
+  for (size_t i = 0; i < kib; i++)
+    self->head = NOH_NEW(self, Node, .next = self->head);
+}
+
+NOH_ASK(Heap, void, list, (size_t, count)) {
+  NOH_SET(self->numbers, Numbers_new(self));
+  for (size_t i = 0; i < count; i++)
+    Numbers_push(self->numbers, i);
+}
+
+NOH_DO(Heap, label, (noh_bytes, text)) { self->label = NOH_NEW(self, Label, .text = text); }
+NOH_DO(Heap, relabel, (noh_bytes, text)) { NOH_SET(self->label->text, text); }
+NOH_DO(Heap, hold, (noh_bytes, text)) { NOH_SET(self->text, text); }
+
+NOH_ASK(Heap, Figures, figures) {
+  noh_gc_stats stats = noh_gc_get_stats(self);
+  bool agree = stats.last_pause <= stats.longest_pause &&
+               stats.longest_pause <= stats.total_pause &&
+               (stats.total_pause > 0) == (stats.collections > 0);
+  return (Figures){stats.collections, stats.allocated, stats.charged,
+                   stats.survived,    stats.held,      agree};
+}
+
+static Figures figures(Heap heap) {
+  Figures now = {0};
+  assert_int_equal(NOH_WAIT(now, Heap_figures(heap)), NOH_OK);
+  assert_true(now.pauses_agree);
+  return now;
+}
+
+static Heap limited(size_t limit) {
+  return NOH_SPAWN(Heap, &(noh_spawn_options){.heap_limit = limit});
+}
+
+TEST(a_region_is_made_when_asked_for_and_is_then_empty) {
+  Heap heap = Heap_new();
+  Heap_hold(heap, noh_bytes_new(100 * KIB, NULL));
+  assert_int_equal(NOH_WAIT(Heap_nothing(heap)), NOH_OK);
+  assert_null(actor_extra(NOH_TO_POINTER(heap)));
+  assert_int_equal(figures(heap).held, 0);
+  assert_non_null(actor_extra(NOH_TO_POINTER(heap)));
+  Heap_label(heap, (noh_bytes){0});
+  assert_in_range(figures(heap).held, 1, KIB);
+}
+
+TEST(none_comes_before_the_floor) {
+  Heap heap = Heap_new();
+  Heap_waste(heap, 63);
+  assert_int_equal(figures(heap).collections, 0);
+  Heap_waste(heap, 1);
+  Figures after = figures(heap);
+  assert_int_equal(after.collections, 1);
+  assert_int_equal(after.allocated, 64 * KIB);
+  assert_int_equal(after.held, 0);
+}
+
+TEST(one_comes_when_more_is_allocated_than_survived) {
+  Heap heap = Heap_new();
+  Heap_keep(heap, 200);
+  assert_int_equal(figures(heap).survived, 200 * KIB);
+  Heap_waste(heap, 200);
+  assert_int_equal(figures(heap).collections, 1);
+  Heap_waste(heap, 1);
+  Figures after = figures(heap);
+  assert_int_equal(after.collections, 2);
+  assert_int_equal(after.allocated, 401 * KIB);
+  assert_int_equal(after.survived, 200 * KIB);
+}
+
+TEST(the_floor_and_stress_can_be_set) {
+  noh_gc_set_floor(2 * KIB);
+  Heap low = Heap_new();
+  Heap_waste(low, 2);
+  uint64_t collections = figures(low).collections;
+  noh_gc_set_floor(64 * KIB);
+  assert_int_equal(collections, 1);
+
+  noh_gc_set_stress(true);
+  Heap stressed = Heap_new();
+  Heap_keep(stressed, 1);
+  for (int i = 0; i < 4; i++)
+    Heap_nothing(stressed);
+  collections = figures(stressed).collections;
+  noh_gc_set_stress(false);
+  assert_int_equal(collections, 5);
+}
+
+TEST(large_objects_blocks_and_charges_count) {
+  Heap heaps[] = {Heap_new(), Heap_new(), Heap_new()};
+  Heap_array(heaps[0], 8 * KIB);
+  Heap_list(heaps[1], 8 * KIB);
+  Heap_charge(heaps[2], 64 * KIB);
+  for (size_t i = 0; i < COUNT_OF(heaps); i++)
+    assert_int_equal(figures(heaps[i]).collections, 1);
+  assert_in_range(figures(heaps[1]).survived, 64 * KIB, 65 * KIB);
+}
+
+TEST(a_value_counts_once_when_an_object_takes_it) {
+  Heap heap = Heap_new();
+  noh_bytes shared = noh_bytes_new(100 * KIB, NULL);
+  for (int i = 0; i < 10; i++)
+    Heap_label(heap, shared);
+  Heap_hold(heap, noh_bytes_new(100 * KIB, NULL));
+  assert_int_equal(figures(heap).charged, 100 * KIB);
+  uint64_t collections = figures(heap).collections; /* a stall may add one for being idle */
+  assert_true(collections > 0);
+  Heap_relabel(heap, noh_bytes_new(100 * KIB, NULL));
+  assert_true(figures(heap).collections > collections);
+}
+
+TEST(garbage_that_was_kept_for_finalizing_does_not_put_off_the_next) {
+  Heap heap = Heap_new();
+  for (int i = 0; i < 1000; i++)
+    Heap_label(heap, (noh_bytes){0});
+  Heap_collect(heap);
+  assert_int_equal(figures(heap).survived, 16);
+}
+
+TEST(a_limit_brings_collections_forward) {
+  Heap heap = limited(1024 * KIB);
+  Heap_keep(heap, 700);
+  for (int i = 0; i < 30; i++)
+    Heap_waste(heap, 100);
+  assert_in_range(figures(heap).held, 700 * KIB, 1024 * KIB);
+}
+
+static void assert_past_limit(noh_future(void) work) {
+  assert_int_equal(NOH_WAIT(work), NOH_FAILED);
+  assert_contains(NOH_REASON(work), "its heap limit of 100000 bytes was reached");
+}
+
+TEST(every_kind_of_allocation_meets_the_limit) {
+  expect_runtime_status(NOH_FAILED);
+  assert_int_equal(NOH_WAIT(Heap_keep(limited(100000), 70)), NOH_OK);
+  assert_past_limit(Heap_keep(limited(100000), 98));
+  assert_past_limit(Heap_list(limited(100000), 20000));
+  assert_past_limit(Heap_array(limited(100000), 12500));
+  assert_past_limit(Heap_array(limited(100000), SIZE_MAX / 8 + 2));
+}
+
+int main(void) {
+  unsetenv("NOH_GC_STRESS"); /* it would replace the triggers that are under test */
+  const struct CMUnitTest tests[] = {
+      RUNTIME_TEST(a_region_is_made_when_asked_for_and_is_then_empty),
+      RUNTIME_TEST(none_comes_before_the_floor),
+      RUNTIME_TEST(one_comes_when_more_is_allocated_than_survived),
+      RUNTIME_TEST(the_floor_and_stress_can_be_set),
+      RUNTIME_TEST(large_objects_blocks_and_charges_count),
+      RUNTIME_TEST(a_value_counts_once_when_an_object_takes_it),
+      RUNTIME_TEST(garbage_that_was_kept_for_finalizing_does_not_put_off_the_next),
+      RUNTIME_TEST(a_limit_brings_collections_forward),
+      RUNTIME_TEST(every_kind_of_allocation_meets_the_limit),
+  };
+  return RUN_TESTS(tests);
+}

@@ -1,0 +1,48 @@
+/* The hash of a dict's keys. */
+#include "actor/fixtures.h"
+
+#include "gc/block.h"
+
+static uint64_t hash_of_counting_bytes(const uint64_t seed[2], uint32_t size) {
+  unsigned char bytes[24];
+  for (size_t i = 0; i < sizeof bytes; i++)
+    bytes[i] = (unsigned char)i;
+  return noh__key_hash(seed, &(noh_field){.kind = NOH_KIND_OPAQUE, .size = size}, bytes);
+}
+
+/* The values are CPython's for bytes(range(size)), with PYTHONHASHSEED=0. */
+TEST(it_is_siphash_1_3) {
+  assert_int_equal(hash_of_counting_bytes((uint64_t[2]){0}, 8), 0xead411e67ebe2eeaU);
+  assert_int_equal(hash_of_counting_bytes((uint64_t[2]){0}, 24), 0x31185a47af932f3aU);
+}
+
+NOH_DICT(Table, int, int);
+NOH_ACTOR(Maker);
+NOH_STATE(Maker);
+NOH_INIT(Maker) {
+  for (int i = 0; i < 2; i++) {
+    const noh_dict *dict = NOH_TO_POINTER(Table_new(self));
+    printf("%016llx ", (unsigned long long)hash_of_counting_bytes(dict->seed, 8));
+  }
+}
+
+CHILD(print_two_hashes) {
+  Maker_new();
+  return noh_shutdown();
+}
+
+TEST(each_dict_and_each_run_has_its_own_seed) {
+  char first[64];
+  (void)snprintf(first, sizeof first, "%s", run_child(print_two_hashes, NULL).out);
+  assert_int_equal(strlen(first), 34);
+  assert_memory_not_equal(first, first + 17, 16);
+  assert_memory_not_equal(first, run_child(print_two_hashes, NULL).out, 16);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(it_is_siphash_1_3),
+      cmocka_unit_test(each_dict_and_each_run_has_its_own_seed),
+  };
+  return RUN_TESTS(tests);
+}
