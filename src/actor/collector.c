@@ -37,6 +37,7 @@ static struct collector *collector_new(noh_actor *actor) {
 }
 
 struct region *noh__step_region(const void *state) {
+  noh__refuse_in_pass("allocating in a region, or changing a list or a dict,");
   const struct step *step = noh__thread.step;
   noh_actor *actor = step ? step->actor : NULL;
   if (UNLIKELY(!actor || actor_state(actor) != state))
@@ -126,6 +127,11 @@ static struct owner owner_of(struct step *step) {
   return (struct owner){trace_roots, run_finalizer, step};
 }
 
+/* An awaited loop has captured references, and its passes read the region. */
+static bool may_collect(const noh_actor *actor) {
+  return (actor->flags & (ACTOR_ALIVE | ACTOR_STOPPING | ACTOR_LOOPING)) == ACTOR_ALIVE;
+}
+
 /* Returns whether it finalized anything. */
 static bool collect(struct step *step, struct region *region) {
   const struct sched *sched = &step->actor->runtime->sched;
@@ -135,7 +141,7 @@ static bool collect(struct step *step, struct region *region) {
   uint64_t began = sched_now(sched);
   noh__region_collect(region, &owner);
   /* What was kept for finalizers must not take up the room that a limit leaves to the next step. */
-  if (region->limit != SIZE_MAX && stats->finalized != finalized && !region->stress)
+  if (region->limit != SIZE_MAX && stats->finalized != finalized && may_collect(step->actor))
     noh__region_collect(region, &owner);
   stats->last_pause = (noh_duration)(sched_now(sched) - began);
   stats->total_pause += stats->last_pause;
@@ -150,10 +156,6 @@ static void arm_idle_sleep(struct step *step, struct collector *collector) {
   watch_start(&collector->idle, noh__background_sleep(step, wait));
   collector->stepped = false;
   step_release_borrows(step);
-}
-
-static bool may_collect(const noh_actor *actor) {
-  return (actor->flags & (ACTOR_ALIVE | ACTOR_STOPPING | ACTOR_LOOPING)) == ACTOR_ALIVE;
 }
 
 /* Closes the cursor, and decides what the next steps owe. `unsure` says that there may be garbage

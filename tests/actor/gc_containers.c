@@ -18,7 +18,7 @@ NOH_DICT(ByNumber, unsigned, noh_str);
 NOH_ACTOR(Shelf);
 NOH_STATE(Shelf, (Texts, texts), (ByName, index), (Node_gc, root), (Link_rc, link));
 NOH_INIT(Shelf) {}
-NOH_DO(Shelf, stop) { noh_stop_self(); }
+NOH_DO(Shelf, stop) { noh_quit(); }
 
 #define COLLECT()         \
   do {                    \

@@ -36,7 +36,7 @@ NOH_INIT(Owner) {}
 NOH_FINAL(Owner) { note("final%s", self->head ? "+head" : ""); }
 NOH_DO(Owner, ping) { note("ping"); }
 NOH_DO(Owner, collect) { noh_gc_collect(self); }
-NOH_DO(Owner, stop) { noh_stop_self(); }
+NOH_DO(Owner, stop) { noh_quit(); }
 
 NOH_DO(Owner, forget) {
   self->head = NULL;
@@ -67,7 +67,7 @@ void end_thing(Thing *thing) {
   if (thing->habit == FAILS)
     noh_fail("in a finalizer");
   if (thing->habit == STOPS)
-    noh_stop_self();
+    noh_quit();
 }
 
 static const noh_str none;

@@ -35,5 +35,23 @@ NOH_PAR_FIND(forged, i) { return false; }
 // declares: toss
 NOH_PAR_CALL(toss) {}
 NOH_PAR_DONE(minted, status) {}
+// declares: Coin_gc Coin_ro
+NOH_GC(Coin);
+// declares: Note Note_gc Note_ro burn
+NOH_GC(Note, burn);
+// declares: Roll Roll_gc Roll_ro Roll_new
+NOH_GC_ARRAY(Roll, Coin);
+// declares: Token mark
+NOH_TRACED_STRUCT(Token, mark, (int, tag));
+// declares: Coin_rc
+NOH_RC(Coin);
+// declares: Bag Bag_new Bag_size Bag_clear Bag_at Bag_get Bag_insert Bag_push Bag_remove Bag_pop
+NOH_LIST(Bag, Coin);
+// declares: By By_new By_size By_clear By_find By_get By_put By_remove By_key_at By_value_at
+NOH_DICT(By, int, Coin);
+// declares: Key
+NOH_NATIVE(Key, char *, __builtin_free);
+// declares: Lock
+NOH_OPAQUE(Lock, int, __builtin_free);
 // declares: main
 NOH_MAIN(argc, argv) {}

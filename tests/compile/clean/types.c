@@ -69,6 +69,19 @@ EXPECT(team, Team, STRUCT, COUNTED);
 EXPECT(link, Link, STRUCT, RAW);
 EXPECT(pending, Pending, STRUCT, COUNTED | UNSHAREABLE);
 
+enum { TRACED = NOH_TRAIT_TRACED | LOCAL, LIMITED = NOH_TRAIT_LIMITED | COUNTED | UNSHAREABLE };
+NOH_GC(Cell);
+NOH_RC(Cell);
+typedef const Cell_gc Fixed;
+NOH_NATIVE(Block, void *, __builtin_free);
+EXPECT(collected, Cell_gc, GC, TRACED | UNSHAREABLE);
+EXPECT(renamed, Fixed, GC, TRACED | UNSHAREABLE);
+EXPECT(read_only, Cell_ro, GC, TRACED);
+EXPECT(not_collected, Cell *, OPAQUE, RAW);
+EXPECT(to_collected, Cell_gc *, OPAQUE, RAW);
+EXPECT(rc, Cell_rc, RC, COUNTED | TRACED | UNSHAREABLE);
+EXPECT(native, Block, STRUCT, LIMITED);
+
 _Static_assert(NOH_PLACE_IN_(noh_meta_point_) != NOH_PLACE_IN_(noh_meta_team_), "places differ");
 _Static_assert(sizeof(Point) == 3 * sizeof(float) && _Alignof(Point) == _Alignof(float), "layout");
 _Static_assert(sizeof(Peer) == sizeof(void *) && sizeof(Listener) == sizeof(noh_address), "layout");
