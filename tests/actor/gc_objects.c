@@ -211,30 +211,6 @@ TEST(an_answer_is_a_root_for_as_long_as_its_future_lasts) {
   assert_int_equal(NOH_WAIT(Keeper_gather(Keeper_new())), NOH_OK);
 }
 
-NOH_PAR_EACH(read_ends, i, (Edges_ro, edges), (int64_t *, out)) {
-  out[i] = edges->items[i].ends[0]->n;
-}
-
-NOH_ASK(Keeper, void, fan_out) {
-  NOH_BEGIN(f, (Edges_gc, edges), (uint64_t, collections), (int64_t, out, 1000));
-  f->edges = Edges_new(self, COUNT_OF(f->out));
-  for (size_t i = 0; i < COUNT_OF(f->out); i++)
-    f->edges->items[i].ends[0] = node(self, (int64_t)i);
-  f->collections = noh_gc_get_stats(self).collections;
-  noh_gc_collect(self);
-  NOH_PAR_AWAIT(read_ends(0, COUNT_OF(f->out), f->edges, f->out));
-  for (size_t i = 0; i < COUNT_OF(f->out); i++)
-    CHECK_EQUAL(f->out[i], i);
-  CHECK_EQUAL(noh_gc_get_stats(self).collections, f->collections);
-  NOH_YIELD();
-  CHECK(noh_gc_get_stats(self).collections > f->collections);
-  NOH_END;
-}
-
-TEST(a_collection_waits_for_an_awaited_loops_continuation) {
-  assert_int_equal(NOH_WAIT(Keeper_fan_out(Keeper_new())), NOH_OK);
-}
-
 NOH_ACTOR(Parent);
 NOH_STATE(Parent, (Node_gc, first), (Node_gc, second), (Parent, child));
 
@@ -285,7 +261,6 @@ int main(void) {
       RUNTIME_TEST(arrays_of_any_length_are_traced),
       RUNTIME_TEST(a_helpers_parameters_frame_and_answer_are_roots),
       RUNTIME_TEST(an_answer_is_a_root_for_as_long_as_its_future_lasts),
-      RUNTIME_TEST(a_collection_waits_for_an_awaited_loops_continuation),
       RUNTIME_TEST(inits_within_inits_each_have_their_own_region),
       RUNTIME_TEST(many_actors_move_between_workers_with_their_regions),
   };

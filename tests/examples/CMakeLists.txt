@@ -17,3 +17,10 @@ endforeach()
 add_test(NAME squares-and-render COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/loops.sh $<TARGET_FILE:squares>
                                          $<TARGET_FILE:render>)
 noh_limit_tests(squares-and-render)
+
+foreach(workers 1 2 8)
+  add_test(NAME keeper-and-sheet/${workers} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/collector.sh
+                                                    $<TARGET_FILE:keeper> $<TARGET_FILE:sheet>)
+  set_property(TEST keeper-and-sheet/${workers} PROPERTY ENVIRONMENT NOH_WORKERS=${workers})
+  noh_limit_tests(keeper-and-sheet/${workers})
+endforeach()

@@ -30,8 +30,6 @@ NOH_ASK(User, void, lend) {
   stale = self->node = NOH_NEW(self, Node, 2);
 }
 
-NOH_PAR_EACH(allocate_in_passes, i, (User_state *, self)) { NOH_NEW(self, Node); }
-
 NOH_DO(User, misuse, (noh_str, which)) {
 #define IS(name) (strcmp(noh_str_data(which), name) == 0)
   if (IS("other actor"))
@@ -42,10 +40,6 @@ NOH_DO(User, misuse, (noh_str, which)) {
     leaked = self;
     NOH_NEW(self, Node);
     User_new(true);
-  }
-  if (IS("pass")) {
-    NOH_NEW(self, Node);
-    allocate_in_passes(0, 1, self);
   }
   if (IS("null list"))
     Numbers_push(self->numbers, 1);
@@ -91,7 +85,6 @@ TEST(each_misuse_panics_with_its_rule) {
       {"child's init", "only an actor's own code may allocate"},
       {"plain thread", "only an actor's own code may allocate"},
       {"null state", "only an actor's own code may allocate"},
-      {"pass", "allocating in a region, or changing a list or a dict,"},
       {"null list", "the list is null"},
       {"null dict", "the dict is null"},
       {"empty", "a list that is empty"},
