@@ -48,8 +48,8 @@ typedef struct noh_spawn_options {
   size_t heap_limit;
   /* Messages that may wait to begin; see limit.h. Default: any number. */
   size_t mailbox_limit;
-  /* While this many behaviours are parked, no other begins. Async helpers do not count. Default:
-   * any number. */
+  /* While this many behaviours are between their NOH_BEGIN and their end, no other begins. Async
+   * helpers do not count. Senders feel it only through a mailbox limit. Default: any number. */
   size_t parked_limit;
   uint64_t reserved[10];
 } noh_spawn_options;

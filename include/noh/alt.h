@@ -40,13 +40,13 @@
 
 /* The same, but it takes the first ready arm. */
 #define NOH_PRIORITY_ALT(timeout, ...) \
-  NOH_ALT_("NOH_PRIORITY_ALT", __COUNTER__, NOH_ALT_PRIORITY, timeout, __VA_ARGS__)
+  NOH_ALT_("NOH_PRIORITY_ALT", __COUNTER__, NOH_ALT_SITE_PRIORITY, timeout, __VA_ARGS__)
 
 /* What the behaviour's last alt accepted. It lasts until its next alt or its end, across awaits.
  * All panic if it has come through none. */
 
 /* Whether it was a call on `arm`; and the arm's index, or NOH_NO_ARM after a timeout. */
-#define NOH_GOT(arm) (noh_alt_accepted()->port == NOH_PORT_OF_(arm))
+#define NOH_GOT(arm) (noh_alt_accepted()->behaviour == NOH_PORT_OF_(arm))
 #define NOH_ARM() (noh_alt_accepted()->arm)
 
 /* One of the call's arguments, also after the answer. Panics unless NOH_GOT(arm). */

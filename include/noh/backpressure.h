@@ -3,7 +3,8 @@
  *
  * In the three sends, `send` is a function such as X_name or Name_send, and `to` the handle or
  * address that it takes first. An actor with no limit always has room. Each argument is evaluated
- * at most once.
+ * at most once. As with a plain send, success does not show that the actor still lives. Calls on
+ * ports take no place in a mailbox, so its limit does not bound them.
  *
  * Threads: any. */
 #ifndef NOH_BACKPRESSURE_H
@@ -46,6 +47,10 @@
  *   noh_future(void) Name_put(Name_sender, T)
  *   noh_future(T) Name_get(Name_receiver)
  *   void Name_close(Name_sender)
+ *   void Name_fail(Name_sender, const char *reason)    closes it as if a sender had failed
+ *
+ * Puts and gets are calls on ports. Await a put before the next, or they may change places. Limit a
+ * get with NOH_WITHIN: one that loses a NOH_ANY still takes an item.
  *
  * Errors: once all senders have gone, or one has closed it, a get on the empty stream completes
  * with NOH_CLOSED. So does a put once all receivers have gone. If one of them failed, the status is

@@ -7,7 +7,8 @@
  * Order:  a call is never accepted before its sender's earlier sends have begun. Waiting calls have
  *         no order among themselves.
  * Errors: a time limit or a cancellation takes a call out of its port, unless it has been accepted:
- *         then neither has any effect. So does the end of an actor that still keeps the future.
+ *         then neither has any effect, even if the answer is deferred.
+ *         The end of an actor that still keeps the future takes the call out too.
  *         Merely dropping the future leaves the call waiting. If the port is closed or its actor
  *         ends, the call completes with NOH_CLOSED, NOH_STOPPED or NOH_FAILED. */
 #ifndef NOH_PORT_H
@@ -53,7 +54,7 @@ NOH_API void noh_port_close(noh_port *port, const char *reason);
 NOH_API size_t noh_port_waiting(const noh_port *port);
 
 enum {
-  NOH_ALT_PRIORITY = 1 /* takes the first ready arm, not one at random */
+  NOH_ALT_SITE_PRIORITY = 1 /* takes the first ready arm, not one at random */
 };
 
 /* A place that alts. It must outlive the behaviour. */
@@ -63,6 +64,7 @@ typedef struct noh_alt_site {
   uint32_t arm_count; /* from 1 to NOH_MAX_ARMS */
   uint32_t flags;
   uint64_t set_arms; /* bit i: arm i waits on a set, and not on the fixed port arms[i] */
+  const void *reserved[2];
 } noh_alt_site;
 
 /* An await: ends the behaviour's last accepted call, lets the messages now in the mailbox begin,
@@ -80,8 +82,8 @@ NOH_API bool noh_alt(const noh_alt_site *site, noh_duration timeout, uint64_t op
 
 /* Later versions add fields. */
 typedef struct noh_accepted {
-  int arm;                   /* NOH_NO_ARM after a timeout, and then the rest is zero */
-  const noh_behaviour *port; /* the site's arms[arm] */
+  int arm;                        /* NOH_NO_ARM after a timeout, and then the rest is zero */
+  const noh_behaviour *behaviour; /* the site's arms[arm] */
   const void *args;
   uint64_t tag; /* of a dynamic port */
 } noh_accepted;
@@ -91,10 +93,10 @@ typedef struct noh_accepted {
 NOH_API const noh_accepted *noh_alt_accepted(void) NOH_PURE_;
 
 /* Answer the accepted call now, or take over the duty to, as noh_defer does. Both panic unless that
- * call is on `port` and still unanswered. One that is left until the next alt or the behaviour's
- * end gets NOH_OK if its answer is void, and else NOH_UNANSWERED. */
-NOH_API void noh_alt_answer(const noh_behaviour *port, const void *value);
-NOH_API noh_reply *noh_alt_defer(const noh_behaviour *port);
+ * call is of `behaviour` and still unanswered. One that is left until the next alt or the
+ * behaviour's end gets NOH_OK if its answer is void, and else NOH_UNANSWERED. */
+NOH_API void noh_alt_answer(const noh_behaviour *behaviour, const void *value);
+NOH_API noh_reply *noh_alt_defer(const noh_behaviour *behaviour);
 
 NOH_EXTERN_C_END_
 

@@ -20,6 +20,7 @@ typedef struct noh_stream_end noh_stream_end;
 /* Two ports. The arguments of `put` are one item, and its answer is void. `get` has no arguments,
  * and its answer is an item. It must outlive the stream. */
 typedef struct noh_stream_type {
+  const char *name; /* for reports; may be NULL */
   const noh_behaviour *put;
   const noh_behaviour *get;
   const void *reserved[2];
@@ -35,8 +36,9 @@ NOH_API void noh_stream_new(const noh_stream_type *type, size_t capacity, noh_st
 NOH_API noh_future *noh_stream_put(noh_stream_end *sender, const void *item);
 NOH_API noh_future *noh_stream_get(noh_stream_end *receiver);
 
-/* Closes the stream now, as if this end had lost its last holder. Puts already sent still count. */
-NOH_API void noh_stream_close(noh_stream_end *end);
+/* Closes the stream now, as if this end had lost its last holder. Puts already sent still count.
+ * Unless `failure` is NULL, it is copied as the reason, and the status is NOH_FAILED. */
+NOH_API void noh_stream_close(noh_stream_end *end, const char *failure);
 
 NOH_EXTERN_C_END_
 

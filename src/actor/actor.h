@@ -39,6 +39,7 @@ struct actor_extra {
   struct link held_ready;  /* watches of other families, to be resumed after the hold */
   struct message *backlog; /* taken from the mailbox while it was shut */
   struct message *backlog_last;
+  struct link held_markers;
 
   struct link loops;           /* awaited parallel loops; see par/later.c */
   struct link after_loops;     /* watches that became ready meanwhile */

@@ -71,12 +71,12 @@ static NEVER_INLINE void send_back_unanswered(const struct step *step, struct re
 }
 
 static ALWAYS_INLINE void end_call(const struct step *step, struct alt *alt) {
-  if (alt->accepted.port)
-    fields_release(&alt->accepted.port->args, alt->args);
+  if (alt->accepted.behaviour)
+    fields_release(&alt->accepted.behaviour->args, alt->args);
   if (alt->call)
     send_back_unanswered(step, alt->call);
   alt->call = NULL;
-  alt->accepted.port = NULL;
+  alt->accepted.behaviour = NULL;
 }
 
 void noh__alt_destroy(struct step *step, struct alt *alt) {
@@ -115,7 +115,7 @@ static bool begin(struct step *step, const noh_alt_site *site, noh_duration time
   if (needs_marker(actor, alt->ports))
     return await_marker(step, alt);
   alt->ports->alts_left--;
-  if (!step->call->caller)
+  if (!step->call->nested)
     step_release_borrows(step);
   return false;
 }
@@ -164,7 +164,7 @@ static struct choice choose_port(const struct alt *alt, uint64_t open_arms,
                   : set                    ? set->ready_count
                                            : 0;
     total += ready[arms];
-    if (total > 0 && (alt->site->flags & NOH_ALT_PRIORITY))
+    if (total > 0 && (alt->site->flags & NOH_ALT_SITE_PRIORITY))
       break;
   }
   if (total == 0)
@@ -321,22 +321,24 @@ static ALWAYS_INLINE struct alt *finished_alt(void) {
 
 const noh_accepted *noh_alt_accepted(void) { return &finished_alt()->accepted; }
 
-static ALWAYS_INLINE struct request *take_call(const noh_behaviour *port) {
+static ALWAYS_INLINE struct request *take_call(const noh_behaviour *behaviour) {
   struct alt *alt = finished_alt();
   struct request *call = alt->call;
-  if (UNLIKELY(alt->accepted.port != port))
-    noh_panic("the last alt did not accept a call on %s", port->args.name);
+  if (UNLIKELY(alt->accepted.behaviour != behaviour))
+    noh_panic("the last alt did not accept a call on %s", behaviour->args.name);
   if (UNLIKELY(!call))
-    noh_panic("the call on %s has been answered or deferred already", port->args.name);
+    noh_panic("the call on %s has been answered or deferred already", behaviour->args.name);
   alt->call = NULL;
   return call;
 }
 
-void noh_alt_answer(const noh_behaviour *port, const void *value) {
-  struct request *call = take_call(port);
+void noh_alt_answer(const noh_behaviour *behaviour, const void *value) {
+  struct request *call = take_call(behaviour);
   request_set_value(call, value);
   call->outcome = NOH_OK;
   post(call->future.owner, &call->message);
 }
 
-noh_reply *noh_alt_defer(const noh_behaviour *port) { return noh__reply_new(take_call(port)); }
+noh_reply *noh_alt_defer(const noh_behaviour *behaviour) {
+  return noh__reply_new(take_call(behaviour));
+}

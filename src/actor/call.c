@@ -9,7 +9,7 @@
 
 enum { INIT_FAMILY = 1 };
 
-static uint64_t family_of(struct step *step, struct call *call) {
+uint64_t noh__call_family(struct step *step, struct call *call) {
   if (call->family != 0)
     return call->family;
   /* Each worker names its own series. A seam's one thread takes the first. */
@@ -40,7 +40,7 @@ struct record *noh__record_new(struct step *step, const noh_type *frame_type) {
       .link_to_this = &actor->records,
       .message = call->message,
       .frame_type = frame_type,
-      .family = family_of(step, call),
+      .family = noh__call_family(step, call),
   };
   memset(record->frame, 0, frame_size(frame_type));
   if (record->next)
@@ -87,7 +87,8 @@ void noh__call_helper(struct step *step, struct message *message) {
   struct call call = {
       .message = message,
       .caller = step->call,
-      .family = step->call ? family_of(step, step->call) : INIT_FAMILY,
+      .family = step->call ? noh__call_family(step, step->call) : INIT_FAMILY,
+      .nested = true,
   };
   size_t floor = noh__borrows.floor; /* the caller's open scopes are not the helper's */
   noh__borrows.floor = noh__borrows.depth;
@@ -96,13 +97,26 @@ void noh__call_helper(struct step *step, struct message *message) {
   noh__call_finish(step, &call);
 }
 
-static void hold_begin(noh_actor *actor, struct record *record) {
+/* A marker that an earlier hold put in the backlog must not keep the new holder's family waiting.
+ * Its message stays there, and comes back late. */
+static void pass_markers(struct step *step, struct actor_extra *extra) {
+  for (struct link *link = extra->held_markers.next; link != &extra->held_markers;
+       link = link->next) {
+    struct marker *marker = CONTAINER_OF(link, struct marker, held);
+    if (marker->family == extra->holder && marker->future.status == NOH_PENDING)
+      noh__future_complete(step, &marker->future, NOH_OK);
+  }
+}
+
+static void hold_begin(struct step *step, struct record *record) {
+  noh_actor *actor = step->actor;
   struct actor_extra *extra = noh__actor_need_extra(actor);
   INVARIANT(extra->holds == 0 || extra->holder == record->family);
   extra->holder = record->family;
   extra->holds++;
   record->holding = true;
   actor->flags |= ACTOR_HELD;
+  pass_markers(step, extra);
 }
 
 void noh__hold_end(struct step *step) {
@@ -148,7 +162,7 @@ noh_frame noh_frame_get(const noh_type *type) {
 /* A behaviour that parks ends its step, so the watch can take over the future's borrow. */
 static bool take_borrow(const struct call *call, const noh_future *future) {
   struct borrow_stack *made = &noh__borrows.made;
-  if (call->caller || made->count == 0 || made->items[made->count - 1].ref != future)
+  if (call->nested || made->count == 0 || made->items[made->count - 1].ref != future)
     return false;
   made->count--;
   return true;
@@ -163,10 +177,10 @@ static NEVER_INLINE bool await_slowly(struct step *step, noh_future *future,
   bool parks = future->status == NOH_PENDING;
   if (last)
     future_release(step, last);
-  if (!parks && !step->call->caller) /* so that a loop of such awaits does not pile borrows up */
+  if (!parks && !step->call->nested) /* so that a loop of such awaits does not pile borrows up */
     step_release_borrows(step);
   if (parks && (site->flags & NOH_SITE_HOLDING))
-    hold_begin(step->actor, record);
+    hold_begin(step, record);
   step->call->parked = parks;
   return parks;
 }

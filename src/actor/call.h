@@ -19,6 +19,8 @@ struct record {
   _Alignas(NOH_MAX_ALIGN) unsigned char frame[];
 };
 
+uint64_t noh__call_family(struct step *step, struct call *call);
+
 /* Gives the running call a record. */
 struct record *noh__record_new(struct step *step, const noh_type *frame_type);
 

@@ -156,7 +156,8 @@ noh_future *noh__marker_new(struct step *step, bool yields) {
   struct marker *marker = pool_alloc(sizeof *marker);
   future_init(&marker->future, step->actor, FUTURE_MARKER);
   future_leave(&marker->future);
-  marker->family = step->call ? step->call->family : 0;
+  marker->family = step->call ? noh__call_family(step, step->call) : 0;
+  list_init(&marker->held);
   marker->message.behaviour = &behaviour;
   if (yields)
     step->actor->flags |= ACTOR_YIELDED;

@@ -65,6 +65,7 @@ struct sleep {
 /* Completes when the messages before it in its own actor's mailbox have begun. */
 struct marker {
   noh_future future;
+  struct link held; /* in extra->held_markers, while its message is in the backlog */
   uint64_t family;
   struct message message;
 };

@@ -84,9 +84,12 @@ static void pop(noh_offer *offer) {
     return;
   struct limit *limit = limit_of(offer->to_);
   lock_take(&limit->lock);
-  limit->vacancies++;
+  bool wanted = !list_empty(&limit->line);
+  limit->vacancies += wanted;
+  limit->load.queued -= !wanted;
   lock_give(&limit->lock);
-  noh__post_bare(offer->to_, SYSTEM_VACANCY);
+  if (wanted)
+    noh__post_bare(offer->to_, SYSTEM_VACANCY);
 }
 
 void noh__offers_abandon(const struct step *step) {

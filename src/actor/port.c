@@ -59,7 +59,7 @@ noh_port *noh_port_fixed(const noh_behaviour *behaviour) {
 static void check_set(const noh_port_set *set, const noh_actor *actor) {
   if (!set || set->owner != actor)
     noh_panic(set ? "a port set is Local: only the actor that made it may use it"
-                  : "the port set is null: make one with NOH_PORT_SET");
+                  : "the port set is null: make one with NOH_PORT_SET_NEW");
 }
 
 static void check_port(const noh_port *port, const char *what) {

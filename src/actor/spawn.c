@@ -11,6 +11,7 @@ struct actor_extra *noh__actor_need_extra(noh_actor *actor) {
     extra = pool_alloc(sizeof *extra);
     *extra = (struct actor_extra){0};
     list_init(&extra->held_ready);
+    list_init(&extra->held_markers);
     list_init(&extra->loops);
     list_init(&extra->after_loops);
     /* [extra] release: publishes the empty name to noh_actor_name. */

@@ -17,6 +17,7 @@ struct call {
   uint64_t family;       /* 0 until needed */
   bool in_mailbox;       /* `message` is still the mailbox's oldest */
   bool parked;
+  bool nested; /* a helper's first run, inside a behaviour's or an init's step */
 };
 
 /* The context of whoever is an actor's runner. */

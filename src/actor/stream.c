@@ -104,10 +104,10 @@ static void run_serve(void *state, const void *args) {
     const noh_accepted *call = noh_alt_accepted();
     if (call->arm == PUT) {
       push(stream, call->args);
-      noh_alt_answer(call->port, NULL);
+      noh_alt_answer(call->behaviour, NULL);
       continue;
     }
-    noh_alt_answer(call->port, item_at(stream, 0));
+    noh_alt_answer(call->behaviour, item_at(stream, 0));
     drop_oldest(stream);
     if (stream->senders_gone && stream->count == 0)
       close_port(stream, GET);
@@ -167,7 +167,8 @@ void noh_stream_new(const noh_stream_type *type, size_t capacity, noh_stream_end
   };
   if (capacity < 1 || capacity > UINT32_MAX)
     noh_panic("a stream's capacity is from 1 to 2^32 - 1, not %zu", capacity);
-  noh_actor *stream = noh_spawn(&actor_type, NULL, &(struct stream_args){type, capacity});
+  noh_actor *stream = noh_spawn(&actor_type, &(noh_spawn_options){.name = type->name},
+                                &(struct stream_args){type, capacity});
   *sender = end_new(stream, type->put, true);
   *receiver = end_new(stream, type->get, false);
 }
@@ -194,7 +195,7 @@ static struct buffer *failure_of(noh_stream_end *end) {
 }
 
 /* It is posted, not sent, since an end may be let go after its runtime has stopped. */
-void noh_stream_close(noh_stream_end *end) {
+void noh_stream_close(noh_stream_end *end, const char *reason) {
   static const noh_field failure = {"failure", NULL, NOH_KIND_STR, 0, sizeof(void *), 0};
   static const noh_behaviour close = {
       .run = run_close,
@@ -203,7 +204,9 @@ void noh_stream_close(noh_stream_end *end) {
   if (!end)
     noh_panic("a null end of a stream was closed");
   struct closing *args = noh_message_new(&close);
-  *args = (struct closing){buffer_retain(failure_of(end)), end->sends};
+  *args = (struct closing){reason ? noh__buffer_from(reason, strlen(reason))
+                                  : buffer_retain(failure_of(end)),
+                           end->sends};
   post(end->stream, message_of(args));
 }
 
@@ -229,7 +232,7 @@ void noh__stream_end_release(noh_stream_end *end) {
   /* Release and acquire: the last holder comes after every other's puts and gets. */
   if (atomic_fetch_sub_explicit(&end->count, 1, memory_order_acq_rel) > 1)
     return;
-  noh_stream_close(end);
+  noh_stream_close(end, NULL);
   noh__actor_release(end->stream);
   noh__buffer_release(failure_of(end));
   pool_free(end, sizeof *end);

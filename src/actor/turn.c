@@ -44,7 +44,9 @@ void noh__step_take_in(struct step *step, struct message *message) {
     if (flags & SYSTEM_VACANCY)
       noh__limit_vacate(step, true);
   } else if (flags & SYSTEM_MARKER) {
-    noh__future_return(step, &CONTAINER_OF(message, struct marker, message)->future, NOH_OK);
+    struct marker *marker = CONTAINER_OF(message, struct marker, message);
+    list_remove(&marker->held);
+    noh__future_return(step, &marker->future, NOH_OK);
   } else if (flags & SYSTEM_WAITER) {
     struct waiter *waiter = CONTAINER_OF(message, struct waiter, message);
     noh__future_return(step, &waiter->future, waiter->outcome);
@@ -90,6 +92,8 @@ static void backlog_push(noh_actor *actor, struct message *message) {
   else
     extra->backlog = message;
   extra->backlog_last = message;
+  if (message->behaviour->flags & SYSTEM_MARKER)
+    list_append(&extra->held_markers, &CONTAINER_OF(message, struct marker, message)->held);
   actor->flags |= ACTOR_BACKLOG;
 }
 

@@ -85,7 +85,7 @@
 
 static inline const void *noh_args_on_(const noh_behaviour *port) {
   const noh_accepted *accepted = noh_alt_accepted();
-  if (accepted->port != port)
+  if (accepted->behaviour != port)
     noh_panic("the last alt did not accept a call on %s", port->args.name);
   return accepted->args;
 }

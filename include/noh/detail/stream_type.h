@@ -13,8 +13,8 @@
   NOH_DEFINE_STRUCT_(Name, __COUNTER__, Name, (Name##_sender, sender),                             \
                      (Name##_receiver, receiver));                                                 \
   NOH_UNUSED_ static inline Name Name##_new(size_t noh_capacity_) {                                \
-    static const noh_stream_type noh_type_ = {.put = &NOH_OWN_(behaviour, put_id),                 \
-                                              .get = &NOH_OWN_(behaviour, get_id)};                \
+    static const noh_stream_type noh_type_ = {                                                     \
+        .name = #Name, .put = &NOH_OWN_(behaviour, put_id), .get = &NOH_OWN_(behaviour, get_id)};  \
     noh_stream_end *noh_ends_[2];                                                                  \
     noh_stream_new(&noh_type_, noh_capacity_, &noh_ends_[0], &noh_ends_[1]);                       \
     return (Name){.sender = {noh_ends_[0]}, .receiver = {noh_ends_[1]}};                           \
@@ -27,7 +27,10 @@
     return noh_untyped_(noh_stream_get(noh_end_.noh_ref_));                                        \
   }                                                                                                \
   NOH_UNUSED_ static inline void Name##_close(Name##_sender noh_end_) {                            \
-    noh_stream_close(noh_end_.noh_ref_);                                                           \
+    noh_stream_close(noh_end_.noh_ref_, NULL);                                                     \
+  }                                                                                                \
+  NOH_UNUSED_ static inline void Name##_fail(Name##_sender noh_end_, const char *noh_reason_) {    \
+    noh_stream_close(noh_end_.noh_ref_, noh_reason_ ? noh_reason_ : "");                           \
   }                                                                                                \
   NOH_TAKE_SEMICOLON_
 
