@@ -332,6 +332,41 @@ TEST(an_init_can_start_a_helper_which_cancelling_does_not_interrupt) {
   assert_int_equal(noh_get_stats().finalized, 1);
 }
 
+NOH_DO(Waiter, yield_behind_a_hold) {
+  NOH_BEGIN(f);
+  Waiter_hold(Waiter_self(self), 0);
+  Waiter_mark(Waiter_self(self), 1);
+  NOH_YIELD();
+  note("back");
+  NOH_END;
+}
+
+TEST(a_yield_does_not_pass_a_held_backlog) {
+  Gate gate = Gate_new();
+  Waiter_yield_behind_a_hold(Waiter_new(gate));
+  open_gate(gate, 0, 0);
+  assert_events("h0 m1 back");
+}
+
+/* The helper's yield is kept waiting by the first hold, and this resumes before it is let in. */
+NOH_DO(Waiter, hold_for_a_yielding_helper) {
+  NOH_BEGIN(f, (noh_future(int), helper));
+  Waiter_hold(Waiter_self(self), 0);
+  NOH_SET(f->helper, Waiter_descend(self, 0, false));
+  NOH_AWAIT(Gate_wait(self->gate, 1));
+  NOH_AWAIT_HOLDING(f->helper);
+  note("done");
+  NOH_END;
+}
+
+TEST(a_holders_helper_runs_though_it_yielded_under_an_earlier_hold) {
+  Gate gate = Gate_new();
+  Waiter_hold_for_a_yielding_helper(Waiter_new(gate));
+  open_gate(gate, 1, 0);
+  open_gate(gate, 0, 0);
+  assert_events("h0 done");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       RUNTIME_TEST(awaits_resume_inside_loops_and_switches_each_with_its_own_frame),
@@ -350,6 +385,8 @@ int main(void) {
       RUNTIME_TEST(helpers_run_at_once_recurse_and_are_no_messages),
       RUNTIME_TEST(a_failure_in_a_helper_abandons_its_callers),
       RUNTIME_TEST(an_init_can_start_a_helper_which_cancelling_does_not_interrupt),
+      RUNTIME_TEST(a_yield_does_not_pass_a_held_backlog),
+      RUNTIME_TEST(a_holders_helper_runs_though_it_yielded_under_an_earlier_hold),
   };
   return RUN_TESTS(tests);
 }

@@ -1,7 +1,18 @@
 /* Waiting until a runtime is idle, while other threads send to it, wait too, or stop it. */
 #include "fixtures.h"
 
+#include "sched/scheduler.h"
+
 enum { THREADS = 4 };
+
+/* A sender that cleared an idle mark first and queued the actor afterwards would pause here, with
+ * the runtime looking quiet. */
+bool __real_noh__sched_inject(struct sched *sched, void *runnable);
+bool __wrap_noh__sched_inject(struct sched *sched, void *runnable);
+bool __wrap_noh__sched_inject(struct sched *sched, void *runnable) {
+  noh__os_sleep(NOH_US(50));
+  return __real_noh__sched_inject(sched, runnable);
+}
 
 /* Not atomic: waiting until idle must order the behaviour's write before the thread's read. */
 static size_t latest[THREADS];
@@ -22,7 +33,7 @@ static Scribe scribe;
 static void *send_and_wait(void *index) {
   size_t thread = (size_t)index;
   noh_runtime_use(test_runtime());
-  for (size_t serial = 1; serial <= scaled(1500, 500000); serial++) {
+  for (size_t serial = 1; serial <= scaled(500, 500000); serial++) {
     Scribe_write(scribe, thread, serial);
     noh_wait_until_idle();
     CHECK_EQUAL(latest[thread], serial);

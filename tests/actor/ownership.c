@@ -63,8 +63,26 @@ static void let_out_of_scopes(noh_str *slot) {
   CHECK_EQUAL(holders(probed()), 2);
 }
 
-static void (*const edges[])(noh_str *slot) = {borrow_until_the_step_ends, overwrite_in_a_scope,
-                                               set_a_slot_to_itself, let_out_of_scopes};
+static void overwrite_a_struct_in_a_scope(noh_str *slot) {
+  static Tag tag;
+  (void)slot;
+  NOH_SCOPE { NOH_SET(tag, (Tag){1, watched("old")}); }
+  probe = NOH_TO_POINTER(tag.label);
+  NOH_SCOPE { NOH_SET(tag, (Tag){0}); }
+  CHECK_EQUAL(holders(probed()), 2);
+}
+
+static void let_a_struct_out_of_a_scope(noh_str *slot) {
+  (void)slot;
+  Tag tag = {0};
+  NOH_SCOPE { NOH_LET(tag, (Tag){1, watched("bound")}); }
+  probe = NOH_TO_POINTER(tag.label);
+  CHECK_EQUAL(holders(probed()), 2);
+}
+
+static void (*const edges[])(noh_str *slot) = {
+    overwrite_a_struct_in_a_scope, let_a_struct_out_of_a_scope, borrow_until_the_step_ends,
+    overwrite_in_a_scope,          set_a_slot_to_itself,        let_out_of_scopes};
 
 NOH_ASK(Owner, void, try_edges) {
   NOH_BEGIN(f, (size_t, i), (noh_str, slot));
@@ -296,6 +314,37 @@ TEST(the_unsafe_wrapper_carries_a_pointer_unchanged) {
   assert_int_equal(counters[0], 42);
 }
 
+NOH_ACTOR(Caller);
+NOH_STATE(Caller);
+NOH_ASYNC(Caller, void, at_once) {}
+NOH_ASYNC(Caller, void, await_twice) {
+  NOH_BEGIN(f);
+  NOH_AWAIT(Caller_at_once(self));
+  NOH_AWAIT(NOH_AFTER(0));
+  NOH_END;
+}
+
+static void borrow_across_a_helper(Caller_state *self) {
+  noh_str text = watched("borrowed");
+  Caller_await_twice(self);
+  CHECK_EQUAL(holders(text), 2);
+  NOH_RELEASE(text);
+}
+NOH_INIT(Caller) { borrow_across_a_helper(self); }
+NOH_DO(Caller, call) { borrow_across_a_helper(self); }
+
+TEST(a_helpers_awaits_do_not_end_its_callers_step) { Caller_call(Caller_new()); }
+
+NOH_DO(Caller, await_without_parking) {
+  NOH_BEGIN(f);
+  probe = NOH_TO_POINTER(watched("before"));
+  NOH_AWAIT(Caller_at_once(self));
+  CHECK_LET_GO(probed());
+  NOH_END;
+}
+
+TEST(an_await_that_need_not_park_also_ends_the_step) { Caller_await_without_parking(Caller_new()); }
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       RUNTIME_TEST(an_await_ends_the_step),
@@ -311,6 +360,8 @@ int main(void) {
       RUNTIME_TEST(an_init_is_a_step_of_its_own_inside_the_spawners),
       RUNTIME_TEST(a_retained_handle_lives_in_foreign_memory_until_it_is_released),
       RUNTIME_TEST(the_unsafe_wrapper_carries_a_pointer_unchanged),
+      RUNTIME_TEST(a_helpers_awaits_do_not_end_its_callers_step),
+      RUNTIME_TEST(an_await_that_need_not_park_also_ends_the_step),
   };
   return RUN_TESTS(tests);
 }

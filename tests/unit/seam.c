@@ -91,7 +91,8 @@ static noh_str simulate(uint64_t stream) {
     for (int id = 0; id < 4; id++)
       Player_play(Player_new(), gate, id);
   }
-  assert_int_equal(noh_get_stats().messages, 0);
+  assert_int_equal(simulator.posted.count, 2 * (4 + 4)); /* each player's message and last handle */
+  assert_int_equal(simulator.ready.count, 0);
 
   test_random random = random_stream(stream);
   while (simulate_one_event(&runtime->sched, &random)) {
