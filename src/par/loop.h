@@ -65,7 +65,8 @@ struct strand {
   struct work *innermost; /* `work`, or a fork that a pass is in */
   const struct setting *setting;
   struct task_stack *stack;
-  size_t room; /* it offers nothing once the stack is this high */
+  size_t room;  /* it offers nothing once the stack is this high */
+  size_t skips; /* see fork.c */
   struct work *work;
   size_t floor; /* the stack's height when it came */
 

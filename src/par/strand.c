@@ -19,6 +19,7 @@ struct range {
 };
 
 static void split(struct strand *strand, const struct plan *plan, struct range *range) {
+  struct seam *seam = sched_of(strand->setting)->seam;
   for (size_t top = stack_top(strand->stack);
        range->hi - range->lo > plan->grain && top < strand->room; top++) {
     size_t middle = range->lo + (range->hi - range->lo) / 2;
@@ -26,9 +27,13 @@ static void split(struct strand *strand, const struct plan *plan, struct range *
       middle &= ~(plan->unit - 1);
       middle += middle > range->lo ? 0 : plan->unit;
     }
-    strand->stack->slots[top].lo = middle;
-    strand->stack->slots[top].hi = range->hi;
-    range->hi = middle;
+    struct range lower = {range->lo, middle};
+    struct range upper = {middle, range->hi};
+    bool swapped = UNLIKELY(seam) && seam->upper_half_first(seam);
+    struct range offered = swapped ? lower : upper;
+    *range = swapped ? upper : lower;
+    strand->stack->slots[top].lo = offered.lo;
+    strand->stack->slots[top].hi = offered.hi;
     strand_offer(strand, top, strand->work);
   }
 }
@@ -95,22 +100,21 @@ static void run_piece(struct strand *strand, const struct plan *plan, struct ran
 
 static NEVER_INLINE void run_range(struct strand *strand, const struct plan *plan,
                                    struct range range, const struct borrow_mark *borrows) {
-  while (LIKELY(!work_failure(strand->work))) {
-    split(strand, plan, &range);
+  for (size_t reached = range.lo; LIKELY(!work_failure(strand->work));) {
+    if (range.hi - range.lo > plan->grain)
+      split(strand, plan, &range);
+    if (UNLIKELY(range.lo != reached)) { /* what lies between is run elsewhere, or later */
+      noh__batch_file(strand);
+      strand->outbox_from = range.lo;
+    }
     run_piece(strand, plan, &range, borrows);
+    reached = range.lo;
     if (UNLIKELY(strand->leaving)) {
       let_loose(strand, range);
       return;
     }
-    if (range.lo < range.hi)
-      continue;
-    size_t reached = range.hi;
-    if (!take_back(strand, &range))
+    if (range.lo == range.hi && !take_back(strand, &range))
       return;
-    if (UNLIKELY(range.lo != reached)) { /* a thief has what lies between */
-      noh__batch_file(strand);
-      strand->outbox_from = range.lo;
-    }
   }
 }
 
@@ -127,7 +131,8 @@ static void strand_init(struct strand *strand, struct work *work, struct task_st
   strand->innermost = strand->work = work;
   strand->setting = setting;
   strand->stack = stack;
-  strand->room = setting->alone ? 0 : TASK_SLOTS;
+  strand->room = setting->alone && !sched_of(setting)->seam ? 0 : TASK_SLOTS;
+  strand->skips = 0;
   strand->floor = stack_top(stack);
   strand->outbox = (struct outbox){0};
   strand->free_worker = free_worker;

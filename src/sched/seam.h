@@ -6,6 +6,7 @@
 #ifndef NOH_SCHED_SEAM_H
 #define NOH_SCHED_SEAM_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct seam {
@@ -16,6 +17,9 @@ struct seam {
 
   /* Takes a runnable that has work. The seam decides when it runs. */
   void (*ready)(struct seam *seam, void *runnable);
+
+  /* Asked each time that a loop is split: whether its upper half is to run before the lower. */
+  bool (*upper_half_first)(struct seam *seam);
 };
 
 #endif

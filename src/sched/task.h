@@ -133,6 +133,13 @@ static inline void stack_set_top(struct task_stack *stack, size_t top) {
   atomic_store_explicit(&stack->top, top, memory_order_relaxed);
 }
 
+/* Whether the newest `count` offers are all there still, as thieves take the oldest. Relaxed: a
+ * hint. */
+static inline bool stack_has_unstolen(const struct task_stack *stack, size_t top, size_t count) {
+  return top >= count &&
+         atomic_load_explicit(&stack->slots[top - count].job, memory_order_relaxed) != NULL;
+}
+
 /* `top` is the stack's, and below TASK_SLOTS. The caller has set the slot's bounds, if it has any.
  */
 static ALWAYS_INLINE void stack_offer(struct task_stack *stack, size_t top, struct job *job) {

@@ -235,6 +235,29 @@ static void nesting_goes_on_past_the_offers_that_a_thread_can_make(void **state)
     assert_int_equal(deepest[i], 1);
 }
 
+NOH_PAR_CALL(hold_up, (atomic_bool *, flag), (bool, raises)) {
+  if (raises)
+    *flag = true;
+  else
+    wait_for(flag);
+}
+
+/* The deepest call waits for the one beside it, which a thief must therefore be offered. */
+NOH_PAR_CALL(chain, (size_t, depth), (atomic_bool *, flag)) {
+  unsigned char visits[2] = {0};
+  if (depth == 60)
+    NOH_PAR_FORK(mark(&visits[0]), mark(&visits[1]));
+  if (depth > 0)
+    NOH_PAR_FORK(chain(depth - 1, flag), mark(visits));
+  else
+    NOH_PAR_FORK(hold_up(flag, false), hold_up(flag, true));
+}
+
+static void a_long_chain_of_forks_is_offered_to_its_end(void **state) {
+  (void)state;
+  chain(100, &(atomic_bool){false});
+}
+
 NOH_ACTOR(Token);
 NOH_STATE(Token);
 NOH_INIT(Token) {}
@@ -274,6 +297,7 @@ int main(void) {
       RUNTIME_TEST(every_worker_joins_a_long_loop),
       LOOP_TEST(forks_sort_as_qsort_does),
       LOOP_TEST(nesting_goes_on_past_the_offers_that_a_thread_can_make),
+      LOOP_TEST(a_long_chain_of_forks_is_offered_to_its_end),
       LOOP_TEST(what_a_pass_borrows_is_let_go),
   };
   return RUN_TESTS(tests);

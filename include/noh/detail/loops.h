@@ -81,31 +81,57 @@
 #define NOH_RANGE_HEAD_(id, lo, hi, fields) \
   NOH_PASS_HEAD_(void, id, (const size_t lo NOH_UNUSED_, const size_t hi NOH_UNUSED_), fields)
 
-/* At -O2 gcc vectorizes a loop only if it knows its length, and that its rounds are independent. */
-#define NOH_EACH_BLOCK_ 64
+/* Defines noh_blocks_<id>_, which runs LOOP over whole blocks and gives where it stopped. It is
+ * compiled a second time for AVX2, and chosen as it runs. That set has no fused multiply-add, so
+ * both give the same bits. */
+// clang-format off
+#define NOH_BLOCKS_AS_(name, id, LOOP, fields) \
+  static inline size_t name(NOH_BOUNDS_, void *noh_data_) { NOH_UNCAPTURE_(id) LOOP(id, fields) }
+
+#if defined(__x86_64__) && defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__) && !defined(__AVX2__)
+#define NOH_BLOCKS_(id, LOOP, fields)                                                      \
+  NOH_BLOCKS_AS_(NOH_OWN_(narrow, id), id, LOOP, fields)                                   \
+  __attribute__((__target__("avx2"))) NOH_BLOCKS_AS_(NOH_OWN_(wide, id), id, LOOP, fields) \
+  static inline size_t NOH_OWN_(blocks, id)(NOH_BOUNDS_, void *noh_data_) {              \
+    return __builtin_cpu_supports("avx2") ? NOH_OWN_(wide, id)(noh_lo_, noh_hi_, noh_data_) \
+                                          : NOH_OWN_(narrow, id)(noh_lo_, noh_hi_, noh_data_); \
+  }
+#else
+#define NOH_BLOCKS_(id, LOOP, fields) NOH_BLOCKS_AS_(NOH_OWN_(blocks, id), id, LOOP, fields)
+#endif
+// clang-format on
+
+/* At -O2 gcc vectorizes a loop only if its length is known to fill whole vectors, and its rounds
+ * to be independent. */
+#define NOH_EACH_BLOCK_ 32
 #ifdef __clang__
 #define NOH_INDEPENDENT_
 #else
 #define NOH_INDEPENDENT_ NOH_PRAGMA_(GCC ivdep)
 #endif
 
-#define NOH_DEFINE_EACH_(id, i, fields)                                               \
-  NOH_CAPTURES_(id, fields)                                                           \
-  NOH_PASS_HEAD_(void, id, NOH_INDEX_(i), fields);                                    \
-  static void NOH_OWN_(run, id)(NOH_BOUNDS_, void *noh_data_) {                       \
-    NOH_UNCAPTURE_(id)                                                                \
-    const size_t noh_bulk_ = (noh_hi_ - noh_lo_) / NOH_EACH_BLOCK_ * NOH_EACH_BLOCK_; \
-    NOH_INDEPENDENT_                                                                  \
-    for (size_t noh_k_ = 0; noh_k_ < noh_bulk_; noh_k_++)                             \
-      NOH_PASS_(id, noh_lo_ + noh_k_, fields);                                        \
-    for (noh_lo_ += noh_bulk_; noh_lo_ < noh_hi_; noh_lo_++)                          \
-      NOH_PASS_(id, noh_lo_, fields);                                                 \
-  }                                                                                   \
-  NOH_LOOP_HEAD_(void, id, (NOH_BOUNDS_), fields) {                                   \
-    NOH_CAPTURE_(id, fields)                                                          \
-    noh_par_each(noh_lo_, noh_hi_, NOH_OWN_(run, id), &noh_args_);                    \
-  }                                                                                   \
-  NOH_LOOP_PACKER_(id, (NOH_BOUNDS_), fields, .flags = NOH_PAR_LOOP_EACH)             \
+#define NOH_EACH_BLOCKS_(id, fields)                                                \
+  const size_t noh_bulk_ = (noh_hi_ - noh_lo_) / NOH_EACH_BLOCK_ * NOH_EACH_BLOCK_; \
+  NOH_INDEPENDENT_                                                                  \
+  for (size_t noh_k_ = 0; noh_k_ < noh_bulk_; noh_k_++)                             \
+    NOH_PASS_(id, noh_lo_ + noh_k_, fields);                                        \
+  return noh_lo_ + noh_bulk_;
+
+#define NOH_DEFINE_EACH_(id, i, fields)                                   \
+  NOH_CAPTURES_(id, fields)                                               \
+  NOH_PASS_HEAD_(void, id, NOH_INDEX_(i), fields);                        \
+  NOH_BLOCKS_(id, NOH_EACH_BLOCKS_, fields)                               \
+  static void NOH_OWN_(run, id)(NOH_BOUNDS_, void *noh_data_) {           \
+    noh_lo_ = NOH_OWN_(blocks, id)(noh_lo_, noh_hi_, noh_data_);          \
+    NOH_UNCAPTURE_(id)                                                    \
+    for (; noh_lo_ < noh_hi_; noh_lo_++)                                  \
+      NOH_PASS_(id, noh_lo_, fields);                                     \
+  }                                                                       \
+  NOH_LOOP_HEAD_(void, id, (NOH_BOUNDS_), fields) {                       \
+    NOH_CAPTURE_(id, fields)                                              \
+    noh_par_each(noh_lo_, noh_hi_, NOH_OWN_(run, id), &noh_args_);        \
+  }                                                                       \
+  NOH_LOOP_PACKER_(id, (NOH_BOUNDS_), fields, .flags = NOH_PAR_LOOP_EACH) \
   NOH_PASS_HEAD_(void, id, NOH_INDEX_(i), fields)
 
 /* Values are moved by memcpy, so that a counted T draws the one error that says why. */
@@ -142,30 +168,39 @@
   }                                                                                                \
   NOH_PASS_HEAD_(T, id, NOH_INDEX_(i), fields)
 
-/* A block is tested whole, with no branch, so that it can be vectorized. Only a block that has a
- * match is then searched. A slow body gets pieces that are shorter than a block. */
-#define NOH_FIND_BLOCK_ 256
+/* A block is tested whole and with no branch, so that it can be vectorized, and its two halves side
+ * by side, so that additions do not wait for each other. Only a block with a match is then
+ * searched. A slow body gets pieces that are shorter than a block. */
+#define NOH_FIND_BLOCK_ 128
 
-#define NOH_DEFINE_FIND_(id, i, fields)                                        \
-  NOH_CAPTURES_(id, fields)                                                    \
-  NOH_PASS_HEAD_(bool, id, NOH_INDEX_(i), fields);                             \
-  static size_t NOH_OWN_(run, id)(NOH_BOUNDS_, void *noh_data_) {              \
-    NOH_UNCAPTURE_(id)                                                         \
-    for (; noh_hi_ - noh_lo_ >= NOH_FIND_BLOCK_; noh_lo_ += NOH_FIND_BLOCK_) { \
-      unsigned noh_matches_ = 0;                                               \
-      for (size_t noh_k_ = 0; noh_k_ < NOH_FIND_BLOCK_; noh_k_++)              \
-        noh_matches_ += NOH_PASS_(id, noh_lo_ + noh_k_, fields);               \
-      if (noh_matches_ > 0)                                                    \
-        break;                                                                 \
-    }                                                                          \
-    while (noh_lo_ < noh_hi_ && !NOH_PASS_(id, noh_lo_, fields))               \
-      noh_lo_++;                                                               \
-    return noh_lo_;                                                            \
-  }                                                                            \
-  NOH_LOOP_HEAD_(size_t, id, (NOH_BOUNDS_), fields) {                          \
-    NOH_CAPTURE_(id, fields)                                                   \
-    return noh_par_find(noh_lo_, noh_hi_, NOH_OWN_(run, id), &noh_args_);      \
-  }                                                                            \
+#define NOH_FIND_BLOCKS_(id, fields)                                                        \
+  for (; noh_hi_ - noh_lo_ >= NOH_FIND_BLOCK_; noh_lo_ += NOH_FIND_BLOCK_) {                \
+    unsigned noh_matches_ = 0;                                                              \
+    for (size_t noh_k_ = 0; noh_k_ < NOH_FIND_BLOCK_ / 2; noh_k_++) {                       \
+      const bool noh_early_ = NOH_PASS_(id, noh_lo_ + noh_k_, fields);                      \
+      const bool noh_late_ = NOH_PASS_(id, noh_lo_ + noh_k_ + NOH_FIND_BLOCK_ / 2, fields); \
+      noh_matches_ += (unsigned)noh_early_ | (unsigned)noh_late_;                           \
+    }                                                                                       \
+    if (noh_matches_ > 0)                                                                   \
+      break;                                                                                \
+  }                                                                                         \
+  return noh_lo_;
+
+#define NOH_DEFINE_FIND_(id, i, fields)                                   \
+  NOH_CAPTURES_(id, fields)                                               \
+  NOH_PASS_HEAD_(bool, id, NOH_INDEX_(i), fields);                        \
+  NOH_BLOCKS_(id, NOH_FIND_BLOCKS_, fields)                               \
+  static size_t NOH_OWN_(run, id)(NOH_BOUNDS_, void *noh_data_) {         \
+    noh_lo_ = NOH_OWN_(blocks, id)(noh_lo_, noh_hi_, noh_data_);          \
+    NOH_UNCAPTURE_(id)                                                    \
+    while (noh_lo_ < noh_hi_ && !NOH_PASS_(id, noh_lo_, fields))          \
+      noh_lo_++;                                                          \
+    return noh_lo_;                                                       \
+  }                                                                       \
+  NOH_LOOP_HEAD_(size_t, id, (NOH_BOUNDS_), fields) {                     \
+    NOH_CAPTURE_(id, fields)                                              \
+    return noh_par_find(noh_lo_, noh_hi_, NOH_OWN_(run, id), &noh_args_); \
+  }                                                                       \
   NOH_PASS_HEAD_(bool, id, NOH_INDEX_(i), fields)
 
 #define NOH_DEFINE_CALL_(id, fields) NOH_DEFINE_NAMED_CALL_(id, fields)
