@@ -24,3 +24,10 @@ foreach(workers 1 2 8)
   set_property(TEST keeper-and-sheet/${workers} PROPERTY ENVIRONMENT NOH_WORKERS=${workers})
   noh_limit_tests(keeper-and-sheet/${workers})
 endforeach()
+
+foreach(workers 1 2 8)
+  add_test(NAME port-examples/${workers} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/ports.py)
+  set_property(TEST port-examples/${workers} PROPERTY ENVIRONMENT NOH_WORKERS=${workers}
+               EXAMPLES=$<TARGET_FILE_DIR:pipeline>)
+  noh_limit_tests(port-examples/${workers})
+endforeach()
