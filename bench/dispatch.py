@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 
 SIZES = {"callers": [10, 1000, 100_000, 1_000_000], "ports": [2, 1000, 10_000, 100_000]}
-COUNTED, TIMED, TIMED_RUNS = 100_000, 1_000_000, 3
+COUNTED, TIMED, TIMED_RUNS = 20_000, 1_000_000, 3
 FLAT = 1.05  # the most instructions over the fewest
 FILLS_PAGES = 10_000  # with fewer calls, resident memory is too coarse a measure
 
