@@ -60,7 +60,8 @@ def main() -> int:
     for program, remedy in [("valgrind", "scripts/install-packages bench"), (args.program, "make")]:
         if not shutil.which(program):
             parser.error(f"{program} is missing: run {remedy}")
-    return int(not all([is_flat(args.program, kind) for kind in SIZES if args.only in (None, kind)]))
+    verdicts = [is_flat(args.program, kind) for kind in SIZES if args.only in (None, kind)]
+    return int(not all(verdicts))
 
 
 if __name__ == "__main__":
