@@ -133,7 +133,8 @@ void noh__region_collect(struct region *region, const struct owner *owner) {
   struct space old = region->space;
   region->space = (struct space){.sealing = old.sealing};
   region->mark ^= MARK_ODD | MARK_EVEN;
-  noh_tracer tracer = {.space = &region->space, .mark = region->mark};
+  char *pending[MOST_PENDING];
+  noh_tracer tracer = {.space = &region->space, .mark = region->mark, .pending = pending};
   trace_live(region, &tracer, owner);
   size_t live = space_used(&region->space) + tracer.marked_bytes;
   keep_the_dying(region, &tracer);

@@ -19,7 +19,7 @@ size_t noh__space_next_size(const struct space *space, size_t span, size_t most)
   if (wanted >= LARGEST_CHUNK)
     return LARGEST_CHUNK;
   size_t size = SMALLEST_CHUNK;
-  while (2 * size <= wanted || size < sizeof(struct chunk) + span)
+  while (2 * size <= wanted || size < CHUNK_HEAD + span)
     size *= 2;
   return size;
 }
@@ -31,12 +31,7 @@ void noh__space_grow(struct space *space, size_t size) {
     noh__out_of_memory(size);
   *chunk = (struct chunk){.size = size};
   space->filled = space_used(space);
-  if (space->last) {
-    space->last->end = space->room.next;
-    space->last->next = chunk;
-  } else {
-    space->first = chunk;
-  }
+  *(space->last ? &space->last->next : &space->first) = chunk;
   space->last = chunk;
   space->held += size;
   space->room = (noh_gc_room_){chunk_start(chunk), (uintptr_t)chunk + size};

@@ -5,15 +5,13 @@
 #include "base/check.h"
 #include "gc/cursor.h"
 
-/* Objects follow. Each header is 8 bytes short of a multiple of 16, so that its value is aligned.
- */
+/* Objects follow, from where a header leaves its value aligned. */
 struct chunk {
   struct chunk *next;
   size_t size;
-  uintptr_t end; /* of its objects, once it is no longer the last */
 };
 
-_Static_assert((sizeof(struct chunk) + NOH_GC_HEADER_) % NOH_MAX_ALIGN == 0, "values are aligned");
+enum { CHUNK_HEAD = sizeof(struct chunk) + NOH_MAX_ALIGN - NOH_GC_HEADER_ };
 
 /* Zeroed, it is empty and holds no memory. */
 struct space {
@@ -31,10 +29,8 @@ struct graveyard {
   size_t count;
 };
 
-static inline uintptr_t chunk_start(const struct chunk *chunk) { return (uintptr_t)(chunk + 1); }
-
-static inline uintptr_t chunk_end(const struct space *space, const struct chunk *chunk) {
-  return chunk == space->last ? space->room.next : chunk->end;
+static inline uintptr_t chunk_start(const struct chunk *chunk) {
+  return (uintptr_t)chunk + CHUNK_HEAD;
 }
 
 /* Bytes of objects. */

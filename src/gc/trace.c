@@ -2,7 +2,7 @@
 
 #include "value/value.h"
 
-enum { WORD = sizeof(void *), PLAN_WORDS = 64, AHEAD = 1024 };
+enum { WORD = sizeof(void *), PLAN_WORDS = 64 };
 
 static size_t span_of(const noh_type *type, const void *object) {
   if (type != &noh__array_type)
@@ -11,19 +11,21 @@ static size_t span_of(const noh_type *type, const void *object) {
   return NOH_GC_SPAN_(sizeof *array + array->count * array->item->size);
 }
 
+static ALWAYS_INLINE void store(void *slot, void *object) { memcpy(slot, &object, sizeof object); }
+
 /* `to` is where the copy's header goes. */
-static ALWAYS_INLINE void *copy(uintptr_t to, void *object, uintptr_t header, size_t span) {
+static ALWAYS_INLINE char *copy(uintptr_t to, char *object, uintptr_t header, size_t span) {
   char *value = (char *)to + WORD;
-  for (size_t done = WORD; done < span - WORD; done += 16)
-    memcpy(value + done, (char *)object + done, 16);
-  memcpy(value, object, WORD);
+  for (size_t done = 0; done < span - 16; done += 16)
+    memcpy(value + done, object + done, 16);
+  memcpy(value + span - 16, object + span - 16, WORD);
   *header_of(value) = header;
   *header_of(object) = (uintptr_t)value | FORWARDED;
   return value;
 }
 
-/* Returns where the object is from now on. */
-static void *reach(noh_tracer *tracer, void *object) {
+/* Makes the object gray, unless it has been reached, and returns where it is from now on. */
+static NEVER_INLINE void *reach(noh_tracer *tracer, void *object) {
   void *reached = object_if_reached(tracer, object);
   if (reached)
     return reached;
@@ -40,16 +42,126 @@ static void *reach(noh_tracer *tracer, void *object) {
   size_t span = span_of(header_type(header), object);
   if (span > space->room.end - space->room.next)
     noh__space_grow(space, noh__space_next_size(space, span, SIZE_MAX));
+  void *copied = copy(space->room.next, object, header, span);
   space->room.next += span;
-  return copy(space->room.next - span, object, header, span);
+  store(object, tracer->gray_copies);
+  tracer->gray_copies = object;
+  return copied;
 }
 
-NEVER_INLINE void noh_gc_trace(noh_tracer *tracer, void *slot) {
-  void *object = value_ref(slot);
-  if (!object)
+/* Returns false if the struct at `offset` has more to trace than a plan can show. */
+static bool add_to_plan(struct plan *plan, const noh_type *type, size_t offset) {
+  for (size_t i = 0; i < type->field_count; i++) {
+    const noh_field *field = &type->fields[i];
+    if (!value_is_traced(field->kind, field->type))
+      continue;
+    for (size_t k = 0; k < field_items(field); k++) {
+      size_t at = offset + field->offset + k * field->size;
+      if (field->kind == NOH_KIND_GC && at % WORD == 0 && at / WORD < PLAN_WORDS)
+        plan->words |= (uint64_t)1 << (at / WORD);
+      else if (field->kind != NOH_KIND_STRUCT || !add_to_plan(plan, field->type, at))
+        return false;
+    }
+  }
+  return !type->hooks || !type->hooks->trace;
+}
+
+static NEVER_INLINE void make_plan(struct plan *plan, const noh_type *type) {
+  *plan = (struct plan){.type = type};
+  plan->enough = type != &noh__array_type && add_to_plan(plan, type, 0);
+}
+
+static const struct plan *plan_for(noh_tracer *tracer, const noh_type *type) {
+  struct plan *plan = &tracer->plans[(uintptr_t)type / sizeof *type % PLAN_COUNT];
+  if (UNLIKELY(plan->type != type))
+    make_plan(plan, type);
+  return plan;
+}
+
+/* Copies the object in the top slot, which has the plan's type, and goes on through the pending
+ * slots while they hold that type and the room lasts. Returns the new top. No address here waits on
+ * the load of a size. */
+static ALWAYS_INLINE char **copy_alike(noh_tracer *tracer, const struct plan *plan, size_t span,
+                                       bool pair, char **top) {
+  const uintptr_t header = (uintptr_t)plan->type | tracer->mark;
+  const uintptr_t old_mark = tracer->mark ^ FORWARDED;
+  const uint64_t words = plan->words;
+  const size_t first = pair ? lowest_bit(words) * (size_t)WORD : 0;
+  const size_t second = pair ? highest_bit(words) * (size_t)WORD : 0;
+  char **const bottom = tracer->pending;
+  char **const crowded = bottom + MOST_PENDING - PLAN_WORDS;
+  noh_gc_room_ room = tracer->space->room;
+  char *slot = *--top;
+  char *object = value_ref(slot);
+  for (;;) {
+    uintptr_t found = *header_of(object);
+    if (LIKELY((found | old_mark) == (header ^ FORWARDED) && room.next + span <= room.end &&
+               top < crowded)) {
+      char *copied = copy(room.next, object, header, span);
+      room.next += span;
+      store(slot, copied);
+      if (pair) {
+        if (value_ref(object + second))
+          *top++ = copied + second;
+        slot = copied + first;
+        if ((object = value_ref(object + first)))
+          continue;
+      } else {
+        for (uint64_t left = words; left != 0; left ^= (uint64_t)1 << highest_bit(left))
+          if (value_ref(object + highest_bit(left) * (size_t)WORD))
+            *top++ = copied + highest_bit(left) * (size_t)WORD;
+      }
+    } else if ((found & FORWARDED) == FORWARDED) {
+      store(slot, (void *)(found - FORWARDED));
+    } else {
+      *top++ = slot;
+      break;
+    }
+    if (top == bottom)
+      break;
+    slot = *--top;
+    object = value_ref(slot);
+  }
+  tracer->space->room.next = room.next;
+  return top;
+}
+
+/* Small objects with two references, as in trees, have loops of their own, in which a
+ * copy is a few moves. */
+static NEVER_INLINE char **copy_by_plan(noh_tracer *tracer, const struct plan *plan, size_t span,
+                                        char **top) {
+  uint64_t rest = plan->words & (plan->words - 1);
+  bool pair = rest != 0 && (rest & (rest - 1)) == 0;
+  if (pair && span == 32)
+    return copy_alike(tracer, plan, 32, true, top);
+  if (pair && span == 48)
+    return copy_alike(tracer, plan, 48, true, top);
+  return copy_alike(tracer, plan, span, false, top);
+}
+
+/* The plan by which the object can be copied and followed at once, or NULL. */
+static const struct plan *quick_plan(noh_tracer *tracer, void *object) {
+  uintptr_t header = *header_of(object);
+  if (header & (tracer->mark | IN_PLACE))
+    return NULL;
+  const struct plan *plan = plan_for(tracer, header_type(header));
+  const noh_gc_room_ *room = &tracer->space->room;
+  return plan->enough && room->next + NOH_GC_SPAN_(plan->type->size) <= room->end ? plan : NULL;
+}
+
+void noh_gc_trace(noh_tracer *tracer, void *slot) {
+  if (!value_ref(slot))
     return;
-  object = reach(tracer, object);
-  memcpy(slot, &object, sizeof object);
+  char **top = tracer->pending;
+  for (*top++ = slot; top > tracer->pending;) {
+    void *object = value_ref(top[-1]);
+    const struct plan *plan =
+        top <= tracer->pending + MOST_PENDING - PLAN_WORDS ? quick_plan(tracer, object) : NULL;
+    if (plan)
+      top = copy_by_plan(tracer, plan, NOH_GC_SPAN_(plan->type->size), top);
+    else
+      store(*--top, reach(tracer, object));
+  }
 }
 
 void noh__trace_block(noh_tracer *tracer, struct block_head *head) {
@@ -92,120 +204,15 @@ void noh__trace_value(noh_tracer *tracer, uint32_t kind, const noh_type *type, v
   trace_run(tracer, (struct run){.items = value, .type = type, .kind = kind, .count = 1});
 }
 
-/* Returns false if the struct at `offset` has more to trace than a plan can show. */
-static bool add_to_plan(struct plan *plan, const noh_type *type, size_t offset) {
-  for (size_t i = 0; i < type->field_count; i++) {
-    const noh_field *field = &type->fields[i];
-    if (!value_is_traced(field->kind, field->type))
-      continue;
-    for (size_t k = 0; k < field_items(field); k++) {
-      size_t at = offset + field->offset + k * field->size;
-      if (field->kind == NOH_KIND_GC && at % WORD == 0 && at / WORD < PLAN_WORDS)
-        plan->words |= (uint64_t)1 << (at / WORD);
-      else if (field->kind != NOH_KIND_STRUCT || !add_to_plan(plan, field->type, at))
-        return false;
-    }
-  }
-  return !type->hooks || !type->hooks->trace;
-}
-
-static NEVER_INLINE void make_plan(struct plan *plan, const noh_type *type) {
-  *plan = (struct plan){.type = type};
-  plan->enough = type != &noh__array_type && add_to_plan(plan, type, 0);
-}
-
-static const struct plan *plan_for(noh_tracer *tracer, const noh_type *type) {
-  struct plan *plan = &tracer->plans[(uintptr_t)type / sizeof *type % PLAN_COUNT];
-  if (UNLIKELY(plan->type != type))
-    make_plan(plan, type);
-  return plan;
-}
-
-/* Scans objects of the plan's type, from `at` until `end` or one of another type, and returns where
- * it stopped. Most graphs have runs of one type that refer to that type, and there no address waits
- * on a load of a size. */
-static ALWAYS_INLINE uintptr_t scan_alike(noh_tracer *tracer, const struct plan *plan, size_t span,
-                                          uintptr_t at, uintptr_t end) {
-  const uintptr_t header = (uintptr_t)plan->type | tracer->mark;
-  const uintptr_t other_mark = tracer->mark ^ FORWARDED;
-  const uint64_t references = plan->words;
-  noh_gc_room_ room = tracer->space->room;
-  do {
-    for (uint64_t words = references; words != 0; words &= words - 1) {
-      char *slot = (char *)at + WORD + (size_t)lowest_bit(words) * WORD;
-      void *object = value_ref(slot);
-      if (!object)
-        continue;
-      if (LIKELY(((*header_of(object) | other_mark) ^ FORWARDED) == header &&
-                 room.next + span <= room.end)) {
-        prefetch_for_write((char *)object + AHEAD);
-        prefetch_for_write((char *)room.next + AHEAD);
-        object = copy(room.next, object, header, span);
-        room.next += span;
-        memcpy(slot, &object, sizeof object);
-      } else {
-        tracer->space->room.next = room.next;
-        noh_gc_trace(tracer, slot);
-        room = tracer->space->room;
-      }
-    }
-    at += span;
-  } while (at < end && *(uintptr_t *)at == header);
-  tracer->space->room.next = room.next;
-  return at;
-}
-
-/* The commonest spans have loops of their own, in which a copy is a few moves. */
-static NEVER_INLINE uintptr_t scan_by_plan(noh_tracer *tracer, const struct plan *plan,
-                                           uintptr_t at, uintptr_t end) {
-  size_t span = NOH_GC_SPAN_(plan->type->size);
-  return span == 32   ? scan_alike(tracer, plan, 32, at, end)
-         : span == 48 ? scan_alike(tracer, plan, 48, at, end)
-                      : scan_alike(tracer, plan, span, at, end);
-}
-
-/* Scans the objects from `at` to `end`, in one chunk of the new space. */
-static void scan(noh_tracer *tracer, uintptr_t at, uintptr_t end) {
-  while (at < end) {
-    char *object = (char *)at + WORD;
-    const noh_type *type = header_type(*header_of(object));
-    const struct plan *plan = plan_for(tracer, type);
-    if (plan->enough) {
-      at = scan_by_plan(tracer, plan, at, end);
-    } else {
-      at += span_of(type, object);
-      trace_run(tracer, object_run(object));
-    }
-  }
-}
-
-static void scan_copies(noh_tracer *tracer) {
-  if (!tracer->scanning) {
-    tracer->scanning = tracer->space->first;
-    if (!tracer->scanning)
-      return;
-    tracer->scanned = chunk_start(tracer->scanning);
-  }
-  for (;;) {
-    uintptr_t end = chunk_end(tracer->space, tracer->scanning);
-    if (tracer->scanned < end) {
-      scan(tracer, tracer->scanned, end);
-      tracer->scanned = end;
-    } else if (tracer->scanning->next) {
-      tracer->scanning = tracer->scanning->next;
-      tracer->scanned = chunk_start(tracer->scanning);
-    } else {
-      return;
-    }
-  }
-}
-
 void noh__trace_onward(noh_tracer *tracer) {
   for (;;) {
-    scan_copies(tracer);
+    void *original = tracer->gray_copies;
     struct large *large = tracer->gray_large;
     struct block_head *head = tracer->gray_blocks;
-    if (large) {
+    if (original) {
+      tracer->gray_copies = value_ref(original);
+      trace_run(tracer, object_run(object_if_reached(tracer, original)));
+    } else if (large) {
       tracer->gray_large = large->next_gray;
       trace_run(tracer, object_run(large + 1));
     } else if (head) {

@@ -1,12 +1,14 @@
-/* A tracer copies what it reaches into a new space, breadth first, with no recursion: the objects
- * that it has copied but not yet scanned are its queue. What stays in place is marked, and waits in
- * a gray list. */
+/* A tracer copies what it reaches into a new space, with no recursion and no memory of its own.
+ *
+ * It goes depth first as far as a short stack allows, so that neighbours in a graph stay neighbours
+ * in memory, and each object is touched once. What it cannot follow at once is gray: reached, and
+ * listed to be scanned later. */
 #ifndef NOH_GC_TRACE_H
 #define NOH_GC_TRACE_H
 
 #include "gc/block.h"
 
-enum { PLAN_COUNT = 16 };
+enum { PLAN_COUNT = 16, MOST_PENDING = 256 };
 
 /* Where a type's references are, in a form that is quicker to follow than its fields. */
 struct plan {
@@ -18,13 +20,13 @@ struct plan {
 struct noh_tracer {
   struct space *space; /* the new one */
   uintptr_t mark;
-  struct chunk *scanning; /* NULL before the first object is copied */
-  uintptr_t scanned;
+  void *gray_copies; /* a list through the first words of their originals */
   struct large *gray_large;
   struct block_head *gray_blocks;
   size_t marked_bytes; /* of objects that stay in place */
   size_t marked_blocks;
   struct plan plans[PLAN_COUNT];
+  char **pending; /* MOST_PENDING places for slots that are still to be followed */
 };
 
 void noh__trace_block(noh_tracer *tracer, struct block_head *head);

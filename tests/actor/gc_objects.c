@@ -211,6 +211,31 @@ TEST(an_answer_is_a_root_for_as_long_as_its_future_lasts) {
   assert_int_equal(NOH_WAIT(Keeper_gather(Keeper_new())), NOH_OK);
 }
 
+NOH_GC(Comb);
+NOH_STRUCT(Comb, (Comb_gc, spine), (Comb_gc, tooth), (size_t, n));
+NOH_GC(Fan);
+NOH_STRUCT(Fan, (Fan_gc, ribs, 64), (size_t, n));
+
+NOH_ASK(Keeper, void, branch, (size_t, depth)) {
+  NOH_BEGIN(f, (Comb_gc, comb), (Fan_gc, fan));
+  for (size_t n = 0; n < depth; n++) {
+    f->comb = NOH_NEW(self, Comb, f->comb, NOH_NEW(self, Comb, .tooth = f->comb, .n = n));
+    f->fan = NOH_NEW(self, Fan, .ribs = {f->fan}, .n = n);
+    for (size_t i = 1; i < COUNT_OF(f->fan->ribs); i++)
+      f->fan->ribs[i] = f->fan;
+  }
+  NOH_AWAIT(Keeper_churn(self));
+  for (size_t n = depth; n-- > 0; f->comb = f->comb->spine, f->fan = f->fan->ribs[0]) {
+    CHECK(f->comb->tooth->n == n && f->comb->tooth->tooth == f->comb->spine);
+    CHECK(f->fan->n == n && f->fan->ribs[1] == f->fan && f->fan->ribs[63] == f->fan);
+  }
+  NOH_END;
+}
+
+TEST(more_branches_may_wait_than_the_tracers_stack_holds) {
+  assert_int_equal(NOH_WAIT(Keeper_branch(Keeper_new(), 1000)), NOH_OK);
+}
+
 NOH_ACTOR(Parent);
 NOH_STATE(Parent, (Node_gc, first), (Node_gc, second), (Parent, child));
 
@@ -261,6 +286,7 @@ int main(void) {
       RUNTIME_TEST(arrays_of_any_length_are_traced),
       RUNTIME_TEST(a_helpers_parameters_frame_and_answer_are_roots),
       RUNTIME_TEST(an_answer_is_a_root_for_as_long_as_its_future_lasts),
+      RUNTIME_TEST(more_branches_may_wait_than_the_tracers_stack_holds),
       RUNTIME_TEST(inits_within_inits_each_have_their_own_region),
       RUNTIME_TEST(many_actors_move_between_workers_with_their_regions),
   };

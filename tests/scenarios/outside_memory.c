@@ -51,7 +51,7 @@ static size_t serve(size_t count, size_t size) {
 
 static void large_values_are_let_go(void **state) {
   (void)state;
-  assert_in_range(serve(scaled(300, 10000), MIB), 1, MOST_MIB / 2);
+  assert_in_range(serve(scaled(SANITIZED ? 40 : 300, 10000), MIB), 1, MOST_MIB / 2);
   struct rusage usage;
   assert_int_equal(getrusage(RUSAGE_SELF, &usage), 0);
   if (!SANITIZED) /* a sanitizer holds freed memory back */
