@@ -219,7 +219,7 @@ NOH_STRUCT(Fan, (Fan_gc, ribs, 64), (size_t, n));
 NOH_ASK(Keeper, void, branch, (size_t, depth)) {
   NOH_BEGIN(f, (Comb_gc, comb), (Fan_gc, fan));
   for (size_t n = 0; n < depth; n++) {
-    f->comb = NOH_NEW(self, Comb, f->comb, NOH_NEW(self, Comb, .tooth = f->comb, .n = n));
+    f->comb = NOH_NEW(self, Comb, f->comb, NOH_NEW(self, Comb, .tooth = f->comb, .n = n), 0);
     f->fan = NOH_NEW(self, Fan, .ribs = {f->fan}, .n = n);
     for (size_t i = 1; i < COUNT_OF(f->fan->ribs); i++)
       f->fan->ribs[i] = f->fan;
