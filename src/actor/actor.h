@@ -45,6 +45,7 @@ struct actor_extra {
   struct link after_loops;     /* watches that became ready meanwhile */
   struct collector *collector; /* made on first use */
   size_t heap_limit;
+  uint32_t background_alarms; /* of those counted in `away` */
   struct ports *ports;
   struct limit *limit;
 };

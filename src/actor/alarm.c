@@ -55,6 +55,8 @@ static void alarm_set(noh_future *future, uint64_t deadline, bool limit, bool ba
   };
   future->alarm = alarm;
   actor->away++;
+  if (background)
+    noh__actor_need_extra(actor)->background_alarms++;
   if (actor->runtime)
     noh__sched_arm(&actor->runtime->sched, worker_in(actor->runtime), &alarm->timer, deadline);
   else
@@ -74,6 +76,8 @@ noh_future *noh__background_sleep(struct step *step, noh_duration duration) {
 
 static void alarm_free(struct alarm *alarm) {
   alarm->actor->away--;
+  if (alarm->timer.background)
+    actor_extra(alarm->actor)->background_alarms--;
   pool_free(alarm, sizeof *alarm);
 }
 

@@ -6,6 +6,8 @@
  * Its guards are the behaviour's own code. So while calls wait and an alt is parked, the actor is
  * ACTOR_GUARDED, and after each step every parked alt is resumed to choose again. Those that have
  * done so since the last step are `checked`. */
+#include "actor/collector.h"
+#include "actor/limit.h"
 #include "actor/port.h"
 
 #include <string.h>
@@ -307,7 +309,14 @@ bool noh__alts_recheck(struct step *step, bool stepped) {
     return true;
   }
   list_remove(&alt->record->watch.link);
-  noh__record_resume(step, &alt->record->watch);
+  record_run(step, alt->record);
+  /* Guards that stay false are no step, or an idle actor's timers would arm each other for ever. An
+   * actor that may alt has published no jam, so that can be cleared afterwards. */
+  if (ports->guards_stale) {
+    collector_note_step(actor);
+    if (actor->flags & ACTOR_JAMMED)
+      noh__jam_clear(step);
+  }
   return true;
 }
 

@@ -1,5 +1,6 @@
 #include "actor/call.h"
 
+#include "actor/backlog.h"
 #include "actor/collector.h"
 #include "actor/limit.h"
 #include "actor/port.h"
@@ -47,7 +48,7 @@ struct record *noh__record_new(struct step *step, const noh_type *frame_type) {
     record->next->link_to_this = &record->next;
   actor->records = call->record = record;
   if (UNLIKELY(counts_as_parked(actor, record->message)))
-    noh__limit_count_parked(actor, true);
+    noh__limit_count_parked(step, true);
   return record;
 }
 
@@ -56,7 +57,7 @@ static void record_destroy(struct step *step, struct record *record) {
   if (record->next)
     record->next->link_to_this = record->link_to_this;
   if (UNLIKELY(counts_as_parked(step->actor, record->message)))
-    noh__limit_count_parked(step->actor, false);
+    noh__limit_count_parked(step, false);
   if (record->alt)
     noh__alt_destroy(step, record->alt);
   watch_stop(step, &record->watch);
@@ -95,36 +96,6 @@ void noh__call_helper(struct step *step, struct message *message) {
   call_run(step, &call);
   noh__borrows.floor = floor;
   noh__call_finish(step, &call);
-}
-
-/* A marker that an earlier hold put in the backlog must not keep the new holder's family waiting.
- * Its message stays there, and comes back late. */
-static void pass_markers(struct step *step, struct actor_extra *extra) {
-  for (struct link *link = extra->held_markers.next; link != &extra->held_markers;
-       link = link->next) {
-    struct marker *marker = CONTAINER_OF(link, struct marker, held);
-    if (marker->family == extra->holder && marker->future.status == NOH_PENDING)
-      noh__future_complete(step, &marker->future, NOH_OK);
-  }
-}
-
-static void hold_begin(struct step *step, struct record *record) {
-  noh_actor *actor = step->actor;
-  struct actor_extra *extra = noh__actor_need_extra(actor);
-  INVARIANT(extra->holds == 0 || extra->holder == record->family);
-  extra->holder = record->family;
-  extra->holds++;
-  record->holding = true;
-  actor->flags |= ACTOR_HELD;
-  pass_markers(step, extra);
-}
-
-void noh__hold_end(struct step *step) {
-  struct actor_extra *extra = actor_extra(step->actor);
-  extra->holds = 0;
-  step->actor->flags &= ~(uint32_t)ACTOR_HELD;
-  list_splice(&extra->held_ready, &step->ready); /* those that waited longest go first */
-  list_splice(&step->ready, &extra->held_ready);
 }
 
 void noh__record_resume(struct step *step, struct watch *watch) {
@@ -180,7 +151,7 @@ static NEVER_INLINE bool await_slowly(struct step *step, noh_future *future,
   if (!parks && !step->call->nested) /* so that a loop of such awaits does not pile borrows up */
     step_release_borrows(step);
   if (parks && (site->flags & NOH_SITE_HOLDING))
-    hold_begin(step, record);
+    noh__hold_begin(step, record);
   step->call->parked = parks;
   return parks;
 }

@@ -35,9 +35,6 @@ void noh__call_finish(struct step *step, struct call *call);
 
 void noh__call_helper(struct step *step, struct message *message);
 
-/* Opens the mailbox, and makes ready all that the hold kept waiting. */
-void noh__hold_end(struct step *step);
-
 /* Lets go of a message's arguments, and frees it or sends it back. Takes the count on `reason`. */
 static inline void message_end(struct message *message, noh_status outcome, struct buffer *reason) {
   const noh_behaviour *behaviour = message->behaviour;

@@ -152,6 +152,7 @@ static void run_turns(struct step *step, const void *unused) {
     while (progress == TURN_GOES_ON && --left > 0);
     while (UNLIKELY(progress == TURN_GOES_ON))
       progress = noh__turn_advance(step, true);
+    step->actor = NULL; /* a loop may let values go before the next turn */
     if (LIKELY(progress == TURN_DONE))
       worker_end_activations(worker, 1);
     else

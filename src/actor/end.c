@@ -1,4 +1,5 @@
 /* How an actor ends: by losing its last handle, by stopping, by failing, or at shutdown. */
+#include "actor/backlog.h"
 #include "actor/collector.h"
 #include "actor/limit.h"
 #include "actor/port.h"
@@ -89,6 +90,7 @@ static void log_failure(const struct step *step, const char *reason, const char 
 }
 
 void noh__fail(struct buffer *reason, const char *detail) {
+  noh__offers_abandon();
   if (in_pass())
     noh__pass_fail(reason);
   struct step *step = running_step("noh_fail");
@@ -98,7 +100,6 @@ void noh__fail(struct buffer *reason, const char *detail) {
     noh__actor_need_extra(step->actor)->failure = reason;
   else
     noh__buffer_release(reason); /* in the finalizer: the actor's fate is already settled */
-  noh__offers_abandon(step);
   /* The calls' stack frames are about to go. As records they are destroyed with the actor. */
   for (; step->call; step->call = step->call->caller)
     if (!step->call->record)

@@ -120,6 +120,11 @@ static inline bool begins_behaviour(struct message *message) {
   return message->behaviour->flags == 0 || is_on_its_way(message, NOH_BEHAVIOUR_ANSWERS);
 }
 
+static inline bool message_is_unwanted(struct message *message) {
+  return message->behaviour->flags == NOH_BEHAVIOUR_ANSWERS &&
+         request_is_unwanted(request_of(message));
+}
+
 static inline void request_clear(struct request *request) {
   request->reason = NULL;
   request->outcome = NOH_PENDING;

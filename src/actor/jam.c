@@ -37,22 +37,45 @@ static uint64_t searches;
 
 void noh__jam_after_fork(void) { lock_give(&jams_lock); }
 
+struct search {
+  struct waiter **waiters; /* NULL to count them */
+  size_t count;
+};
+
+/* Returns false, and adds nothing, unless `future` is a pending wait for room with no limit. */
+static bool add_waiter(struct search *search, noh_future *future) {
+  if (future->kind != FUTURE_ROOM || future->status != NOH_PENDING || future->alarm)
+    return false;
+  if (search->waiters)
+    search->waiters[search->count] = (struct waiter *)future;
+  search->count++;
+  return true;
+}
+
+/* Returns false if `future` could complete though all the waiters that this adds stay in line. A
+ * helper has a record of its own. */
+static bool add_waiters(struct search *search, noh_future *future) {
+  if (!future || future->status != NOH_PENDING || future->alarm)
+    return false;
+  if (future->kind != FUTURE_ALL && future->kind != FUTURE_ANY)
+    return future->kind == FUTURE_HELPER || add_waiter(search, future);
+  const struct combination *whole = (struct combination *)future;
+  size_t added = 0;
+  for (size_t i = 0; i < whole->count; i++)
+    added += add_waiter(search, whole->members[i].watch.future);
+  return future->kind == FUTURE_ALL ? added > 0 : added == whole->count;
+}
+
 /* Counts the waiters on which the opening of the mailbox hangs, and stores them if `waiters` is not
  * NULL. Gives 0 if something else could open it. */
 static size_t find_waiters(const noh_actor *actor, struct waiter **waiters) {
-  size_t count = 0;
+  struct search search = {waiters, 0};
   for (const struct record *record = actor->records; record; record = record->next) {
-    noh_future *future = record->watch.future;
-    if ((actor->flags & ACTOR_HELD) && record->family != actor_extra(actor)->holder)
-      continue;
-    if (!future || future->status != NOH_PENDING || future->alarm ||
-        (future->kind != FUTURE_ROOM && future->kind != FUTURE_HELPER))
+    bool can_open = !(actor->flags & ACTOR_HELD) || record->family == actor_extra(actor)->holder;
+    if (can_open && !add_waiters(&search, record->watch.future))
       return 0;
-    if (future->kind == FUTURE_ROOM && waiters)
-      waiters[count] = (struct waiter *)future;
-    count += future->kind == FUTURE_ROOM;
   }
-  return count;
+  return search.count;
 }
 
 /* Under the lock: the jam that keeps `waiter` in line, or NULL if it may yet be let in. */
@@ -99,6 +122,12 @@ static struct buffer *describe_cycle(struct jam *jam) {
   }
 }
 
+static void release_waiters(struct step *step, struct waiter **waiters, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    future_release(step, &waiters[i]->future);
+  free(waiters);
+}
+
 static void publish(struct step *step, struct jam *jam, size_t count) {
   struct waiter **waiters = noh__calloc(count * sizeof(struct waiter *));
   find_waiters(step->actor, waiters);
@@ -108,13 +137,17 @@ static void publish(struct step *step, struct jam *jam, size_t count) {
   jam->waiters = waiters;
   jam->count = count;
   struct buffer *reason = is_closed(jam) ? describe_cycle(jam) : NULL;
+  if (reason) /* or one who merely waits for the cycle would find it too */
+    jam->waiters = NULL;
   lock_give(&jams_lock);
-  if (reason && noh__future_abort(step, &waiters[0]->future, NOH_DEADLOCK)) {
-    waiters[0]->outcome = NOH_DEADLOCK;
+  if (!reason)
+    return;
+  if (noh__future_abort(step, &waiters[0]->future, NOH_DEADLOCK))
     waiters[0]->reason = reason;
-  } else {
+  else
     noh__buffer_release(reason);
-  }
+  release_waiters(step, waiters, count);
+  noh__jam_clear(step);
 }
 
 static void look(struct step *step, struct watch *watch) {
@@ -160,9 +193,7 @@ void noh__jam_clear(struct step *step) {
     lock_take(&jams_lock);
     jam->waiters = NULL;
     lock_give(&jams_lock);
-    for (size_t i = 0; i < jam->count; i++)
-      future_release(step, &waiters[i]->future);
-    free(waiters);
+    release_waiters(step, waiters, jam->count);
   }
   if (actor_alive(step->actor))
     return;

@@ -1,6 +1,8 @@
 /* Limits, as the limited actor sees them. */
 #include "actor/limit.h"
 
+#include "actor/backlog.h"
+
 void noh__limit_new(noh_actor *actor, const noh_spawn_options *options) {
   struct limit *limit = pool_alloc(sizeof *limit);
   *limit = (struct limit){
@@ -44,15 +46,17 @@ void noh__limit_vacate(struct step *step, bool vacancy) {
     send_back(waiter, NOH_OK, NULL);
 }
 
-void noh__limit_count_parked(noh_actor *actor, bool more) {
+void noh__limit_count_parked(struct step *step, bool more) {
+  noh_actor *actor = step->actor;
   struct limit *limit = limit_of(actor);
   lock_take(&limit->lock);
   size_t parked = more ? ++limit->load.parked : --limit->load.parked;
   lock_give(&limit->lock);
-  if (parked >= limit->most_parked)
-    actor->flags |= ACTOR_CAPPED;
-  else
-    actor->flags &= ~(uint32_t)ACTOR_CAPPED;
+  actor->flags &= ~(uint32_t)ACTOR_CAPPED;
+  if (parked < limit->most_parked)
+    return;
+  actor->flags |= ACTOR_CAPPED;
+  noh__backlog_pass_markers(step);
 }
 
 void noh__limit_drop_held(noh_actor *to, struct message *held) {

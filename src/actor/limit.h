@@ -45,7 +45,7 @@ void noh__limit_new(noh_actor *actor, const noh_spawn_options *options);
 void noh__limit_vacate(struct step *step, bool vacancy);
 
 /* For the runner: a behaviour has got its record, or lost it. */
-void noh__limit_count_parked(noh_actor *actor, bool more);
+void noh__limit_count_parked(struct step *step, bool more);
 
 /* For an actor that has ended: dismisses the senders that wait. */
 void noh__limit_end(struct step *step);
@@ -58,8 +58,8 @@ void noh__limit_drop_held(noh_actor *to, struct message *held);
 /* Gives a message to a limited actor its place. Returns false if an offer holds it instead. */
 bool noh__offer_admit(noh_actor *to, struct message *message);
 
-/* For a step that fails: ends the offers that it began. */
-void noh__offers_abandon(const struct step *step);
+/* For a step or a pass that fails: ends the offers that it began. */
+void noh__offers_abandon(void);
 
 /* For the sender's runner. Returns false if it is no longer in line. */
 bool noh__waiter_withdraw(struct waiter *waiter);

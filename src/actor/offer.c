@@ -11,6 +11,11 @@ enum offer_state {
 
 static int state_of(const noh_offer *offer) { return offer->state_ & ~OFFER_WAITS; }
 
+/* What a failure here would abandon. */
+static const void *context(void) {
+  return in_pass() ? (const void *)noh__thread.pass : noh__thread.step;
+}
+
 static bool has_room(const struct limit *limit) { return limit->load.queued < limit->most_queued; }
 
 static enum offer_state reserve(noh_actor *to, bool waits) {
@@ -37,7 +42,7 @@ bool noh_offer_begin(noh_offer *offer, noh_actor *to, bool waits) {
   *offer = (noh_offer){
       .to_ = to,
       .outer_ = noh__thread.offer,
-      .step_ = noh__thread.step,
+      .step_ = context(),
       .state_ = (int)state | (waits ? OFFER_WAITS : 0),
   };
   noh__thread.offer = offer;
@@ -57,7 +62,7 @@ static void hold(noh_offer *offer, struct message *message) {
 bool noh__offer_admit(noh_actor *to, struct message *message) {
   noh_offer *offer = noh__thread.offer;
   int state =
-      offer && offer->to_ == to && offer->step_ == noh__thread.step ? state_of(offer) : OFFER_SPENT;
+      offer && offer->to_ == to && offer->step_ == context() ? state_of(offer) : OFFER_SPENT;
   if (state == OFFER_HOLDING) {
     hold(offer, message);
     return false;
@@ -92,8 +97,8 @@ static void pop(noh_offer *offer) {
     noh__post_bare(offer->to_, SYSTEM_VACANCY);
 }
 
-void noh__offers_abandon(const struct step *step) {
-  for (noh_offer *offer; (offer = noh__thread.offer) && offer->step_ == step;) {
+void noh__offers_abandon(void) {
+  for (noh_offer *offer; (offer = noh__thread.offer) && offer->step_ == context();) {
     pop(offer);
     noh__limit_drop_held(offer->to_, offer->first_);
   }
@@ -119,25 +124,29 @@ static noh_future *join_line(struct step *step, const noh_offer *offer) {
   lock_take(&limit->lock);
   bool ended = limit->ended;
   bool room = !ended && has_room(limit); /* it may have come since the offer began */
-  if (!ended) {
+  if (room) {
+    for (struct message *held = waiter->held; held; held = mailbox_follow(&held->next))
+      limit->load.queued++;
+  } else if (!ended) {
     list_append(&limit->line, &waiter->in_line);
     limit->load.waiting++;
-    limit->load.queued += room;
-    limit->vacancies += room;
   }
   lock_give(&limit->lock);
-  if (room)
-    noh__post_bare(to, SYSTEM_VACANCY);
-  if (ended) {
+  if (room) {
+    for (struct message *message; (message = waiter->held);) {
+      waiter->held = mailbox_follow(&message->next);
+      noh__post_admitted(to, message);
+    }
+    noh__future_return(step, &waiter->future, NOH_OK);
+  } else if (ended) {
     noh__limit_drop_held(to, waiter->held);
-    waiter->outcome = noh__actor_fate(to, &waiter->reason);
-    noh__future_return(step, &waiter->future, waiter->outcome);
+    noh__future_return(step, &waiter->future, noh__actor_fate(to, &waiter->reason));
   }
   return &waiter->future;
 }
 
 noh_future *noh_offer_end(noh_offer *offer) {
-  if (offer != noh__thread.offer || offer->step_ != noh__thread.step)
+  if (offer != noh__thread.offer || offer->step_ != context())
     noh_panic("offers end innermost first, once, in the step that began them");
   pop(offer);
   if (!(offer->state_ & OFFER_WAITS))

@@ -43,10 +43,9 @@ void noh__reply_release(noh_reply *reply) {
   pool_free(reply, sizeof *reply);
   if (!request)
     return;
-  const struct step *step = noh__thread.step;
   struct buffer *reason = NULL;
   noh_status outcome = NOH_UNANSWERED;
-  if (step && !actor_alive(step->actor))
-    outcome = noh__actor_fate(step->actor, &reason);
+  if (ending_actor())
+    outcome = noh__actor_fate(ending_actor(), &reason);
   noh__request_send_back(request, outcome, reason);
 }

@@ -53,7 +53,7 @@ void noh__post_admitted(noh_actor *to, struct message *message) {
 void noh__post_indirectly(noh_actor *to, struct message *message) {
   if (to->runtime && runtime_inherited(to->runtime))
     return; /* the child of a fork may let its parent's handles go; nobody is left to hear it */
-  if (gathering() && message->behaviour->flags == PORT_FLAGS) /* it could be withdrawn too soon */
+  if (gathering() && is_on_its_way(message, PORT_FLAGS)) /* it could be withdrawn too soon */
     noh_panic("the port %s cannot be called while a parallel loop gathers its sends",
               message->behaviour->args.name);
   if (gathering() && message->behaviour->flags < SYSTEM_NOTICE)

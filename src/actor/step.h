@@ -157,6 +157,12 @@ struct wheel *noh__host_wheel(noh_actor *stand_in);
 /* For the thread's exit. */
 void noh__host_close(void);
 
+/* The actor that is letting go of its values here because it has ended, or NULL. */
+static inline const noh_actor *ending_actor(void) {
+  const struct step *step = noh__thread.step;
+  return step && step->actor && !actor_alive(step->actor) ? step->actor : NULL;
+}
+
 /* The step that owns the futures made here. */
 static inline struct step *owner_step(void) {
   return LIKELY(noh__thread.step) ? noh__thread.step : noh__host_step();

@@ -226,9 +226,8 @@ static void note_failure(noh_stream_end *end, const noh_actor *holder) {
 }
 
 void noh__stream_end_release(noh_stream_end *end) {
-  const struct step *step = noh__thread.step;
-  if (step && !actor_alive(step->actor))
-    note_failure(end, step->actor);
+  if (ending_actor())
+    note_failure(end, ending_actor());
   /* Release and acquire: the last holder comes after every other's puts and gets. */
   if (atomic_fetch_sub_explicit(&end->count, 1, memory_order_acq_rel) > 1)
     return;

@@ -1,5 +1,6 @@
 /* A turn: an actor's runner takes its messages until the batch is used up or none is left.
  * This is the way that serves every case; dispatch.c has shorter ones for the common cases. */
+#include "actor/backlog.h"
 #include "actor/collector.h"
 #include "actor/limit.h"
 #include "actor/port.h"
@@ -44,11 +45,11 @@ void noh__step_take_in(struct step *step, struct message *message) {
     if (flags & SYSTEM_VACANCY)
       noh__limit_vacate(step, true);
   } else if (flags & SYSTEM_MARKER) {
-    struct marker *marker = CONTAINER_OF(message, struct marker, message);
-    list_remove(&marker->held);
-    noh__future_return(step, &marker->future, NOH_OK);
+    noh__future_return(step, &CONTAINER_OF(message, struct marker, message)->future, NOH_OK);
   } else if (flags & SYSTEM_WAITER) {
     struct waiter *waiter = CONTAINER_OF(message, struct waiter, message);
+    if (step->actor->flags & ACTOR_JAMMED)
+      noh__jam_clear(step);
     noh__future_return(step, &waiter->future, waiter->outcome);
   } else if (flags & SYSTEM_WITHDRAWAL) {
     noh__call_take_in_withdrawal(step->actor, message);
@@ -59,51 +60,11 @@ void noh__step_take_in(struct step *step, struct message *message) {
   }
 }
 
-static bool is_unwanted(struct message *message) {
-  return message->behaviour->flags == NOH_BEHAVIOUR_ANSWERS &&
-         request_is_unwanted(request_of(message));
-}
-
-/* Whether the message must wait while the mailbox is shut. A marker of those who keep it shut
- * passes, or it would never come. */
-static bool must_wait(const noh_actor *actor, struct message *message) {
-  uint32_t flags = message->behaviour->flags;
-  if (flags & SYSTEM_MARKER)
-    return (actor->flags & ACTOR_HELD) &&
-           CONTAINER_OF(message, struct marker, message)->family != actor_extra(actor)->holder;
-  if ((flags & SYSTEM_WITHDRAWAL) || is_on_its_way(message, PORT_FLAGS))
-    return actor->flags & ACTOR_BACKLOG; /* they run no code, but must keep their order */
-  return begins_behaviour(message) && !is_unwanted(message);
-}
-
 static void drop(noh_actor *actor, struct message *message) {
   struct buffer *reason = NULL;
   noh_status outcome = actor_alive(actor) ? NOH_CANCELLED : noh__actor_fate(actor, &reason);
   tally(actor->runtime, TALLY_DROPPED);
   message_end(message, outcome, reason);
-}
-
-/* Relaxed, in both: the backlog is the runner's alone. */
-static void backlog_push(noh_actor *actor, struct message *message) {
-  struct actor_extra *extra = actor_extra(actor);
-  atomic_store_explicit(&message->next, NULL, memory_order_relaxed);
-  if (extra->backlog)
-    atomic_store_explicit(&extra->backlog_last->next, message, memory_order_relaxed);
-  else
-    extra->backlog = message;
-  extra->backlog_last = message;
-  if (message->behaviour->flags & SYSTEM_MARKER)
-    list_append(&extra->held_markers, &CONTAINER_OF(message, struct marker, message)->held);
-  actor->flags |= ACTOR_BACKLOG;
-}
-
-static struct message *backlog_take(noh_actor *actor) {
-  struct actor_extra *extra = actor_extra(actor);
-  struct message *message = extra->backlog;
-  extra->backlog = atomic_load_explicit(&message->next, memory_order_relaxed);
-  if (!extra->backlog)
-    actor->flags &= ~(uint32_t)ACTOR_BACKLOG;
-  return message;
 }
 
 static void count_message(noh_runtime *runtime) {
@@ -118,7 +79,7 @@ static void begin(struct step *step, struct message *message) {
   noh_actor *actor = step->actor;
   if (UNLIKELY(actor->flags & ACTOR_LIMITED))
     noh__limit_vacate(step, false);
-  if (UNLIKELY(!actor_alive(actor) || is_unwanted(message))) {
+  if (UNLIKELY(!actor_alive(actor) || message_is_unwanted(message))) {
     drop(actor, message);
     return;
   }
@@ -129,13 +90,9 @@ static void begin(struct step *step, struct message *message) {
   noh__call_finish(step, &call);
 }
 
-/* Handles any message, once it is out of the mailbox. */
+/* Handles any message that need not wait. */
 static void handle(struct step *step, struct message *message) {
   noh_actor *actor = step->actor;
-  if (UNLIKELY(actor->flags & ACTOR_SHUT) && must_wait(actor, message)) {
-    backlog_push(actor, message);
-    return;
-  }
   if (begins_behaviour(message))
     begin(step, message);
   else if (is_on_its_way(message, PORT_FLAGS))
@@ -155,7 +112,8 @@ static bool is_unemployed(const noh_actor *actor) {
   if (!actor_alive(actor))
     return actor->away == 0;
   const struct ports *ports = ports_of(actor);
-  return !actor->records || (ports && alts_are_parked(ports) && actor->away == 0);
+  return !actor->records || (ports && alts_are_parked(ports) && !(actor->flags & ACTOR_BACKLOG) &&
+                             actor->away == actor_extra(actor)->background_alarms);
 }
 
 /* The mailbox looks empty. Returns true if the actor is now idle or freed. */
@@ -188,17 +146,24 @@ static bool settle(struct step *step) {
 }
 
 static bool backlog_is_open(const noh_actor *actor) {
-  return (actor->flags & (ACTOR_BACKLOG | ACTOR_SHUT)) == ACTOR_BACKLOG;
+  return UNLIKELY(actor->flags & ACTOR_BACKLOG) && noh__backlog_is_open(actor);
 }
 
-/* Takes the backlog's oldest message, or else the mailbox's, which may be NULL. */
-static struct message *take_message(noh_actor *actor) {
-  if (UNLIKELY(backlog_is_open(actor)))
-    return backlog_take(actor);
+/* Deals with the backlog's oldest message, or else the mailbox's. Returns false if there is none.
+ */
+static bool take_message(struct step *step) {
+  noh_actor *actor = step->actor;
+  if (backlog_is_open(actor)) {
+    handle(step, noh__backlog_take(actor));
+    return true;
+  }
   struct message *oldest = mailbox_peek(&actor->mailbox);
-  if (oldest)
-    mailbox_remove(&actor->mailbox, oldest, 0);
-  return oldest;
+  if (!oldest)
+    return false;
+  mailbox_remove(&actor->mailbox, oldest, 0);
+  if (!(actor->flags & ACTOR_SHUT) || !noh__backlog_offer(actor, oldest))
+    handle(step, oldest);
+  return true;
 }
 
 enum progress noh__turn_advance(struct step *step, bool batch_is_used) {
@@ -218,10 +183,7 @@ enum progress noh__turn_advance(struct step *step, bool batch_is_used) {
     actor->flags &= ~(uint32_t)ACTOR_YIELDED;
     return TURN_AGAIN_LATER;
   }
-  struct message *message = take_message(actor);
-  if (message)
-    handle(step, message);
-  return !message && settle(step) ? TURN_DONE : TURN_GOES_ON;
+  return !take_message(step) && settle(step) ? TURN_DONE : TURN_GOES_ON;
 }
 
 enum progress noh__turn_take_notice(struct step *step, struct message *notice) {

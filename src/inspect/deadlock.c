@@ -81,15 +81,19 @@ static void describe_wait(const struct census *census, const noh_future *future,
   (void)snprintf(text, size, "%s, whose deferred reply is kept but never answered", name);
 }
 
-/* A behaviour in an alt is idle. So is one that awaits helpers, in an actor with such an alt: if a
- * helper is stuck elsewhere, its own record says so. */
+static bool in_alt(const struct record *record) {
+  return record->alt && noh__alt_is_parked(record->alt);
+}
+
+/* Unless it keeps messages waiting, a behaviour in an alt is idle. So is one that awaits helpers,
+ * in an actor with such an alt: if a helper is stuck elsewhere, its own record says so. */
 static bool is_idle(const noh_actor *actor, const struct record *record) {
-  if (record->alt && noh__alt_is_parked(record->alt))
-    return true;
+  if (actor->flags & ACTOR_BACKLOG)
+    return false;
   const struct ports *ports = ports_of(actor);
   const noh_future *future = culprit_of(record->watch.future);
-  return ports && alts_are_parked(ports) && !(actor->flags & ACTOR_BACKLOG) &&
-         future->status == NOH_PENDING && future->kind == FUTURE_HELPER;
+  return in_alt(record) || (ports && alts_are_parked(ports) && future->status == NOH_PENDING &&
+                            future->kind == FUTURE_HELPER);
 }
 
 size_t noh__report_waits(noh_runtime *runtime, const struct census *census) {
@@ -102,7 +106,10 @@ size_t noh__report_waits(noh_runtime *runtime, const struct census *census) {
       char waiter[200];
       char awaited[400];
       noh__actor_describe(actor, waiter, sizeof waiter);
-      describe_wait(census, record->watch.future, awaited, sizeof awaited);
+      if (in_alt(record))
+        (void)snprintf(awaited, sizeof awaited, "a call, while its shut mailbox holds messages");
+      else
+        describe_wait(census, record->watch.future, awaited, sizeof awaited);
       noh__log(&runtime->options, "deadlock: %s, in %s at %s:%u, waits for %s", waiter,
                record->message->behaviour->args.name, record->site->file, record->site->line,
                awaited);

@@ -75,7 +75,7 @@ void noh__process_remove_runtime(noh_runtime *runtime) {
   lock_give(&runtimes.lock);
 }
 
-static const noh_runtime *runtime_at(struct link *link) {
+static noh_runtime *runtime_at(struct link *link) {
   return CONTAINER_OF(link, noh_runtime, running);
 }
 
@@ -90,7 +90,10 @@ bool noh__process_is_quiet(unsigned *workers) {
   for (struct link *link = head->next; link != head; link = link->next)
     ended += noh__sched_ended(&runtime_at(link)->sched);
   for (struct link *link = head->next; link != head; link = link->next) {
-    begun += noh__sched_begun(&runtime_at(link)->sched);
+    struct sched *sched = &runtime_at(link)->sched;
+    lock_take(&sched->lock); /* an outside thread wakes an actor, and counts that, under it */
+    begun += noh__sched_begun(sched);
+    lock_give(&sched->lock);
     *workers += runtime_at(link)->started;
   }
   lock_give(&runtimes.lock);
