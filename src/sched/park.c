@@ -242,7 +242,7 @@ static void turn_busy(struct worker *worker) {
   sched->busy++;
   bool more_than_one = worker_waiting(worker) + worker_has_next(worker) > 1;
   bool relied_on = sched->busy > 1 || wheel_due(&worker->wheel) != OS_NEVER;
-  if (worker->task.job)
+  if (worker->task.job && sched->tasks.next_summons != 0) /* busy workers read this cache line */
     sched->tasks.next_summons = 0;
   if (sched->lookouts == 0 && !relied_on && !list_empty(&sched->sleepers))
     relied_on = worker->task.job || ask_for_tasks(sched, worker->ticked);
