@@ -30,7 +30,8 @@
  *
  * First the messages already in the mailbox begin. Then each port that has a call and a true guard
  * has the same chance, and so has each call on that port. Others run while the alt waits, and its
- * arguments are evaluated again after each of their steps, so these must have no effects.
+ * guards and sets are evaluated again after each of their steps. So these must have no effects, and
+ * must not read what the last alt accepted.
  *
  * `timeout` is a noh_duration or NOH_FOREVER. With 0 it takes only a call that was already sent.
  *

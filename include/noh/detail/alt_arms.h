@@ -55,6 +55,12 @@
 #define NOH_ARM_SET_1(set) noh_untyped_(set)
 
 // clang-format off
+#define NOH_TRY_ARMS_(timeout, ...)                                                                \
+  if (noh_alt(&noh_site_, timeout, 0 NOH_EACH_ARM_(NOH_ARM_GUARD_BIT_, ~, __VA_ARGS__),            \
+              noh_site_.set_arms == 0 ? NULL : (noh_port_set *const[]){                            \
+                  NOH_EACH_ARM_(NOH_ARM_SET_, ~, __VA_ARGS__)}))                                   \
+    NOH_RETURN_ANYTHING_;
+
 #define NOH_ALT_(who, here, alt_flags, timeout, ...)                                               \
   do {                                                                                             \
     NOH_REQUIRE_(NOH_IN_FRAME_, who " must stand between NOH_BEGIN and NOH_END");                  \
@@ -68,15 +74,13 @@
         .arm_count = noh_arm_count_,                                                               \
         .flags = alt_flags,                                                                        \
         .set_arms = 0 NOH_EACH_ARM_(NOH_ARM_SET_BIT_, ~, __VA_ARGS__)};                            \
+    NOH_TRY_ARMS_(timeout, __VA_ARGS__)                                                            \
     if (0) {                                                                                       \
       NOH_LABEL_(here): NOH_UNUSED_;                                                               \
       if (noh_frame_.point != here)                                                                \
         NOH_JUMP_ON_(here);                                                                        \
+      NOH_TRY_ARMS_(0, __VA_ARGS__)                                                                \
     }                                                                                              \
-    if (noh_alt(&noh_site_, timeout, 0 NOH_EACH_ARM_(NOH_ARM_GUARD_BIT_, ~, __VA_ARGS__),          \
-                noh_site_.set_arms == 0 ? NULL : (noh_port_set *const[]){                          \
-                    NOH_EACH_ARM_(NOH_ARM_SET_, ~, __VA_ARGS__)}))                                 \
-      NOH_RETURN_ANYTHING_;                                                                        \
   } while (0)
 // clang-format on
 
