@@ -5,11 +5,7 @@
 
 #include <stdlib.h>
 
-enum {
-  FEW_FINALS = 64,
-  MOST_GENERATIONS = 1000,
-  POISON = 0xdb /* as a pointer, a word of these faults */
-};
+enum { FEW_FINALS = 64, MOST_GENERATIONS = 1000 };
 
 static void each_held_in(struct run run, held_visitor *visit, void *context) {
   if (value_is_counted(run.kind, run.type))
@@ -131,7 +127,7 @@ static size_t bytes_of_blocks(const struct region *region, size_t large_bytes) {
 
 void noh__region_collect(struct region *region, const struct owner *owner) {
   struct space old = region->space;
-  region->space = (struct space){.sealing = old.sealing};
+  region->space = (struct space){.guard = old.guard};
   region->mark ^= MARK_ODD | MARK_EVEN;
   char *pending[MOST_PENDING];
   noh_tracer tracer = {.space = &region->space, .mark = region->mark, .pending = pending};
@@ -178,6 +174,5 @@ void noh__region_destroy(struct region *region) {
     list_take_first(&region->roots);
   free(region->finals);
   sweep_large(region, 0);
-  noh__space_free(&region->space, &region->graveyard);
-  noh__graveyard_free(&region->graveyard);
+  noh__space_end(&region->space, &region->graveyard);
 }

@@ -39,7 +39,7 @@ void noh__region_init(struct region *region, const void *state, uint64_t payer, 
   bool stress =
       stress_from_environment() || atomic_load_explicit(&stress_setting, memory_order_relaxed);
   *region = (struct region){
-      .space.sealing = stress && !ADDRESS_SANITIZER, /* which guards freed chunks by itself */
+      .space.guard = stress ? noh__space_claim_guard() : GUARD_NONE,
       .mark = MARK_EVEN,
       .state = state,
       .payer = payer,

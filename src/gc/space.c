@@ -11,8 +11,20 @@ enum {
   SMALLEST_CHUNK = 512,      /* a space doubles from here, so that a small graph stays small */
   LARGEST_CHUNK = 28 * 1024, /* a size class that leaves little of a slab unused */
   SEALED_PAGES = 64 * 1024,
-  GRAVES_KEPT = 16 /* or all that the last collection gave up */
+  GRAVES_KEPT = 16,   /* or all that the last collection gave up */
+  MOST_SEALING = 4096 /* spaces at once: each takes a few of the process's 65,530 map entries */
 };
+
+static _Atomic unsigned sealing_spaces; /* relaxed: only a tally */
+
+enum guard noh__space_claim_guard(void) {
+  if (ADDRESS_SANITIZER) /* it guards freed chunks by itself, and tells more */
+    return GUARD_NONE;
+  if (atomic_fetch_add_explicit(&sealing_spaces, 1, memory_order_relaxed) < MOST_SEALING)
+    return GUARD_SEAL;
+  atomic_fetch_sub_explicit(&sealing_spaces, 1, memory_order_relaxed);
+  return GUARD_POISON;
+}
 
 size_t noh__space_next_size(const struct space *space, size_t span, size_t most) {
   size_t wanted = space->held < most ? space->held : most;
@@ -25,8 +37,8 @@ size_t noh__space_next_size(const struct space *space, size_t span, size_t most)
 }
 
 void noh__space_grow(struct space *space, size_t size) {
-  struct chunk *chunk =
-      space->sealing ? noh__os_map(SEALED_PAGES, SEALED_PAGES, false) : pool_alloc(size);
+  struct chunk *chunk = space->guard == GUARD_SEAL ? noh__os_map(SEALED_PAGES, SEALED_PAGES, false)
+                                                   : pool_alloc(size);
   if (!chunk)
     noh__out_of_memory(size);
   *chunk = (struct chunk){.size = size};
@@ -61,18 +73,24 @@ static void bury(struct chunk *chunks, struct graveyard *graveyard) {
 }
 
 void noh__space_free(struct space *space, struct graveyard *graveyard) {
-  if (space->sealing) {
+  if (space->guard == GUARD_SEAL) {
     bury(space->first, graveyard);
   } else {
     for (struct chunk *chunk = space->first, *next; chunk; chunk = next) {
       next = chunk->next;
+      if (space->guard == GUARD_POISON)
+        memset(chunk + 1, POISON, chunk->size - sizeof *chunk);
       pool_free(chunk, chunk->size);
     }
   }
-  *space = (struct space){.sealing = space->sealing};
+  *space = (struct space){.guard = space->guard};
 }
 
-void noh__graveyard_free(struct graveyard *graveyard) {
+void noh__space_end(struct space *space, struct graveyard *graveyard) {
+  noh__space_free(space, graveyard);
+  if (space->guard != GUARD_SEAL)
+    return;
+  atomic_fetch_sub_explicit(&sealing_spaces, 1, memory_order_relaxed);
   forget_oldest(graveyard, graveyard->count);
   free(graveyard->chunks);
 }

@@ -13,6 +13,15 @@ struct chunk {
 
 enum { CHUNK_HEAD = sizeof(struct chunk) + NOH_MAX_ALIGN - NOH_GC_HEADER_ };
 
+/* What becomes of a chunk that is given up, so that a stale pointer into it shows. */
+enum guard {
+  GUARD_NONE,
+  GUARD_POISON, /* it is overwritten */
+  GUARD_SEAL    /* it is pages of its own, which fault from then on */
+};
+
+enum { POISON = 0xdb }; /* as a pointer, a word of these faults */
+
 /* Zeroed, it is empty and holds no memory. */
 struct space {
   noh_gc_room_ room; /* in the last chunk */
@@ -20,7 +29,7 @@ struct space {
   struct chunk *last;
   size_t held;   /* bytes of all chunks */
   size_t filled; /* bytes of objects in all but the last */
-  bool sealing;  /* its chunks are pages of their own, which fault once they are given up */
+  enum guard guard;
 };
 
 /* The addresses of sealed chunks, oldest first. Nothing else is mapped there meanwhile. */
@@ -45,6 +54,9 @@ void noh__space_grow(struct space *space, size_t size);
 
 /* Gives up every chunk. */
 void noh__space_free(struct space *space, struct graveyard *graveyard);
-void noh__graveyard_free(struct graveyard *graveyard);
+
+/* The best guard that a space under stress can have. noh__space_end gives it back. */
+enum guard noh__space_claim_guard(void);
+void noh__space_end(struct space *space, struct graveyard *graveyard);
 
 #endif

@@ -136,6 +136,26 @@ TEST(a_stale_pointer_faults_under_stress_or_the_sanitizer) {
         run_child(read_stale, &(child_options){.argument = "1", .environment = {"NOH_GC_STRESS"}}));
 }
 
+NOH_ASK(User, int, peek) { return stale->n; }
+
+CHILD(crowd_then_peek) {
+  for (int i = 0; i < 4096; i++)
+    User_new(false);
+  User user = User_new(false);
+  User_lend(user);
+  int n = 0;
+  (void)NOH_WAIT(n, User_peek(user));
+  printf("%x", (unsigned)n);
+  return noh_shutdown();
+}
+
+TEST(regions_past_those_that_can_be_sealed_are_overwritten) {
+  if (ADDRESS_SANITIZER || THREAD_SANITIZER)
+    skip(); /* the first needs no sealing, and the second takes seconds over it */
+  child_options options = {.environment = {"NOH_GC_STRESS=1"}};
+  assert_string_equal(run_child(crowd_then_peek, &options).out, "dbdbdbdb");
+}
+
 TEST(a_bad_setting_is_named) {
   assert_panicked(run_child(read_stale, &(child_options){.environment = {"NOH_GC_STRESS=yes"}}),
                   "NOH_GC_STRESS is \"yes\", but must be 0 or 1");
@@ -145,6 +165,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(each_misuse_panics_with_its_rule),
       cmocka_unit_test(a_stale_pointer_faults_under_stress_or_the_sanitizer),
+      cmocka_unit_test(regions_past_those_that_can_be_sealed_are_overwritten),
       cmocka_unit_test(a_bad_setting_is_named),
   };
   return RUN_TESTS(tests);
