@@ -92,9 +92,13 @@ static void *take_queued(struct worker *worker) {
   return runnable;
 }
 
+/* A background timer holds nothing. Without the hold here, its message would clear an idle mark
+ * before the activation was counted, and a later sender could find the scheduler quiet. */
 void noh__worker_fire_timers(struct worker *worker, struct worker *owner, uint64_t now) {
-  if (wheel_due(&owner->wheel) <= now)
-    worker_end_activations(worker, noh__wheel_advance(&owner->wheel, now));
+  if (wheel_due(&owner->wheel) > now)
+    return;
+  noh__sched_hold(worker->sched, worker);
+  worker_end_activations(worker, 1 + noh__wheel_advance(&owner->wheel, now));
 }
 
 void noh__sched_arm(struct sched *sched, struct worker *worker, struct timer *timer,

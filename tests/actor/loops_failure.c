@@ -51,8 +51,7 @@ static void visit_somehow(Sink sink, size_t lo, size_t hi, size_t bad, uint64_t 
     by_range(lo, hi, 1 + (hi - lo) / 5, sink, bad, seed);
   else
     NOH_PAR_FORK(by_call(sink, lo, middle, bad, seed), by_call(sink, middle, hi, bad, seed));
-  if (lo % 1000 <= bad && lo - lo % 1000 + bad < hi)
-    CHECK(!"a loop returned though a pass of it failed");
+  CHECK(bad < lo % 1000 || lo - lo % 1000 + bad >= hi); /* else that loop must not return */
 }
 
 NOH_PAR_EACH(by_each, i, (Sink, sink), (size_t, bad), (uint64_t, seed)) {

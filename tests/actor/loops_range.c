@@ -173,7 +173,12 @@ NOH_PAR_RANGE(meet, lo, hi, (atomic_uint *, come)) {
   CHECK(eventually(all_have_come, come));
 }
 
-NOH_DO(Checker, meet) { meet(0, noh_get_stats().workers, 1, &(atomic_uint){0}); }
+static void hold_meeting(void) {
+  atomic_uint come = 0;
+  meet(0, noh_get_stats().workers, 1, &come);
+}
+
+NOH_DO(Checker, meet) { hold_meeting(); }
 
 /* With the machine's real processors, so that workers beyond those must join in too. */
 static void every_worker_joins_a_long_loop(void **state) {
@@ -181,7 +186,7 @@ static void every_worker_joins_a_long_loop(void **state) {
   Checker_meet(Checker_new(0));
   noh_wait_until_idle();
   noh__os_sleep(5 * 1000 * 1000);
-  meet(0, noh_get_stats().workers, 1, &(atomic_uint){0});
+  hold_meeting();
 }
 
 static int ascending(const void *a, const void *b) {
@@ -255,7 +260,8 @@ NOH_PAR_CALL(chain, (size_t, depth), (atomic_bool *, flag)) {
 
 static void a_long_chain_of_forks_is_offered_to_its_end(void **state) {
   (void)state;
-  chain(100, &(atomic_bool){false});
+  atomic_bool flag = false;
+  chain(100, &flag);
 }
 
 NOH_ACTOR(Token);

@@ -115,8 +115,7 @@ static bool matches(size_t i, uint64_t salt, uint64_t one_in) {
 }
 
 NOH_PAR_FIND(first_match, i, (size_t, lo), (size_t, hi), (uint64_t, salt), (uint64_t, one_in)) {
-  if (i < lo || i >= hi)
-    CHECK(!"an index lies outside the range");
+  CHECK(lo <= i && i < hi);
   dawdle(i, 1500);
   return matches(i, salt, one_in);
 }
