@@ -71,7 +71,6 @@ void noh__hold_begin(struct step *step, struct record *record) {
   INVARIANT(extra->holds == 0 || extra->holder == record->family);
   extra->holder = record->family;
   extra->holds++;
-  record->holding = true;
   step->actor->flags |= ACTOR_HELD;
   noh__backlog_pass_markers(step);
 }

@@ -41,6 +41,7 @@ struct record *noh__record_new(struct step *step, const noh_type *frame_type) {
       .link_to_this = &actor->records,
       .message = call->message,
       .frame_type = frame_type,
+      .run = call->message->behaviour->run,
       .family = noh__call_family(step, call),
   };
   memset(record->frame, 0, frame_size(frame_type));
@@ -106,9 +107,8 @@ void noh__record_resume(struct step *step, struct watch *watch) {
       list_append(&extra->held_ready, &watch->link);
       return;
     }
-    if (record->holding && --extra->holds == 0)
+    if ((record->site->flags & NOH_SITE_HOLDING) && --extra->holds == 0)
       noh__hold_end(step);
-    record->holding = false;
   }
   collector_note_step(step->actor);
   if (UNLIKELY(step->actor->flags & ACTOR_JAMMED))

@@ -15,7 +15,7 @@ struct record {
   const noh_await_site *site; /* NULL before the first await */
   uint64_t family;            /* a behaviour and the helpers under it, which a hold lets run */
   struct alt *alt;            /* NULL before the first alt */
-  bool holding;
+  void (*run)(void *state, const void *args); /* the behaviour's, two cache misses nearer */
   _Alignas(NOH_MAX_ALIGN) unsigned char frame[];
 };
 
@@ -81,17 +81,21 @@ static ALWAYS_INLINE void call_check_scopes(struct step *step, struct call *call
   noh_panic("a behaviour returned with a scope still open");
 }
 
-static ALWAYS_INLINE void call_run(struct step *step, struct call *call) {
-  struct message *message = call->message;
+static ALWAYS_INLINE void call_through(struct step *step, struct call *call,
+                                       void (*run)(void *, const void *)) {
   step->call = call;
-  message->behaviour->run(actor_state(step->actor), message_args(message));
+  run(actor_state(step->actor), message_args(call->message));
   call_check_scopes(step, call);
   step->call = call->caller;
 }
 
+static ALWAYS_INLINE void call_run(struct step *step, struct call *call) {
+  call_through(step, call, call->message->behaviour->run);
+}
+
 static ALWAYS_INLINE void record_run(struct step *step, struct record *record) {
   struct call call = {.message = record->message, .record = record, .family = record->family};
-  call_run(step, &call);
+  call_through(step, &call, record->run);
   if (!call.parked)
     noh__call_finish(step, &call);
 }

@@ -16,6 +16,13 @@ static ALWAYS_INLINE void finish(struct step *step, const noh_actor *actor) {
     noh__step_finish(step);
 }
 
+static ALWAYS_INLINE enum progress finish_and_try_idle(struct step *step, noh_actor *actor) {
+  finish(step, actor);
+  bool idle = actor->flags == ACTOR_ALIVE && !mailbox_peek(&actor->mailbox) &&
+              mailbox_try_idle(&actor->mailbox, MAILBOX_IDLE);
+  return idle ? TURN_DONE : TURN_GOES_ON;
+}
+
 static ALWAYS_INLINE enum progress remove_tell(struct step *step, noh_actor *actor,
                                                struct message *message) {
   size_t size = tell_size(message->behaviour);
@@ -66,7 +73,7 @@ static ALWAYS_INLINE void run_request(struct step *step, struct request *request
     return;
   }
   request->outcome = NOH_OK;
-  post(request->future.owner, &request->message);
+  post_answer(request);
 }
 
 /* Resumes at once a behaviour that is alone in waiting for a plain future. */
@@ -114,10 +121,17 @@ static NEVER_INLINE enum progress dispatch_request(struct step *step, struct wor
     counter_add(&worker->messages, 1);
     run_request(step, request);
   }
-  finish(step, actor);
-  bool idle = actor->flags == ACTOR_ALIVE && !mailbox_peek(&actor->mailbox) &&
-              mailbox_try_idle(&actor->mailbox, MAILBOX_IDLE);
-  return idle ? TURN_DONE : TURN_GOES_ON;
+  return finish_and_try_idle(step, actor);
+}
+
+/* For an answer that has woken its actor. */
+static ALWAYS_INLINE enum progress dispatch_answer(struct step *step, noh_actor *actor,
+                                                   struct request *request) {
+  if (LIKELY(is_plain(actor)))
+    take_answer(step, request);
+  else
+    noh__step_take_in(step, &request->message);
+  return finish_and_try_idle(step, actor);
 }
 
 static ALWAYS_INLINE enum progress dispatch(struct step *step, struct worker *worker,
@@ -143,13 +157,20 @@ static void run_turns(struct step *step, const void *unused) {
   struct worker *worker = noh__thread.worker;
   unsigned batch = noh__thread.station->runtime->options.batch;
   struct call call = {.in_mailbox = true};
-  for (noh_actor *actor; (actor = worker_next(worker));) {
-    step->actor = actor;
-    enum progress progress;
+  for (void *runnable; (runnable = worker_next(worker));) {
+    noh_actor *actor;
+    enum progress progress = TURN_GOES_ON;
     unsigned left = batch;
-    do
+    if ((uintptr_t)runnable & RUNNABLE_ANSWER) {
+      struct request *request = (void *)((char *)runnable - RUNNABLE_ANSWER);
+      actor = step->actor = request->future.owner;
+      progress = dispatch_answer(step, actor, request);
+      left--;
+    } else {
+      actor = step->actor = runnable;
+    }
+    for (; progress == TURN_GOES_ON && left > 0; left--)
       progress = dispatch(step, worker, actor, &call);
-    while (progress == TURN_GOES_ON && --left > 0);
     while (UNLIKELY(progress == TURN_GOES_ON))
       progress = noh__turn_advance(step, true);
     step->actor = NULL; /* a loop may let values go before the next turn */

@@ -230,6 +230,22 @@ void noh__future_hold_if_abroad(noh_future *future, const noh_actor *to);
 
 void noh__request_set_value(struct request *request, const void *value);
 
+/* An idle asker's mailbox is empty, so the answer need not pass through it: the request itself, with
+ * this bit set, is queued as the runnable. That spares the asker's turn an exchange. */
+enum { RUNNABLE_ANSWER = 1 };
+
+/* Returns a request, whose outcome is set, to an asker in another step. */
+static ALWAYS_INLINE void post_answer(struct request *request) {
+  noh_actor *asker = request->future.owner;
+  if (!is_direct(asker) || !mailbox_try_wake(&asker->mailbox)) {
+    post(asker, &request->message);
+    return;
+  }
+  struct worker *worker = noh__thread.worker;
+  counter_add(&worker->sent, 1);
+  worker_activate(worker, (char *)request + RUNNABLE_ANSWER, false);
+}
+
 /* Keeps *value as the answer. */
 static ALWAYS_INLINE void request_set_value(struct request *request, const void *value) {
   const noh_behaviour *behaviour = request->message.behaviour;

@@ -58,6 +58,16 @@ static ALWAYS_INLINE unsigned mailbox_push(struct mailbox *box, struct message *
   return old & MAILBOX_MARKS;
 }
 
+/* Clears the idle mark of an actor that has run before, and pushes nothing. If it returns true, the
+ * caller must activate the actor, and may hand it something ahead of all later messages. */
+static ALWAYS_INLINE bool mailbox_try_wake(struct mailbox *box) {
+  uintptr_t idle = (uintptr_t)&box->first | MAILBOX_IDLE;
+  /* [tail] acquire: as in mailbox_push. Being a read-modify-write, it passes the last runner's
+   * release on to the next sender. Relaxed on failure: the caller then pushes. */
+  return atomic_compare_exchange_strong_explicit(&box->tail, &idle, (uintptr_t)&box->first,
+                                                 memory_order_acquire, memory_order_relaxed);
+}
+
 /* As mailbox_push, but returns false, and pushes nothing, if the actor is idle. */
 static inline bool mailbox_push_if_active(struct mailbox *box, struct message *message) {
   atomic_store_explicit(&message->next, NULL, memory_order_relaxed); /* as in mailbox_push */

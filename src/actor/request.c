@@ -91,7 +91,7 @@ void noh__request_send_back(struct request *request, noh_status outcome, struct 
   } else if (UNLIKELY(!request->future.owner)) {
     noh__request_free(request);
   } else {
-    post(request->future.owner, &request->message);
+    post_answer(request);
   }
 }
 
