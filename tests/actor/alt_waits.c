@@ -119,6 +119,26 @@ TEST(an_init_can_start_a_server_and_still_fail) {
   assert_reason(Desk_a(failed, 1), NOH_FAILED, "no desk");
 }
 
+NOH_DO(Desk, quit_after_one) {
+  NOH_BEGIN(f);
+  for (;;) {
+    NOH_ALT(NOH_FOREVER, (Desk_a));
+    answer();
+    noh_quit();
+  }
+  NOH_END;
+}
+
+TEST(an_actor_that_has_quit_accepts_no_more) {
+  Desk desk = Desk_new(BARE);
+  for (int i = 0; i < 5; i++)
+    Desk_a(desk, i);
+  noh_wait_until_idle();
+  Desk_quit_after_one(desk);
+  assert_events("final");
+  assert_int_equal(noh_get_stats().calls, 1);
+}
+
 TEST(an_alt_that_nobody_can_call_ends_its_actor) {
   Desk_new(SERVING);
   noh_step_end();
@@ -196,6 +216,7 @@ int main(void) {
       FRESH_TEST(a_call_leaves_the_backlog_once_the_alt_before_it_has_begun),
       FRESH_TEST(an_alt_that_a_hold_has_kept_back_goes_on_at_the_cap),
       FRESH_TEST(an_init_can_start_a_server_and_still_fail),
+      FRESH_TEST(an_actor_that_has_quit_accepts_no_more),
       FRESH_TEST(an_alt_that_nobody_can_call_ends_its_actor),
       FRESH_TEST(an_actor_without_handles_first_serves_its_calls_and_its_timeouts),
       FRESH_TEST(alts_that_wait_for_no_caller_are_no_deadlock),

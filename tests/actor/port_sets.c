@@ -179,6 +179,27 @@ TEST(a_failure_reaches_the_callers_of_dynamic_ports) {
   assert_reason(Line_call(line, 0), NOH_FAILED, "the hub broke");
 }
 
+NOH_DO(Hub, stop) { noh_quit(); }
+
+/* The last holder lets go while the actor closes the port, ends, or loses its own last handle. */
+TEST(a_port_is_freed_once_however_its_ends_race) {
+  test_random dice = random_stream(0);
+  for (size_t i = 0; i < scaled(300, 100000); i++) {
+    Hub hub = Hub_new();
+    Line line = open_line(hub, (int)random_below(&dice, 2), 0);
+    noh_future(int) call = Line_call(line, 0);
+    uint64_t event = random_below(&dice, 4);
+    if (event == 0)
+      Hub_stop(hub);
+    else if (event == 1)
+      Hub_close(hub, line, true);
+    if (random_below(&dice, 2))
+      NOH_CANCEL(call);
+    noh_step_end();
+  }
+  assert_int_equal(stats_when_idle().finalized, scaled(300, 100000));
+}
+
 TEST(a_port_outlasts_its_runtime) {
   noh_runtime *home = test_runtime(), *other;
   assert_int_equal(noh_runtime_create(NULL, &other), NOH_OK);
@@ -332,6 +353,7 @@ int main(void) {
       FRESH_TEST(a_port_moves_with_its_waiting_calls),
       FRESH_TEST(a_set_that_is_let_go_closes_its_ports),
       FRESH_TEST(a_failure_reaches_the_callers_of_dynamic_ports),
+      FRESH_TEST(a_port_is_freed_once_however_its_ends_race),
       FRESH_TEST(a_port_outlasts_its_runtime),
       FRESH_TEST(an_alt_follows_objects_that_move_and_a_collected_set_closes),
       FRESH_TEST(an_alt_that_nobody_can_call_ends_an_actor_with_finalizable_objects),

@@ -188,6 +188,18 @@ TEST(a_failure_that_never_held_an_end_does_not_reach_its_stream) {
   assert_status(Ints_get(ints.receiver), NOH_CLOSED);
 }
 
+NOH_PAR_EACH(make_streams, i, (Ints_sender, sender)) {
+  Ints_new(1);
+  Ints_close(sender);
+}
+
+TEST(a_loop_that_gathers_its_sends_can_make_drop_and_close_streams) {
+  Ints ints = Ints_new(1);
+  make_streams(0, 50, ints.sender);
+  assert_status(Ints_get(ints.receiver), NOH_CLOSED);
+  assert_int_equal(stats_when_idle().finalized, 50);
+}
+
 TEST(ends_can_be_let_go_after_their_runtime) {
   noh_str text = noh_str_new("text");
   assert_status(Pages_put(Pages_new(1).sender, (Page){.text = text}), NOH_OK);
@@ -266,6 +278,7 @@ int main(void) {
       FRESH_TEST(counted_items_are_kept_until_taken_or_abandoned),
       FRESH_TEST(an_end_that_is_abandoned_inside_another_stream_closes_its_own),
       FRESH_TEST(a_failure_that_never_held_an_end_does_not_reach_its_stream),
+      FRESH_TEST(a_loop_that_gathers_its_sends_can_make_drop_and_close_streams),
       FRESH_TEST(ends_can_be_let_go_after_their_runtime),
       FRESH_TEST(a_pipeline_of_many_senders_and_receivers_keeps_order_and_ends_by_itself),
       FRESH_TEST(a_receiver_whose_sender_is_kept_but_never_used_is_reported),
