@@ -18,8 +18,10 @@ static uint64_t in_behaviour(workload *body, uint64_t n) {
   return wait_for_check(Looper_run(Looper_new(), NOH_UNSAFE(&body), n));
 }
 
+/* Aligned, so that no wide load straddles two cache lines. */
 static void *array(size_t count, size_t size) {
-  void *items = calloc(count, size);
+  void *items =
+      count < SIZE_MAX / 2 / size ? aligned_alloc(64, (count * size + 63) / 64 * 64) : NULL;
   if (!items)
     refuse_size("small enough to fit in memory");
   return items;
@@ -44,6 +46,7 @@ static uint64_t run_for_fine(uint64_t n) {
   return check;
 }
 
+/* The unrolling and the grouping give gcc the code that the Rust compiler finds by itself. */
 static uint64_t steps_in_row(int64_t row, int64_t n) {
   const int64_t one = 1 << 28;
   int64_t ci = row * (5 * one / 4) / n;
@@ -51,12 +54,13 @@ static uint64_t steps_in_row(int64_t row, int64_t n) {
   for (int64_t column = 0; column < n; column++) {
     int64_t cr = column * (5 * one / 2) / n - 2 * one;
     int64_t x = 0, y = 0;
+#pragma GCC unroll 2
     for (int i = 0; i < 256; i++, steps++) {
       int64_t xx = x * x >> 28, yy = y * y >> 28;
       if (xx + yy > 4 * one)
         break;
       y = (x * y >> 27) + ci;
-      x = xx - yy + cr;
+      x = xx + (cr - yy);
     }
   }
   return steps;

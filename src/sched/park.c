@@ -24,7 +24,8 @@ enum { MAX_INJECTED_SHARE = 256 };
 #define SHORT_NAP MICROSECONDS(50)
 #define DOZE MICROSECONDS(400)
 #define LONGEST_NAP MICROSECONDS(800)
-#define SUMMONS_GAP MICROSECONDS(500)
+#define LEAST_SUMMONS_GAP MICROSECONDS(250)
+#define LONGEST_SUMMONS_GAP MICROSECONDS(16000)
 #define TRIM_AFTER MICROSECONDS(200000)
 
 /* Under the lock: makes a napper or sleeper an awake lookout. Returns false if it is neither. */
@@ -72,12 +73,16 @@ void noh__worker_summon(struct worker *worker) {
 }
 
 void noh__tasks_summon(struct sched *sched) {
+  struct tasks *tasks = &sched->tasks;
   /* Relaxed: it only picks one of several threads that have offers. */
-  if (!atomic_exchange_explicit(&sched->tasks.wanted, false, memory_order_relaxed))
+  if (!atomic_exchange_explicit(&tasks->wanted, false, memory_order_relaxed))
     return;
   uint64_t now = sched_now(sched);
   lock_take(&sched->lock);
-  sched->tasks.next_summons = now + SUMMONS_GAP;
+  bool hot_on_the_last = now < tasks->next_summons + tasks->summons_gap;
+  tasks->summons_gap =
+      hot_on_the_last ? earlier(2 * tasks->summons_gap, LONGEST_SUMMONS_GAP) : LEAST_SUMMONS_GAP;
+  tasks->next_summons = now + tasks->summons_gap;
   noh__sched_unlock_and_rouse(sched);
 }
 
@@ -209,6 +214,10 @@ static bool rest(struct worker *worker, uint64_t *nap, uint64_t deadline) {
     lock_give(&sched->lock);
     return running;
   }
+  if (worker->task_ended - worker->task_began > SPIN_TIME) { /* that was worth a wake */
+    worker->task_began = worker->task_ended;
+    sched->tasks.next_summons = 0;
+  }
   deadline = earlier(deadline, wheel_due(&worker->wheel));
   atomic_store_explicit(&worker->woken, 0, memory_order_relaxed); /* under the lock */
   if (sched->lookouts == 1 && (ask_for_tasks(sched, now) || sched->busy > 0)) {
@@ -242,8 +251,6 @@ static void turn_busy(struct worker *worker) {
   sched->busy++;
   bool more_than_one = worker_waiting(worker) + worker_has_next(worker) > 1;
   bool relied_on = sched->busy > 1 || wheel_due(&worker->wheel) != OS_NEVER;
-  if (worker->task.job && sched->tasks.next_summons != 0) /* busy workers read this cache line */
-    sched->tasks.next_summons = 0;
   if (sched->lookouts == 0 && !relied_on && !list_empty(&sched->sleepers))
     relied_on = worker->task.job || ask_for_tasks(sched, worker->ticked);
   if (more_than_one || sched->inject.count + sched_loose(sched) > 0 ||

@@ -15,6 +15,7 @@
 #include <string.h>
 
 #define RIPE_TIME MICROSECONDS(1)
+#define SHORT_LOOP MICROSECONDS(8)
 #define CROWDED_RIPE_TIME MICROSECONDS(4000)
 #define STEAL_COST MICROSECONDS(2)
 #define MAX_CREDIT MICROSECONDS(8)
@@ -57,7 +58,7 @@ struct task_stack *noh__worker_stack(struct worker *worker) {
   return worker->stack;
 }
 
-struct task_stack *noh__stack_claim(struct sched *sched, struct worker *worker) {
+static struct task_stack *claim(struct sched *sched, struct worker *worker) {
   if (worker && use_of(noh__worker_stack(worker)) == STACK_RESERVED) {
     /* Relaxed: a hint, since a busy worker is watched anyway. */
     atomic_store_explicit(&worker->stack->use, STACK_ACTIVE, memory_order_relaxed);
@@ -70,6 +71,12 @@ struct task_stack *noh__stack_claim(struct sched *sched, struct worker *worker) 
       return stack;
   }
   return add_stack(&sched->tasks, STACK_ACTIVE);
+}
+
+struct task_stack *noh__stack_claim(struct sched *sched, struct worker *worker) {
+  struct task_stack *stack = claim(sched, worker);
+  counter_add(&stack->loops, 1);
+  return stack;
 }
 
 void noh__stack_return(struct task_stack *stack, const struct worker *worker) {
@@ -160,15 +167,29 @@ static void pause_for(struct sched *sched, uint64_t time, const struct job *with
     cpu_relax();
 }
 
-/* Relaxed, throughout: a sample that two thieves have mixed only mistimes a steal. */
+static void sample(struct sample *sample, uint64_t count, uint64_t now) {
+  /* Relaxed, both: see struct sample. */
+  atomic_store_explicit(&sample->count, count, memory_order_relaxed);
+  atomic_store_explicit(&sample->time, now, memory_order_relaxed);
+}
+
 static bool take_if_old(struct task_stack *victim, uint64_t now, struct task *task) {
-  if (now < counter_read(&victim->old_since) + CROWDED_RIPE_TIME)
+  if (now < counter_read(&victim->old_offers.time) + CROWDED_RIPE_TIME)
     return false;
-  if (take_oldest(victim, counter_read(&victim->old_serial), NULL, task))
+  if (take_oldest(victim, counter_read(&victim->old_offers.count), NULL, task))
     return true;
-  atomic_store_explicit(&victim->old_since, now, memory_order_relaxed);
-  atomic_store_explicit(&victim->old_serial, counter_read(&victim->offers), memory_order_relaxed);
+  sample(&victim->old_offers, counter_read(&victim->offers), now);
   return false;
+}
+
+/* A thief that has just woken may have taken the victim's own processor, and then any offer would
+ * seem to stay. One that is still there at its next look does. */
+static bool has_run_short_loops(struct task_stack *victim, uint64_t now) {
+  uint64_t loops = counter_read(&victim->loops);
+  uint64_t begun = loops - counter_read(&victim->pace.count);
+  uint64_t since = counter_read(&victim->pace.time);
+  sample(&victim->pace, loops, now);
+  return begun > 1 && now < since + begun * SHORT_LOOP;
 }
 
 static bool steal_from(struct sched *sched, struct task_stack *victim, const struct task_stack *own,
@@ -177,6 +198,8 @@ static bool steal_from(struct sched *sched, struct task_stack *victim, const str
     return take_if_old(victim, sched_now(sched), task);
   if (own->credit > 0)
     return take_oldest(victim, UINT64_MAX, within, task);
+  if (!within && has_run_short_loops(victim, sched_now(sched)))
+    return false;
   uint64_t newest = counter_read(&victim->offers);
   pause_for(sched, RIPE_TIME, within);
   return take_oldest(victim, newest, within, task);

@@ -51,6 +51,13 @@ enum { TASK_SLOTS = 1024 }; /* a thread that has filled them works on without of
 
 enum task_stack_use { STACK_FREE, STACK_RESERVED, STACK_ACTIVE };
 
+/* A counter's value at some time. Relaxed: one that two thieves have mixed only mistimes a steal.
+ */
+struct sample {
+  _Atomic uint64_t count;
+  _Atomic uint64_t time;
+};
+
 /* A worker keeps one. Any other thread has one while it is in a loop. They last as long as the
  * scheduler does, so a thief needs no lock to look at them. */
 struct task_stack {
@@ -58,12 +65,13 @@ struct task_stack {
   _Atomic uint64_t steals;                      /* by its owners */
   uint64_t credit;                              /* the owner's: how well those have paid of late */
 
-  /* Written by thieves: the offers up to `old_serial` were made before `old_since`. */
-  _Atomic uint64_t old_serial;
-  _Atomic uint64_t old_since;
+  /* Written by thieves. */
+  struct sample old_offers; /* those up to this serial were made by this time */
+  struct sample pace;       /* of `loops` */
 
   /* Written by the owner. */
   _Alignas(CACHE_LINE) _Atomic enum task_stack_use use;
+  _Atomic uint64_t loops; /* times that it was claimed */
   _Atomic size_t top;
   _Atomic uint64_t offers;
   struct task_slot slots[TASK_SLOTS];
@@ -79,6 +87,7 @@ struct tasks {
   struct link detached;  /* loose tasks that only workers can run */
   struct link attended;  /* those whose job has a waiter */
   uint64_t next_summons; /* nobody asks to be woken before this time */
+  uint64_t summons_gap;  /* it grows while wakes follow each other in vain */
 };
 
 /* task.c */
