@@ -50,17 +50,16 @@ NOH_DO(Hub, serve) {
   NOH_END;
 }
 
-static noh_future(uint64_t) (*const ports[PORTS])(Hub, uint64_t) = {Hub_p0, Hub_p1, Hub_p2, Hub_p3,
-                                                                    Hub_p4, Hub_p5, Hub_p6, Hub_p7};
+NOH_ASK_ADDRESS(Port, uint64_t, (uint64_t, value));
 
 NOH_ACTOR(Caller);
 NOH_STATE(Caller);
 NOH_INIT(Caller) {}
 
-NOH_ASK(Caller, uint64_t, run, (Hub, hub), (unsigned, port), (uint64_t, n)) {
+NOH_ASK(Caller, uint64_t, run, (Port, port), (uint64_t, n)) {
   NOH_BEGIN(f, (uint64_t, value), (uint64_t, reply), (uint64_t, sum));
   for (f->value = 1; f->value <= n; f->value++) {
-    NOH_AWAIT(f->reply, ports[port](hub, f->value));
+    NOH_AWAIT(f->reply, Port_ask(port, f->value));
     f->sum += f->reply;
   }
   return f->sum;
@@ -70,9 +69,13 @@ NOH_ASK(Caller, uint64_t, run, (Hub, hub), (unsigned, port), (uint64_t, n)) {
 uint64_t fair_select(uint64_t n) {
   Hub hub = Hub_new();
   Hub_serve(hub);
+  Port ports[PORTS] = {NOH_ADDRESS_OF(Port, Hub, p0, hub), NOH_ADDRESS_OF(Port, Hub, p1, hub),
+                       NOH_ADDRESS_OF(Port, Hub, p2, hub), NOH_ADDRESS_OF(Port, Hub, p3, hub),
+                       NOH_ADDRESS_OF(Port, Hub, p4, hub), NOH_ADDRESS_OF(Port, Hub, p5, hub),
+                       NOH_ADDRESS_OF(Port, Hub, p6, hub), NOH_ADDRESS_OF(Port, Hub, p7, hub)};
   noh_group(uint64_t) sums = NOH_GROUP_NEW(uint64_t);
   for (unsigned i = 0; i < CALLERS; i++)
-    NOH_GROUP_ADD(sums, Caller_run(Caller_new(), hub, i % PORTS, n));
+    NOH_GROUP_ADD(sums, Caller_run(Caller_new(), ports[i % PORTS], n));
   uint64_t total = 0;
   while (NOH_GROUP_SIZE(sums) > 0)
     total += wait_for_check(NOH_GROUP_OLDEST(sums));

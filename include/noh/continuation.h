@@ -42,6 +42,9 @@ NOH_API bool noh_await(noh_future *future, const noh_await_site *site);
 /* The future of the behaviour's last await. It lasts until the next one. */
 NOH_API noh_future *noh_awaited(void);
 
+/* noh_future_value of that future, in one call. */
+NOH_API const void *noh_awaited_value(void);
+
 /* Keeps *value as the answer, which is sent when `run` returns. Does nothing if the behaviour is
  * parked or has deferred. One that ends without this call gives NOH_UNANSWERED, unless its
  * answer is void. */

@@ -24,10 +24,7 @@ bool noh_address_equal(noh_address a, noh_address b) {
 }
 
 /* Takes a count on a weak address's actor, or destroys the message. */
-static bool reach(noh_address address, void *args) {
-  if (!target_is_weak(address.target_))
-    return true;
-  noh_actor *actor = target_actor(address.target_);
+static bool reach(noh_actor *actor, void *args) {
   if (noh__weak_upgrade(actor))
     return true;
   tally(actor->runtime, TALLY_DROPPED);
@@ -35,23 +32,26 @@ static bool reach(noh_address address, void *args) {
   return false;
 }
 
-static void unreach(noh_address address) {
-  if (target_is_weak(address.target_))
-    noh__actor_release(target_actor(address.target_));
-}
-
 bool noh_address_send(noh_address address, void *args) {
-  if (!reach(address, args))
+  noh_actor *actor = target_actor(address.target_);
+  bool weak = target_is_weak(address.target_);
+  if (weak && !reach(actor, args))
     return false;
-  noh_send(target_actor(address.target_), args);
-  unreach(address);
+  noh_send(actor, args);
+  if (weak)
+    noh__actor_release(actor);
   return true;
 }
 
-noh_future *noh_address_ask(noh_address address, void *args) {
-  if (!reach(address, args))
+static NEVER_INLINE noh_future *ask_weakly(noh_actor *actor, void *args) {
+  if (!reach(actor, args))
     return noh__future_settled(owner_step(), NOH_STOPPED);
-  noh_future *future = noh_ask(target_actor(address.target_), args);
-  unreach(address);
+  noh_future *future = noh_ask(actor, args);
+  noh__actor_release(actor);
   return future;
+}
+
+noh_future *noh_address_ask(noh_address address, void *args) {
+  return target_is_weak(address.target_) ? ask_weakly(target_actor(address.target_), args)
+                                         : noh_ask(address.target_, args);
 }

@@ -156,6 +156,12 @@ static NEVER_INLINE bool await_slowly(struct step *step, noh_future *future,
   return parks;
 }
 
+/* Out of line, so that noh_await makes no call that it must come back from. */
+static NEVER_INLINE bool release_and_park(struct step *step, noh_future *last) {
+  future_release(step, last);
+  return true;
+}
+
 bool noh_await(noh_future *future, const noh_await_site *site) {
   struct step *step = awaiting_step();
   struct call *call = step->call;
@@ -169,12 +175,19 @@ bool noh_await(noh_future *future, const noh_await_site *site) {
   record->watch.future = future;
   list_append(&future->watches, &record->watch.link);
   call->parked = true;
-  if (last)
-    future_release(step, last);
+  if (last && !request_try_free(last))
+    return release_and_park(step, last);
   return true;
 }
 
 noh_future *noh_awaited(void) { return calling_record(calling_step("an await"))->watch.future; }
+
+const void *noh_awaited_value(void) {
+  noh_future *future = calling_record(calling_step("an await"))->watch.future;
+  if (LIKELY(future && future->status == NOH_OK && future->kind == FUTURE_REQUEST))
+    return request_answer((struct request *)future);
+  return noh_future_value(future);
+}
 
 static struct request *calling_request(struct step *step, const char *what) {
   struct message *message = step->call->message;

@@ -191,6 +191,14 @@ static inline struct step *future_step(const noh_future *future) {
   return step;
 }
 
+/* Lets go of an answered request's last count, if that takes no more than freeing it. */
+static ALWAYS_INLINE bool request_try_free(noh_future *future) {
+  struct request *request = (struct request *)future;
+  return future->count == 1 && future->kind == FUTURE_REQUEST && future->status == NOH_OK &&
+         answer_is_plain(request->message.behaviour) &&
+         cache_try_free(noh__pool, request, request_size(request->message.behaviour));
+}
+
 static inline void future_release(struct step *step, noh_future *future) {
   if (--future->count == 0)
     noh__future_unused(step, future);
@@ -230,8 +238,8 @@ void noh__future_hold_if_abroad(noh_future *future, const noh_actor *to);
 
 void noh__request_set_value(struct request *request, const void *value);
 
-/* An idle asker's mailbox is empty, so the answer need not pass through it: the request itself, with
- * this bit set, is queued as the runnable. That spares the asker's turn an exchange. */
+/* An idle asker's mailbox is empty, so the answer need not pass through it: the request itself,
+ * with this bit set, is queued as the runnable. That spares the asker's turn an exchange. */
 enum { RUNNABLE_ANSWER = 1 };
 
 /* Returns a request, whose outcome is set, to an asker in another step. */

@@ -18,9 +18,7 @@ static inline uint64_t worker_ops(const struct worker *worker) {
 
 /* Ends a section under the worker's lock that changed its queues. */
 static inline void worker_unlock(struct worker *worker) {
-  /* Relaxed: see worker_waiting. */
-  atomic_store_explicit(&worker->waiting, worker->queue.count + worker->fresh.count,
-                        memory_order_relaxed);
+  worker_set_waiting(worker, worker->queue.count + worker->fresh.count);
   lock_give(&worker->lock);
 }
 

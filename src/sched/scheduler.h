@@ -54,9 +54,11 @@ struct worker {
   struct sched *sched;
   int until_tick; /* turns left */
   bool unwatched; /* no idle worker is looking; see park.c */
+  bool had_fresh; /* when it last chose between its queues */
   bool fresh_was_last;
   bool fresh_oldest_next;
   bool untrimmed;
+  bool alone; /* it is the only worker, so its queues need no lock */
   int tick_turns;
   unsigned index;
   uint64_t ticked;
@@ -199,6 +201,10 @@ void noh__worker_requeue(struct worker *worker, void *runnable);
 /* Makes sure that an idle worker, if there is one, is looking for work. */
 void noh__worker_summon(struct worker *worker);
 
+static inline void worker_set_waiting(struct worker *worker, size_t count) {
+  atomic_store_explicit(&worker->waiting, count, memory_order_relaxed); /* see worker_waiting */
+}
+
 static inline bool worker_has_next(const struct worker *worker) {
   /* Relaxed: only the owner fills the slot, so its "empty" is exact; "full" is tested again. */
   return atomic_load_explicit(&worker->next, memory_order_relaxed) != NULL;
@@ -229,11 +235,27 @@ static inline void worker_end_activations(struct worker *worker, uint64_t count)
   atomic_store_explicit(&worker->ended, counter_read(&worker->ended) + count, memory_order_release);
 }
 
+/* The queue's oldest, or NULL if it is empty or there is a choice to make. */
+static ALWAYS_INLINE void *worker_take_oldest(struct worker *worker) {
+  if (!worker->alone && !lock_try(&worker->lock))
+    return NULL;
+  void *runnable = NULL;
+  if (worker->queue.count > 0 && worker->fresh.count == 0) {
+    runnable = deque_take_oldest(&worker->queue);
+    worker_set_waiting(worker, worker->queue.count);
+  }
+  lock_give(&worker->lock);
+  return runnable;
+}
+
 /* The runnable for the next turn. It sleeps until there is one; NULL means leave. */
 static ALWAYS_INLINE void *worker_next(struct worker *worker) {
   void *runnable = NULL;
-  if (LIKELY(--worker->until_tick > 0 && sched_injected(worker->sched) == 0))
+  if (LIKELY(--worker->until_tick > 0 && sched_injected(worker->sched) == 0)) {
     runnable = worker_take_next(worker);
+    if (!runnable && !worker->had_fresh)
+      runnable = worker_take_oldest(worker);
+  }
   if (!runnable)
     runnable = noh__worker_next_slowly(worker);
   if (LIKELY(runnable))

@@ -39,6 +39,7 @@ bool noh__sched_init(struct sched *sched, unsigned count, void (*trim)(struct wo
   for (unsigned i = 0; i < count; i++) {
     workers[i].sched = sched;
     workers[i].index = i;
+    workers[i].alone = count == 1;
     workers[i].tick_turns = 1;
     list_init(&workers[i].asleep);
     noh__wheel_init(&workers[i].wheel, now);
@@ -57,7 +58,7 @@ void noh__sched_destroy(struct sched *sched) {
   free(sched->workers);
 }
 
-void noh__worker_queue(struct worker *worker, void *runnable, bool fresh) {
+static NEVER_INLINE void queue_slowly(struct worker *worker, void *runnable, bool fresh) {
   lock_take(&worker->lock);
   deque_push(fresh ? &worker->fresh : &worker->queue, runnable);
   worker_unlock(worker);
@@ -65,6 +66,16 @@ void noh__worker_queue(struct worker *worker, void *runnable, bool fresh) {
   if (UNLIKELY(worker->unwatched ||
                atomic_load_explicit(&worker->sched->dozing, memory_order_relaxed)))
     noh__worker_summon(worker);
+}
+
+void noh__worker_queue(struct worker *worker, void *runnable, bool fresh) {
+  struct deque *deque = fresh ? &worker->fresh : &worker->queue;
+  if (!worker->alone || UNLIKELY(deque->count == deque->capacity)) {
+    queue_slowly(worker, runnable, fresh);
+    return;
+  }
+  deque_push(deque, runnable);
+  worker_set_waiting(worker, worker_waiting(worker) + 1);
 }
 
 void noh__worker_requeue(struct worker *worker, void *runnable) {
@@ -78,7 +89,9 @@ static void *take_queued(struct worker *worker) {
   if (worker_waiting(worker) == 0)
     return NULL;
   void *runnable = NULL;
-  lock_take(&worker->lock);
+  if (!worker->alone)
+    lock_take(&worker->lock);
+  worker->had_fresh = worker->fresh.count > 0;
   worker->fresh_was_last =
       worker->fresh.count > 0 && (worker->queue.count == 0 || !worker->fresh_was_last);
   if (worker->fresh_was_last) {

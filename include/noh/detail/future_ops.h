@@ -103,7 +103,7 @@
     noh_type_slot_ *const noh_destination_ = &(destination);                                 \
     __asm__("" : : "r"(noh_destination_) : "memory");                                        \
     if (noh_outcome_ == NOH_OK)                                                              \
-      NOH_TAKE_ANSWER_(noh_let, *noh_destination_, noh_waited_)                              \
+      NOH_TAKE_ANSWER_(noh_let, *noh_destination_, noh_future_value(noh_waited_))            \
     noh_outcome_;                                                                            \
   })
 

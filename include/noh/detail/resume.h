@@ -95,7 +95,7 @@
   do {                                              \
     NOH_CHECK_AWAIT_(who, awaited)                  \
     NOH_PARK_(point, flags, awaited)                \
-    (void)noh_future_value(noh_awaited());          \
+    (void)noh_awaited_value();                      \
   } while (0)
 
 #define NOH_AWAIT_INTO_(who, point, flags, destination, awaited)   \
@@ -103,7 +103,7 @@
     NOH_CHECK_AWAIT_(who, awaited)                                 \
     NOH_DESCRIBE_DESTINATION_(who, destination, noh_value_future_) \
     NOH_PARK_(point, flags, awaited)                               \
-    NOH_TAKE_ANSWER_(noh_set, destination, noh_awaited())          \
+    NOH_TAKE_ANSWER_(noh_set, destination, noh_awaited_value())    \
   } while (0)
 
 #define NOH_TRY_ONLY_(who, point, flags, status, awaited) \
@@ -121,7 +121,7 @@
     NOH_DESCRIBE_DESTINATION_(who, destination, noh_value_future_)     \
     NOH_PARK_(point, flags, awaited)                                   \
     if (((status) = noh_future_status(noh_awaited())) == NOH_OK)       \
-      NOH_TAKE_ANSWER_(noh_set, destination, noh_awaited())            \
+      NOH_TAKE_ANSWER_(noh_set, destination, noh_awaited_value())      \
   } while (0)
 
 #define NOH_CHECK_STATUS_(who, status)                                 \

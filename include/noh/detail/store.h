@@ -47,12 +47,12 @@
                    NOH_IS_SAME_TYPE_(noh_answer_type_, noh_value_slot_),                        \
                who " needs a destination of exactly the type of the answer");
 
-/* After that macro, stores the value of the plain layer's complete `future` in `lvalue`. */
-#define NOH_TAKE_ANSWER_(keep, lvalue, future)                        \
-  {                                                                   \
-    const noh_value_slot_ *const noh_new_ = noh_future_value(future); \
-    noh_type_slot_ *const noh_slot_ = &(lvalue);                      \
-    NOH_STORE_(keep, noh_slot_, *noh_new_);                           \
+/* After that macro, stores the answer at the pointer `answer` in `lvalue`. */
+#define NOH_TAKE_ANSWER_(keep, lvalue, answer)        \
+  {                                                   \
+    const noh_value_slot_ *const noh_new_ = (answer); \
+    noh_type_slot_ *const noh_slot_ = &(lvalue);      \
+    NOH_STORE_(keep, noh_slot_, *noh_new_);           \
   }
 
 #endif
