@@ -65,6 +65,8 @@
   do {                                                                                             \
     NOH_REQUIRE_(NOH_IN_FRAME_, who " must stand between NOH_BEGIN and NOH_END");                  \
     NOH_REQUIRE_(!NOH_IN_SCOPE_, who " cannot stand inside a NOH_SCOPE");                          \
+    NOH_REQUIRE_(__builtin_classify_type(timeout) != NOH_CLASS_POINTER_,                           \
+                 who " takes a timeout first, such as NOH_FOREVER");                               \
     NOH_EACH_ARM_(NOH_CHECK_ARM_, who, __VA_ARGS__)                                                \
     enum { noh_arm_count_ = 0 NOH_EACH_(NOH_COUNT_ITEM_, ~, ~, __VA_ARGS__) };                     \
     static const noh_behaviour *const noh_arms_[] = {NOH_EACH_ARM_(NOH_ARM_PORT_, ~, __VA_ARGS__)}; \

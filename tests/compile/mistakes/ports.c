@@ -107,6 +107,11 @@ NOH_DO(Box, run, (Box, box)) {
   NOH_PRIORITY_ALT(0, (Box_ring), (Line, true, self->lines, 1));
 #endif
 
+#ifdef NO_TIMEOUT
+  // error: NOH_ALT takes a timeout first
+  NOH_ALT((Box_get), (Box_ring));
+#endif
+
 #ifdef TOO_MANY_ARMS
   // error: 64
   NOH_ALT(0, FOUR(FOUR(FOUR((Box_get)))), (Box_ring));
