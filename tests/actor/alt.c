@@ -181,14 +181,24 @@ TEST(a_call_never_overtakes_its_senders_earlier_sends) {
 NOH_ASK(Desk, int, drain) {
   NOH_BEGIN(f, (int, taken));
   for (;; f->taken++) {
-    NOH_ALT(0, (Desk_a, f->taken < 150), (Desk_b));
+    NOH_ALT(0, (Desk_a, !self->shut && f->taken < 150), (Desk_b));
     if (answer() == NOH_NO_ARM)
       return f->taken;
   }
   NOH_END;
 }
 
-TEST(a_busy_server_heeds_its_guards_and_skips_withdrawn_calls) {
+TEST(a_busy_server_heeds_its_guards) {
+  Desk desk = Desk_new(BARE);
+  Desk_shut(desk, true);
+  for (int i = 0; i < 100; i++) {
+    Desk_a(desk, i);
+    Desk_b(desk, i);
+  }
+  assert_answer(Desk_drain(desk), 100);
+}
+
+TEST(a_busy_server_skips_withdrawn_calls) {
   Desk desk = Desk_new(BARE);
   noh_future(int) calls[300];
   for (int i = 0; i < 300; i++)
@@ -266,7 +276,8 @@ int main(void) {
       FRESH_TEST(a_zero_or_negative_timeout_takes_only_a_call_already_sent),
       FRESH_TEST(a_call_still_in_the_mailbox_is_a_candidate_after_the_sends_before_it),
       FRESH_TEST(a_call_never_overtakes_its_senders_earlier_sends),
-      FRESH_TEST(a_busy_server_heeds_its_guards_and_skips_withdrawn_calls),
+      FRESH_TEST(a_busy_server_heeds_its_guards),
+      FRESH_TEST(a_busy_server_skips_withdrawn_calls),
       FRESH_TEST(an_alt_that_never_waits_lets_other_actors_run),
       FRESH_TEST(a_seed_repeats_the_choices_and_without_one_they_differ),
   };

@@ -112,6 +112,23 @@ TEST(an_alt_that_a_hold_has_kept_back_goes_on_at_the_cap) {
   assert_answer(Desk_a(desk, 1), 2);
 }
 
+NOH_DO(Desk, poll_behind_a_send, (Gate, gate)) {
+  NOH_BEGIN(f);
+  Desk_hold_then_spend(Desk_self(self), gate);
+  Desk_say(Desk_self(self), 1);
+  NOH_ALT(0, (Desk_b));
+  note("polled");
+  NOH_END;
+}
+
+TEST(so_does_one_behind_a_message_that_the_cap_keeps_out) {
+  Gate gate = Gate_new();
+  Desk desk = capped_desk(2);
+  Desk_poll_behind_a_send(desk, gate);
+  open_gate(gate, 0, 0);
+  assert_events("polled 1");
+}
+
 TEST(an_init_can_start_a_server_and_still_fail) {
   assert_answer(Desk_a(Desk_new(SERVING), 5), 10);
   const char *failure;
@@ -215,6 +232,7 @@ int main(void) {
       FRESH_TEST(a_holders_own_helper_can_alt_but_calls_keep_their_place_behind_sends),
       FRESH_TEST(a_call_leaves_the_backlog_once_the_alt_before_it_has_begun),
       FRESH_TEST(an_alt_that_a_hold_has_kept_back_goes_on_at_the_cap),
+      FRESH_TEST(so_does_one_behind_a_message_that_the_cap_keeps_out),
       FRESH_TEST(an_init_can_start_a_server_and_still_fail),
       FRESH_TEST(an_actor_that_has_quit_accepts_no_more),
       FRESH_TEST(an_alt_that_nobody_can_call_ends_its_actor),
