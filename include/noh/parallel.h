@@ -24,7 +24,8 @@
  *
  * Defines `void name(size_t lo, size_t hi, captures...)`, which runs the body for each index. Sends
  * are gathered, and made afterwards in index order. Neighbouring passes may share vector
- * instructions, so even they must not depend on each other. */
+ * instructions, so even they must not depend on each other. Here, in a fold and in a search, 128
+ * indices or fewer run on the caller alone: give a few slow ones to a range with a grain of 1. */
 #define NOH_PAR_EACH(name, ...) \
   NOH_DEFINE_EACH_(name, NOH_FIRST_(__VA_ARGS__), NOH_PARSE_(name, __VA_ARGS__))
 
@@ -54,14 +55,15 @@
   NOH_DEFINE_CALL_(NOH_FIRST_(__VA_ARGS__), \
                    NOH_PARSE_CAPTURES_(NOH_FIRST_(__VA_ARGS__), __VA_ARGS__))
 
-/* NOH_PAR_DONE(name, status, captures...) { body }
+/* NOH_PAR_DONE(name, status, reason, captures...) { body }
  *
- * Defines a completion for NOH_PAR_THEN. The noh_status `status` is NOH_FAILED if a pass failed. */
-#define NOH_PAR_DONE(name, ...) \
-  NOH_DEFINE_DONE_(name, NOH_FIRST_(__VA_ARGS__), NOH_PARSE_(name, __VA_ARGS__))
+ * Defines a completion for NOH_PAR_THEN. The noh_status `status` is NOH_OK unless a pass failed,
+ * and then the C string `reason` says why. */
+#define NOH_PAR_DONE(name, status, ...) \
+  NOH_DEFINE_DONE_(name, status, NOH_FIRST_(__VA_ARGS__), NOH_PARSE_(name, __VA_ARGS__))
 
 /* The rest are statements. Their arguments are written as calls of what this file has defined with
- * the macros above, and are evaluated once, in order, by the caller. */
+ * the macros above, and are evaluated once by the caller, the first call's before the second's. */
 
 /* NOH_PAR_FORK(first(arguments...), second(arguments...));
  *
@@ -75,7 +77,8 @@
  * Starts a NOH_PAR_RANGE or a NOH_PAR_EACH, and goes on at once. After the last piece a worker runs
  * the NOH_PAR_DONE, once. Neither may capture a collected reference.
  *
- * Ownership: counted captures are kept until the completion has returned. */
+ * Ownership: counted captures are kept until the completion has returned. A raw pointer must last
+ *            as long, which one to a local variable or to an actor's state does not. */
 #define NOH_PAR_THEN(loop, completion) \
   NOH_THEN_(NOH_PAR_RANGE_or_EACH_named_##loop, NOH_PAR_DONE_named_##completion)
 
@@ -85,7 +88,8 @@
  * the passes may use its state: other messages, collection and its end wait for the last piece.
  *
  * Ownership: counted captures are kept. A raw pointer must outlast the step, as one to state does.
- * Errors:    if a pass fails, the actor fails with that reason. */
+ * Errors:    if a pass fails, the actor fails with that reason. A pointer to a local variable is a
+ *            panic. */
 #define NOH_PAR_AWAIT(loop) \
   NOH_AWAIT_("NOH_PAR_AWAIT", 0, NOH_AFTER_STEP_(NOH_PAR_RANGE_or_EACH_named_##loop))
 

@@ -39,6 +39,8 @@ void noh__ref_retain(noh_kind kind, void *ref) {
   case NOH_KIND_LIST:
   case NOH_KIND_DICT:
   case NOH_KIND_RC:
+    if (UNLIKELY(in_pass())) /* the count is not atomic */
+      noh__refuse_in_pass("keeping a list, a dict or an Rc");
     block_retain(ref);
     break;
   case NOH_KIND_PORT:

@@ -70,6 +70,7 @@ void noh_par_fold(size_t lo, size_t hi, noh_par_adder *add, noh_par_joiner *join
   fold.values = fold.runs > 1 ? pool_alloc(fold.runs * size) : total;
 
   struct plan plan = noh__plan_each(0, (fold.count - 1) / fold.step + 1, add_steps, &fold);
+  plan.slice = MAX_STEPS_PER_RUN / 2;
   plan.grain = plan.unit = (size_t)1 << fold.run_shift;
   struct buffer *failure = noh__loop_run(&plan);
   if (fold.runs > 1) {

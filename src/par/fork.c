@@ -32,7 +32,7 @@ static NEVER_INLINE void fork_as_loop(void (*first)(void *), void *first_data,
 /* Waits for the second call of a fork. Returns its reason if it failed. */
 static struct buffer *await_thief(struct strand *strand, struct work *fork) {
   job_wait(sched_of(strand->setting), strand->stack, &fork->job);
-  noh__batches_send(fork);
+  noh__work_conclude(fork);
   return work_failure(fork);
 }
 

@@ -34,9 +34,39 @@ struct later {
 
 static size_t copy_size(const noh_type *type) { return type->size > 0 ? type->size : 1; }
 
-static struct captures captures_keep(void *data, const noh_type *type) {
-  if (!type)
+static void refuse_local(void *pointer) {
+  if (noh__is_local(pointer))
+    noh_panic("a loop that outlasts the step was given a pointer to a local variable: use the "
+              "state, the frame or the heap");
+}
+
+/* Recurses only as deep as struct types nest. */
+static void refuse_locals_in(const noh_type *type, const char *fields) {
+  for (const noh_field *field = type->fields; field < type->fields + type->field_count; field++) {
+    for (size_t i = 0; i < (field->count ? field->count : 1); i++) {
+      const char *item = fields + field->offset + i * field->size;
+      void *pointer;
+      if (field->kind == NOH_KIND_STRUCT)
+        refuse_locals_in(field->type, item);
+      else if (field->kind == NOH_KIND_OPAQUE && field->size == sizeof pointer)
+        refuse_local(*(void **)memcpy(&pointer, item, sizeof pointer));
+    }
+  }
+}
+
+/* `refused` are traits. Only a behaviour's locals are sure to be gone before the loop ends. */
+static struct captures captures_keep(void *data, const noh_type *type, unsigned refused) {
+  bool in_behaviour = noh__thread.worker && noh__thread.step && noh__thread.step->call;
+  if (!type) {
+    if (in_behaviour)
+      refuse_local(data);
     return (struct captures){data, NULL};
+  }
+  if (type->traits & refused)
+    noh_panic("a loop's data holds what its passes cannot share, such as a future, an Rc or a "
+              "collected reference");
+  if (in_behaviour)
+    refuse_locals_in(type, data);
   void *copy = pool_alloc(copy_size(type));
   memcpy(copy, data, type->size);
   fields_retain(type, copy);
@@ -66,12 +96,12 @@ static struct plan plan_of(const noh_par_loop *loop) {
   return plan.count > 0 ? plan : noh__plan_range(0, 1, 1, do_nothing, NULL);
 }
 
-static struct later *later_new(const noh_par_loop *given) {
+static struct later *later_new(const noh_par_loop *given, unsigned refused) {
   struct plan plan = plan_of(given);
   struct later *later = aligned_alloc(_Alignof(struct later), sizeof *later);
   if (!later)
     noh__out_of_memory(sizeof *later);
-  *later = (struct later){.captures = captures_keep(given->data, given->type)};
+  *later = (struct later){.captures = captures_keep(given->data, given->type, refused)};
   plan.data = later->captures.data;
   struct loop *loop = &later->loop;
   noh__loop_init(loop, &plan, NULL);
@@ -105,7 +135,9 @@ static void report_unowned(noh_runtime *runtime, struct buffer *reason) {
 static void call_done(size_t lo, size_t hi, void *data) {
   (void)lo, (void)hi;
   const struct later *later = data;
-  later->done(work_failure(&later->loop.work) ? NOH_FAILED : NOH_OK, later->done_captures.data);
+  const struct buffer *failure = work_failure(&later->loop.work);
+  later->done(failure ? NOH_FAILED : NOH_OK, failure ? failure->data : "",
+              later->done_captures.data);
 }
 
 static void complete(struct later *later, struct task_stack *stack) {
@@ -124,11 +156,14 @@ static void complete(struct later *later, struct task_stack *stack) {
 void noh__later_end(struct loop *loop, struct task_stack *stack) {
   struct later *later = CONTAINER_OF(loop, struct later, loop);
   struct worker *worker = noh__thread.worker;
-  noh__batches_send(&loop->work);
-  if (later->request)
-    worker_activate(worker, later->request->future.owner, false);
-  else
+  noh_actor *awaiter = later->request ? later->request->future.owner : NULL;
+  struct borrow_mark borrows = borrows_begin(); /* no step is left to keep anything for */
+  noh__work_conclude(&loop->work);
+  if (!awaiter)
     complete(later, stack);
+  noh__borrows_end(&borrows);
+  if (awaiter)
+    worker_activate(worker, awaiter, false);
   noh__sched_unhold(worker->sched, worker);
 }
 
@@ -137,7 +172,7 @@ static void run_here(struct later *later) {
   struct loop *loop = &later->loop;
   struct task_stack *stack = noh__stack_claim(sched_of(&loop->setting), NULL);
   noh__strand_run(&loop->work, &loop->plan, 0, loop->plan.count, stack, NULL);
-  noh__batches_send(&loop->work);
+  noh__work_conclude(&loop->work);
   complete(later, stack);
   noh__stack_return(stack, NULL);
 }
@@ -145,9 +180,10 @@ static void run_here(struct later *later) {
 void noh_par_then(const noh_par_loop *loop, noh_par_done *done, void *data, const noh_type *type) {
   if (!done)
     noh_panic("a parallel loop's completion is null");
-  struct later *later = later_new(loop);
+  unsigned refused = NOH_TRAIT_UNSHAREABLE | NOH_TRAIT_TRACED;
+  struct later *later = later_new(loop, refused);
   later->done = done;
-  later->done_captures = captures_keep(data, type);
+  later->done_captures = captures_keep(data, type, refused);
   later->loop.setting.origin = (struct origin){0};
   noh_runtime *runtime = later->loop.setting.runtime;
   if (sched_phase(&runtime->sched) == SCHED_RUNNING)
@@ -175,7 +211,7 @@ noh_future *noh_par_after_step(const noh_par_loop *loop) {
   if (!step || !step->call)
     noh_panic("only a behaviour or an async helper can await a parallel loop");
   noh_actor *actor = step->actor;
-  struct later *later = later_new(loop);
+  struct later *later = later_new(loop, NOH_TRAIT_UNSHAREABLE);
   later->request = request_new(actor);
   list_append(&noh__actor_need_extra(actor)->loops, &later->link);
   actor->flags |= ACTOR_LOOPING;

@@ -1,12 +1,14 @@
-/* A loop from its call to its return, and the order of its gathered sends. */
+/* A loop from its call to its return, and what its threads leave for the caller. */
 #include "par/loop.h"
 
 #include "base/hooks.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
   PIECES_PER_WORKER = 8,
+  MOST_IN_A_SLICE = 4096, /* the cheapest passes then outweigh a look at the clock */
   CHOSEN_UNIT = 64 /* so that pieces share no cache line of an aligned array, and fill vectors */
 };
 
@@ -17,13 +19,45 @@ struct batch {
   struct outbox outbox;
 };
 
+/* What one thread's passes bound or overwrote, which must last as long as the caller's step. */
+struct keepsake {
+  struct keepsake *next;
+  size_t count;
+  struct borrow items[];
+};
+
+static size_t keepsake_size(size_t count) {
+  return sizeof(struct keepsake) + count * sizeof(struct borrow);
+}
+
+void noh__keepsake_file(struct work *work, size_t kept) {
+  struct borrow_stack *stack = &noh__borrows.kept;
+  if (LIKELY(stack->count == kept))
+    return;
+  struct keepsake *keepsake = pool_alloc(keepsake_size(stack->count - kept));
+  keepsake->count = stack->count - kept;
+  memcpy(keepsake->items, stack->items + kept, keepsake->count * sizeof *keepsake->items);
+  stack->count = kept;
+  /* Relaxed: nobody follows the links before the loop's end, which publishes them. */
+  keepsake->next = atomic_exchange_explicit(&work->keepsakes, keepsake, memory_order_relaxed);
+}
+
+static void take_keepsakes(struct keepsake *keepsake) {
+  for (struct keepsake *next; keepsake; keepsake = next) {
+    next = keepsake->next;
+    for (size_t i = 0; i < keepsake->count; i++)
+      borrow_push(&noh__borrows.kept, keepsake->items[i].kind, keepsake->items[i].ref);
+    pool_free(keepsake, keepsake_size(keepsake->count));
+  }
+}
+
 void noh__batch_file(struct strand *strand) {
   if (LIKELY(!strand->outbox.first))
     return;
   struct batch *batch = pool_alloc(sizeof *batch);
   *batch = (struct batch){.from = strand->outbox_from};
   noh__outbox_append(&batch->outbox, &strand->outbox);
-  /* Relaxed: nobody follows the links before the loop's end, which publishes them. */
+  /* Relaxed: as for a keepsake. */
   batch->next = atomic_exchange_explicit(&strand->work->batches, batch, memory_order_relaxed);
 }
 
@@ -48,8 +82,9 @@ static void concatenate(struct batch *newest, struct outbox *all) {
   pool_free(batches, count * sizeof *batches);
 }
 
-void noh__batches_send(struct work *work) {
-  /* Relaxed: see noh__batch_file. */
+void noh__work_conclude(struct work *work) {
+  /* Relaxed, both: the work's end has published them. */
+  take_keepsakes(atomic_load_explicit(&work->keepsakes, memory_order_relaxed));
   struct batch *newest = atomic_load_explicit(&work->batches, memory_order_relaxed);
   if (LIKELY(!newest))
     return;
@@ -67,7 +102,8 @@ struct plan noh__plan_range(size_t lo, size_t hi, size_t grain, noh_par_piece *p
 
 struct plan noh__plan_each(size_t lo, size_t hi, noh_par_piece *piece, void *data) {
   struct plan plan = noh__plan_range(lo, hi, 0, piece, data);
-  plan.sliced = plan.gathers = true;
+  plan.slice = MOST_IN_A_SLICE;
+  plan.gathers = true;
   return plan;
 }
 
@@ -119,12 +155,17 @@ struct buffer *noh__loop_run(const struct plan *plan) {
   noh__loop_init(&loop, plan, outer);
   struct sched *sched = sched_of(&loop.setting);
   struct worker *worker = worker_in(loop.setting.runtime);
+  bool guest = !outer && !worker; /* no activation keeps the runtime from finding itself quiet */
+  if (guest)
+    noh__sched_hold(sched, NULL);
   struct task_stack *stack = outer ? outer->stack : noh__stack_claim(sched, worker);
   noh__strand_run(&loop.work, &loop.plan, 0, plan->count, stack, NULL);
   job_wait(sched, stack, &loop.work.job);
   if (!outer)
     noh__stack_return(stack, worker);
-  noh__batches_send(&loop.work);
+  noh__work_conclude(&loop.work);
+  if (guest)
+    noh__sched_unhold(sched, NULL);
   return work_failure(&loop.work);
 }
 

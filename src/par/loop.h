@@ -24,7 +24,7 @@ struct plan {
   size_t count;
   size_t grain; /* 0 until it is chosen */
   size_t unit;  /* it is split only at multiples of this: 0, or a power of two within the grain */
-  bool sliced;  /* a free worker may take a piece in several calls */
+  size_t slice; /* unless 0, a free worker takes a piece in calls of at most this many */
   bool gathers;
 };
 
@@ -37,12 +37,13 @@ struct setting {
   bool alone; /* no other thread could take a part */
 };
 
-/* What a loop and a fork have in common. Any of their threads may write the last two. */
+/* What a loop and a fork have in common. Any of their threads may write the last three. */
 struct work {
   struct job job;
   const struct setting *setting;
   _Atomic(struct buffer *) failure; /* the first reason */
   _Atomic(struct batch *) batches;  /* gathered sends, in no order */
+  _Atomic(struct keepsake *) keepsakes;
 };
 
 /* It has its cache lines to itself, since every piece reads it. */
@@ -69,6 +70,7 @@ struct strand {
   size_t skips; /* see fork.c */
   struct work *work;
   size_t floor; /* the stack's height when it came */
+  size_t made;  /* and how much the thread had borrowed */
 
   struct outbox outbox;
   size_t outbox_from; /* the index at which those sends began */
@@ -77,7 +79,7 @@ struct strand {
   struct worker *free_worker;
   bool leaving;    /* it is needed elsewhere */
   bool unfinished; /* the last piece returned early for that reason, and is to be run again */
-  size_t stride;   /* indices between two looks at the clock */
+  size_t stride;   /* between two looks at the clock: indices if it slices, else pieces */
   size_t until_look;
   uint64_t looked;
 
@@ -113,7 +115,7 @@ static ALWAYS_INLINE void strand_offer(struct strand *strand, size_t top, struct
 /* strand.c */
 
 /* Runs the indices from `lo` to `hi`, but for what is stolen or let loose. The thread is in the
- * work's floating-point mode. */
+ * work's floating-point mode. What the passes keep stays among its borrows. */
 void noh__strand_run(struct work *work, const struct plan *plan, size_t lo, size_t hi,
                      struct task_stack *stack, struct worker *free_worker);
 
@@ -146,8 +148,12 @@ void noh__loop_raise(struct buffer *failure); /* NULL does nothing */
 /* Leaves the strand's gathered sends with its work. */
 void noh__batch_file(struct strand *strand);
 
-/* For work that has ended: makes its sends in order, or adds them to those of the pass here. */
-void noh__batches_send(struct work *work);
+/* Leaves with the work what the thread has kept since noh__borrows.kept had that count. */
+void noh__keepsake_file(struct work *work, size_t kept);
+
+/* For work that has ended: takes over what its passes kept, and makes its sends in order, or adds
+ * them to those of the pass here. */
+void noh__work_conclude(struct work *work);
 
 /* fork.c */
 

@@ -7,7 +7,7 @@
 
 #include <noh/scope.h>
 
-enum { STRIDE_GROWTH = 8, MAX_STRIDE = 1 << 15 };
+enum { STRIDE_GROWTH = 8, MAX_STRIDE_IN_PIECES = 64 };
 
 /* A free worker aims to look at the clock this often. */
 #define SHORT_STRIDE_NS 4000
@@ -63,35 +63,36 @@ static void let_loose(struct strand *strand, struct range rest) {
   }
 }
 
-/* Counts a free worker's progress, and now and then asks whether it is needed. */
-static void pace(struct strand *strand, size_t done) {
-  if (done < strand->until_look) {
+/* Counts a free worker's progress, and now and then asks whether it is needed. The stride has a
+ * bound, since cheap indices may be followed by dear ones. */
+static void pace(struct strand *strand, const struct plan *plan, size_t length) {
+  size_t done = plan->slice ? length : 1;
+  if (done < strand->until_look && !worker_has_actors(strand->free_worker)) {
     strand->until_look -= done;
     return;
   }
+  size_t most = plan->slice ? plan->slice : MAX_STRIDE_IN_PIECES;
   uint64_t now = sched_now(sched_of(strand->setting));
   uint64_t took = now - strand->looked;
   if (took > LONG_STRIDE_NS)
     strand->stride = 1 + strand->stride / (size_t)(2 * took / LONG_STRIDE_NS);
-  else if (took < SHORT_STRIDE_NS && strand->stride < MAX_STRIDE)
-    strand->stride *= STRIDE_GROWTH;
+  else if (took < SHORT_STRIDE_NS && done >= strand->until_look)
+    strand->stride = strand->stride < most / STRIDE_GROWTH ? strand->stride * STRIDE_GROWTH : most;
   strand->until_look = strand->stride;
   strand->looked = now;
   strand->leaving = strand->leaving || noh__worker_is_needed(strand->free_worker, now);
 }
 
-static void run_piece(struct strand *strand, const struct plan *plan, struct range *range,
-                      const struct borrow_mark *borrows) {
+static void run_piece(struct strand *strand, const struct plan *plan, struct range *range) {
   size_t length = range->hi - range->lo < plan->grain ? range->hi - range->lo : plan->grain;
-  if (strand->free_worker && plan->sliced && strand->until_look < length)
+  if (strand->free_worker && plan->slice && strand->until_look < length)
     length = strand->until_look;
   plan->piece(plan->base + range->lo, plan->base + range->lo + length, plan->data);
   if (UNLIKELY(borrows_in_scope()))
     noh_panic("a pass returned with a scope still open");
-  if (UNLIKELY(borrows_since(borrows)))
-    noh__borrows_end(borrows);
+  let_go_since(strand->made);
   if (strand->free_worker) {
-    pace(strand, length);
+    pace(strand, plan, length);
     if (strand->unfinished)
       return;
   }
@@ -99,7 +100,7 @@ static void run_piece(struct strand *strand, const struct plan *plan, struct ran
 }
 
 static NEVER_INLINE void run_range(struct strand *strand, const struct plan *plan,
-                                   struct range range, const struct borrow_mark *borrows) {
+                                   struct range range) {
   for (size_t reached = range.lo; LIKELY(!work_failure(strand->work));) {
     if (range.hi - range.lo > plan->grain)
       split(strand, plan, &range);
@@ -107,7 +108,7 @@ static NEVER_INLINE void run_range(struct strand *strand, const struct plan *pla
       noh__batch_file(strand);
       strand->outbox_from = range.lo;
     }
-    run_piece(strand, plan, &range, borrows);
+    run_piece(strand, plan, &range);
     reached = range.lo;
     if (UNLIKELY(strand->leaving)) {
       let_loose(strand, range);
@@ -119,9 +120,9 @@ static NEVER_INLINE void run_range(struct strand *strand, const struct plan *pla
 }
 
 static NEVER_INLINE void run_guarded(struct strand *strand, const struct plan *plan,
-                                     struct range range, const struct borrow_mark *borrows) {
+                                     struct range range) {
   if (!JUMP_SET(strand->on_failure))
-    run_range(strand, plan, range, borrows);
+    run_range(strand, plan, range);
 }
 
 static void strand_init(struct strand *strand, struct work *work, struct task_stack *stack,
@@ -160,11 +161,13 @@ void noh__strand_run(struct work *work, const struct plan *plan, size_t lo, size
   thread->pass = &strand.pass;
   region_close_cursor();
   struct borrow_mark borrows = borrows_begin();
+  strand.made = borrows.made;
 
-  run_guarded(&strand, plan, (struct range){lo, hi}, &borrows);
+  run_guarded(&strand, plan, (struct range){lo, hi});
   if (UNLIKELY(work_failure(work))) {
     for (struct range skipped; take_back(&strand, &skipped);) {
     }
+    borrows.kept = noh__borrows.kept.count;
     noh__borrows_end(&borrows);
   }
   noh__batch_file(&strand);
@@ -185,6 +188,7 @@ static void call_second(size_t lo, size_t hi, void *data) {
 void noh__loop_run_task(const struct task *task, struct task_stack *stack,
                         struct worker *free_worker) {
   struct work *work = CONTAINER_OF(task->job, struct work, job);
+  size_t kept = noh__borrows.kept.count;
   float_mode own_mode = float_mode_get();
   if (own_mode != work->setting->mode)
     float_mode_set(work->setting->mode);
@@ -195,6 +199,7 @@ void noh__loop_run_task(const struct task *task, struct task_stack *stack,
     struct loop *loop = CONTAINER_OF(work, struct loop, work);
     noh__strand_run(work, &loop->plan, task->lo, task->hi, stack, free_worker);
   }
+  noh__keepsake_file(work, kept);
   if (noh__job_leave(&work->job))
     noh__later_end(CONTAINER_OF(work, struct loop, work), stack);
   if (own_mode != float_mode_get())

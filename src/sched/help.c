@@ -77,18 +77,27 @@ bool noh__worker_take_up_loose(struct worker *worker) {
          noh__task_take_loose(worker->sched, NULL, &worker->task);
 }
 
+/* It keeps its own time, so that a stream of short tasks looks as often as one long one. */
+static bool look_is_due(struct worker *worker, uint64_t now) {
+  if (now < worker->next_look)
+    return false;
+  worker->next_look = now + LOOK_EVERY;
+  return true;
+}
+
 void noh__worker_run_task(struct worker *worker) {
   struct sched *sched = worker->sched;
   struct task task = worker->task;
   worker->task.job = NULL;
   worker->task_began = sched_now(sched);
-  worker->next_look = worker->task_began + LOOK_EVERY;
   if (worker->unwatched) /* its queue must not wait for a long pass */
     noh__worker_summon(worker);
   struct task_stack *stack = noh__stack_claim(sched, worker);
   noh__task_perform(sched, stack, task, worker);
   noh__stack_return(stack, worker);
   worker->task_ended = sched_now(sched);
+  if (!worker_has_work(worker) && look_is_due(worker, worker->task_ended))
+    noh__worker_look(worker);
 }
 
 static bool detached_tasks_wait(struct sched *sched) {
@@ -104,11 +113,10 @@ bool noh__worker_is_needed(struct worker *worker, uint64_t now) {
   struct sched *sched = worker->sched;
   if (now < worker->task_began + TASK_TURN)
     return false;
-  if (worker_has_work(worker) || sched_injected(sched) > 0 || wheel_due(&worker->wheel) <= now)
+  if (worker_has_actors(worker) || wheel_due(&worker->wheel) <= now)
     return true;
-  if (now < worker->next_look)
+  if (!look_is_due(worker, now))
     return false;
-  worker->next_look = now + LOOK_EVERY;
   return (now >= worker->task_began + TASK_ROUND && detached_tasks_wait(sched)) ||
          noh__worker_look(worker) == TOOK_WORK;
 }

@@ -210,6 +210,10 @@ static inline bool worker_has_next(const struct worker *worker) {
   return atomic_load_explicit(&worker->next, memory_order_relaxed) != NULL;
 }
 
+static inline bool worker_has_actors(const struct worker *worker) {
+  return worker_has_next(worker) || worker_waiting(worker) > 0 || sched_injected(worker->sched) > 0;
+}
+
 static inline void *worker_take_next(struct worker *worker) {
   /* [next-slot] acquire: pairs with worker_activate, for the sake of a thief. */
   return worker_has_next(worker)

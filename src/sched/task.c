@@ -1,8 +1,8 @@
 /* Stacks of offered tasks.
  *
  * The owner withdraws its newest offer with one compare-and-swap on that slot, and a thief takes
- * the oldest with one too, so neither needs a lock or a fence. A thief first pins the slot, which
- * keeps the job and its parents alive while it decides.
+ * the oldest with one too. A thief first pins the slot, which keeps the job and its parents alive
+ * while it decides. The pin is a lock: an owner that comes to that slot meanwhile waits.
  *
  * Moving a task costs several trips between cores, more than a short loop takes in all. So a thief
  * takes only what has stayed on offer for a moment, unless its last steals have paid. While every
@@ -231,7 +231,7 @@ bool noh__job_leave(struct job *job) {
   bool detached = job->kind & JOB_DETACHED; /* the job may be gone after the next line */
   /* [job-done] release: publishes what the passes wrote. Acquire: for a detached job's last. */
   uint32_t before = atomic_fetch_sub_explicit(&job->away, JOB_TASK, memory_order_acq_rel);
-  if (before == (JOB_TASK | JOB_SLEEPER))
+  if (before == (JOB_TASK | JOB_SLEEPER)) /* a wake needs no memory, and waiters test again */
     noh__os_wake(&job->away);
   return detached && before == JOB_TASK;
 }

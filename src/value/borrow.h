@@ -39,6 +39,9 @@ void noh__borrow_grow(struct borrow_stack *stack);
 /* Lets go of all since `mark`, and closes scopes that a failure left open. */
 void noh__borrows_end(const struct borrow_mark *mark);
 
+/* store.c: whether `address` is that of a local variable of the calling thread. */
+bool noh__is_local(void *address);
+
 /* Frees the stacks' storage if they are empty. */
 void noh__borrows_trim(void);
 

@@ -26,6 +26,8 @@ static bool is_local(void *slot) {
          on_sanitizer_stack(slot);
 }
 
+bool noh__is_local(void *address) { return is_local(address); }
+
 /* Returns the bytes of the strings and bytes in the value. */
 static ALWAYS_INLINE size_t retain(noh_kind kind, const noh_type *type, const void *value) {
   if (kind == NOH_KIND_STRUCT && LIKELY(!(type->traits & NOH_TRAIT_LIMITED)))

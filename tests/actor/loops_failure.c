@@ -145,9 +145,9 @@ static void a_failed_init_does_not_fail_the_pass_that_spawned_it(void **state) {
   assert_int_equal(noh_get_stats().spawned, 40);
 }
 
-NOH_PAR_DONE(fail_again, status) {
+NOH_PAR_DONE(fail_again, status, reason) {
   CHECK_EQUAL(status, NOH_FAILED);
-  noh_fail("the completion");
+  noh_fail("the completion of %s", reason);
 }
 
 static void fail_piece(size_t lo, size_t hi, void *data) {
@@ -166,7 +166,7 @@ static void a_failure_that_nobody_awaits_is_logged(void **state) {
   Victim_forget(Victim_new());
   assert_int_equal(stop_runtime().failures, 3);
   assert_contains(runtime_log(), "nobody awaits: the first piece");
-  assert_contains(runtime_log(), "nobody awaits: the completion");
+  assert_contains(runtime_log(), "nobody awaits: the completion of the first piece");
   assert_contains(runtime_log(), "nobody awaits: forgotten");
 }
 
@@ -186,7 +186,20 @@ static void misbehave(size_t lo, size_t hi, void *data) {
     noh_scope_enter();
 }
 
-static void ignore(noh_status status, void *data) { (void)status, (void)data; }
+static void ignore(noh_status status, const char *reason, void *data) {
+  (void)status, (void)reason, (void)data;
+}
+
+NOH_STRUCT(Wrapped, (int *, pointer));
+NOH_PAR_DONE(read_local, status, reason, (Wrapped, wrapped)) {}
+NOH_DO(Victim, lend_local) {
+  int local = 0;
+  NOH_PAR_THEN(fail_first(1, 2, 1), read_local((Wrapped){&local}));
+}
+NOH_DO(Victim, await_local) {
+  int local = 0;
+  noh_par_after_step(&(noh_par_loop){.piece = misbehave, .data = &local});
+}
 
 NOH_DO(Victim, misbehave, (size_t, how)) { noh_par_range(how, how + 1, 1, misbehave, NULL); }
 
@@ -199,6 +212,13 @@ static int misuse(const char *how) {
     noh_par_each(0, 1, NULL, NULL);
   else if (*how == 'R')
     noh_par_then(&(noh_par_loop){.piece = misbehave, .flags = 2}, ignore, NULL, NULL);
+  else if (*how == 'T')
+    noh_par_then(&(noh_par_loop){.piece = misbehave}, ignore, "",
+                 &(noh_type){.traits = NOH_TRAIT_TRACED});
+  else if (*how == 'P')
+    Victim_lend_local(Victim_new());
+  else if (*how == 'Q')
+    Victim_await_local(Victim_new());
   else if (*how == 'S' && noh_shutdown() == NOH_OK)
     fail_first(1, 2, 1);
   else
@@ -219,6 +239,9 @@ static void misuse_is_a_panic_that_names_the_rule(void **state) {
       {"L", "only a behaviour or an async helper can await"},
       {"N", "function is null"},
       {"R", "reserved field or flag"},
+      {"T", "what its passes cannot share"},
+      {"P", "a pointer to a local variable"},
+      {"Q", "a pointer to a local variable"},
       {"S", "has stopped"},
   };
   for (size_t i = 0; i < COUNT_OF(cases); i++)

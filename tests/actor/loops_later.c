@@ -31,7 +31,7 @@ NOH_PAR_RANGE(held_back, lo, hi, (noh_str, text)) {
   passes += hi - lo;
 }
 
-NOH_PAR_DONE(finished, status, (size_t, expected), (noh_str, text)) {
+NOH_PAR_DONE(finished, status, reason, (size_t, expected), (noh_str, text)) {
   CHECK_EQUAL(status, NOH_OK);
   CHECK_EQUAL(passes, expected);
   CHECK(strcmp(noh_str_data(text), "also kept") == 0);
@@ -51,8 +51,8 @@ static void then_returns_at_once_and_keeps_its_captures(void **state) {
 }
 
 NOH_PAR_EACH(count_pass, i) { passes++; }
-NOH_PAR_DONE(count_completion, status) { completions++; }
-NOH_PAR_DONE(start_another, status, (size_t, count)) {
+NOH_PAR_DONE(count_completion, status, reason) { completions++; }
+NOH_PAR_DONE(start_another, status, reason, (size_t, count)) {
   NOH_PAR_THEN(count_pass(0, count), count_completion());
 }
 
@@ -193,6 +193,28 @@ static void actors_are_served_during_the_loop_of_a_thread(void **state) {
   }
 }
 
+NOH_PAR_DONE(go_round, status, reason) {
+  begun = true;
+  if (!released)
+    NOH_PAR_THEN(count_pass(0, 1), go_round());
+}
+
+NOH_DO(Echo, release) { released = true; }
+NOH_DO(Echo, stall) {
+  wait_for(&begun);
+  Echo_release(Echo_new());
+  wait_for(&released);
+}
+
+static void a_stream_of_short_loops_does_not_hide_a_stuck_worker(void **state) {
+  (void)state;
+  restart_runtime((noh_options){.workers = 2});
+  Echo_stall(Echo_new());
+  NOH_PAR_THEN(count_pass(0, 1), go_round());
+  wait_for(&released);
+  released = true;
+}
+
 NOH_DO(Echo, spin) {
   if (completions == 0)
     Echo_spin(Echo_self(self));
@@ -289,6 +311,7 @@ int main(void) {
       LATER_TEST(an_awaited_loop_frees_its_worker_and_shuts_its_actor),
       LATER_TEST(a_loop_in_a_behaviour_shuts_its_actor_alone),
       LATER_TEST(actors_are_served_during_the_loop_of_a_thread),
+      LATER_TEST(a_stream_of_short_loops_does_not_hide_a_stuck_worker),
       LATER_TEST(busy_actors_do_not_starve_a_loop),
       LATER_TEST(helpers_can_await_loops),
       LATER_TEST(a_loop_that_its_step_gave_up_never_begins),

@@ -270,8 +270,7 @@ NOH_INIT(Token) {}
 
 NOH_PAR_CALL(borrow_token) { Token_new(); }
 NOH_PAR_EACH(borrow_tokens, i) {
-  Token token = Token_new();
-  NOH_LET(token, Token_new());
+  Token_new();
   dawdle(i, 100);
 }
 
@@ -282,13 +281,55 @@ NOH_PAR_RANGE(fork_borrowers, lo, hi) {
   CHECK(eventually(two_tokens_ended, NULL));
 }
 
-static void what_a_pass_borrows_is_let_go(void **state) {
+static void what_a_pass_makes_is_let_go(void **state) {
   (void)state;
   fork_borrowers(0, 1, 1);
   Token_new(); /* the caller's own borrow lasts */
   borrow_tokens(0, 500);
   noh_wait_until_idle();
-  assert_int_equal(noh_get_stats().finalized, 2 + 1000);
+  assert_int_equal(noh_get_stats().finalized, 2 + 500);
+}
+
+NOH_PAR_EACH(bind_tokens, i, (Token *, tokens)) {
+  dawdle(i, 50);
+  NOH_LET(tokens[i], Token_new());
+}
+
+NOH_PAR_RANGE(bind_inside, lo, hi, (Token *, tokens)) { bind_tokens(300 * lo, 300 * hi, tokens); }
+
+static void what_a_pass_binds_lasts_as_long_as_the_step_of_its_caller(void **state) {
+  (void)state;
+  static Token tokens[900];
+  bind_inside(0, 3, 1, tokens);
+  noh_wait_until_idle();
+  assert_int_equal(noh_get_stats().finalized, 0);
+  noh_step_end();
+  noh_wait_until_idle();
+  assert_int_equal(noh_get_stats().finalized, COUNT_OF(tokens));
+}
+
+static atomic_bool in_loop, through;
+
+NOH_PAR_RANGE(take_a_while, lo, hi) {
+  in_loop = true;
+  noh__os_sleep(20 * 1000 * 1000);
+  through = true;
+}
+
+static void *loop_a_while(void *unused) {
+  noh_runtime_use(test_runtime());
+  take_a_while(0, 1, 1);
+  return unused;
+}
+
+static void the_loop_of_a_thread_holds_its_runtime_open(void **state) {
+  (void)state;
+  pthread_t thread;
+  assert_int_equal(pthread_create(&thread, NULL, loop_a_while, NULL), 0);
+  wait_for(&in_loop);
+  stop_runtime();
+  CHECK(through);
+  pthread_join(thread, NULL);
 }
 
 int main(void) {
@@ -304,7 +345,9 @@ int main(void) {
       LOOP_TEST(forks_sort_as_qsort_does),
       LOOP_TEST(nesting_goes_on_past_the_offers_that_a_thread_can_make),
       LOOP_TEST(a_long_chain_of_forks_is_offered_to_its_end),
-      LOOP_TEST(what_a_pass_borrows_is_let_go),
+      LOOP_TEST(what_a_pass_makes_is_let_go),
+      LOOP_TEST(what_a_pass_binds_lasts_as_long_as_the_step_of_its_caller),
+      LOOP_TEST(the_loop_of_a_thread_holds_its_runtime_open),
   };
   return RUN_TESTS(tests);
 }

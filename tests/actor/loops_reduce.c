@@ -173,7 +173,7 @@ NOH_PAR_EACH(each_rounds, i, (int, mode)) {
   check_rounding(mode);
 }
 
-NOH_PAR_DONE(done_rounds, status, (int, mode)) { check_rounding(mode); }
+NOH_PAR_DONE(done_rounds, status, reason, (int, mode)) { check_rounding(mode); }
 NOH_DO(Nag, rounds) { check_rounding(FE_TONEAREST); }
 
 static void passes_round_as_their_caller_does_and_actors_do_not(void **state) {

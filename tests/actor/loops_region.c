@@ -4,6 +4,7 @@
 enum { NODES = 600 };
 
 NOH_GC(Node);
+NOH_RC(Node);
 NOH_STRUCT(Node, (size_t, n));
 NOH_GC_ARRAY(Nodes, Node_gc);
 
@@ -70,6 +71,27 @@ static int allocate_in_pass(const char *argument) {
   return (int)noh_shutdown();
 }
 
+NOH_PAR_EACH(keep_rc, i, (const Node_rc *, shared)) {
+  Node_rc kept = {0};
+  NOH_LET(kept, *shared);
+}
+
+NOH_DO(Keeper, keep_in_pass) {
+  Node_rc shared = NOH_NEW_RC(self, Node);
+  keep_rc(0, 1, &shared);
+}
+
+static int keep_in_pass(const char *argument) {
+  (void)argument;
+  Keeper_keep_in_pass(Keeper_new());
+  return (int)noh_shutdown();
+}
+
+static void counting_an_rc_in_a_pass_is_a_panic(void **state) {
+  (void)state;
+  assert_panicked(run_child(keep_in_pass, NULL), "an Rc cannot stand in a pass");
+}
+
 static void allocating_in_a_pass_is_a_panic(void **state) {
   (void)state;
   child_result child = run_child(allocate_in_pass, NULL);
@@ -80,6 +102,7 @@ static void allocating_in_a_pass_is_a_panic(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       LOOP_TEST(collection_waits_for_the_continuation),
+      cmocka_unit_test(counting_an_rc_in_a_pass_is_a_panic),
       cmocka_unit_test(allocating_in_a_pass_is_a_panic),
   };
   return RUN_TESTS(tests);

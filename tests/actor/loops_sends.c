@@ -84,7 +84,7 @@ NOH_DO(Sender, awaiting, (Tally, to), (uint64_t, seed)) {
   Tally_take(to, row_start(ROWS));
   NOH_END;
 }
-NOH_PAR_DONE(send_last, status, (Tally, to)) { Tally_take(to, row_start(ROWS)); }
+NOH_PAR_DONE(send_last, status, reason, (Tally, to)) { Tally_take(to, row_start(ROWS)); }
 
 static void gathered_sends_keep_index_order_through_any_nesting(void **state) {
   (void)state;

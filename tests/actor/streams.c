@@ -173,7 +173,7 @@ TEST(an_end_that_is_abandoned_inside_another_stream_closes_its_own) {
 }
 
 NOH_PAR_RANGE(idle, lo, hi, (Ints_sender, sender)) {}
-NOH_PAR_DONE(idled, status) {}
+NOH_PAR_DONE(idled, status, reason) {}
 
 /* The only worker last ran the actor that failed, and then lets the loop's copy of the end go. */
 TEST(a_failure_that_never_held_an_end_does_not_reach_its_stream) {

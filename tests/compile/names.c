@@ -34,7 +34,7 @@ NOH_PAR_FOLD(int, worth, 0, NOH_ADD, i) { return 1; }
 NOH_PAR_FIND(forged, i) { return false; }
 // declares: toss
 NOH_PAR_CALL(toss) {}
-NOH_PAR_DONE(minted, status) {}
+NOH_PAR_DONE(minted, status, reason) {}
 // declares: Coin_gc Coin_ro
 NOH_GC(Coin);
 // declares: Note Note_gc Note_ro burn

@@ -221,16 +221,21 @@
   NOH_CALL_HEAD_(id, fields)
 #define NOH_CALL_HEAD_(id, fields) NOH_PASS_HEAD_(void, id, NOH_INDEX_(noh_none_), fields)
 
-#define NOH_DEFINE_DONE_(id, status, fields)                                                       \
+#define NOH_DEFINE_DONE_(id, status, reason, fields)                                               \
   NOH_CAPTURES_(id, fields)                                                                        \
-  NOH_PASS_HEAD_(void, id, (const noh_status status NOH_UNUSED_), fields);                         \
-  static void NOH_OWN_(run, id)(noh_status noh_status_, void *noh_data_) {                         \
+  NOH_DONE_HEAD_(id, status, reason, fields);                                                      \
+  static void NOH_OWN_(run, id)(noh_status noh_status_, const char *noh_reason_,                   \
+                                void *noh_data_) {                                                 \
     NOH_UNCAPTURE_(id)                                                                             \
-    NOH_PASS_(id, noh_status_, fields);                                                            \
+    NOH_OWN_(body, id)(noh_status_, noh_reason_ NOH_UNPACK_(&noh_args_, fields));                  \
   }                                                                                                \
   NOH_PACKER_(id, NOH_PAR_DONE_named_##id, (NOH_ONLY_PARAMETERS_(fields)), noh_par_done *, fields, \
               NOH_OWN_(run, id))                                                                   \
-  NOH_PASS_HEAD_(void, id, (const noh_status status NOH_UNUSED_), fields)
+  NOH_DONE_HEAD_(id, status, reason, fields)
+#define NOH_DONE_HEAD_(id, status, reason, fields)                                            \
+  NOH_PASS_HEAD_(void, id,                                                                    \
+                 (const noh_status status NOH_UNUSED_, const char *const reason NOH_UNUSED_), \
+                 fields)
 
 /* Only the record is copied out, so that the rest of what was packed need not be in memory. */
 #define NOH_UNPACK_AS_(name, call)                   \

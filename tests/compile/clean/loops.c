@@ -35,8 +35,8 @@ NOH_PAR_CALL(recurse, (int, depth), (noh_str, text)) {
   else
     bare_call();
 }
-NOH_PAR_DONE(bare_done, status) {}
-NOH_PAR_DONE(full_done, outcome, (Label, label)) {}
+NOH_PAR_DONE(bare_done, status, reason) {}
+NOH_PAR_DONE(full_done, outcome, reason, (Label, label)) {}
 
 NOH_ASK(Box, double, run, (Label, label)) {
   NOH_BEGIN(f);

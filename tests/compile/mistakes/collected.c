@@ -69,7 +69,7 @@ NOH_PAR_EACH(visit, i, (Node_gc, node)) {}
 #endif
 
 NOH_PAR_EACH(look, i, (Node_ro, node)) {}
-NOH_PAR_DONE(looked, status) {}
+NOH_PAR_DONE(looked, status, reason) {}
 
 void use(Box_state *, Node_ro, Node *, noh_tracer *);
 void use(Box_state *self, Node_ro node, Node *raw, noh_tracer *tracer) {

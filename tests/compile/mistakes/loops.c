@@ -13,7 +13,7 @@ noh_future(int) Box_get(Box);
 NOH_PAR_EACH(reads, i, (Node_ro, node), (int *, out)) { out[i] = node->n; }
 NOH_PAR_EACH(clears, i, (int *, out)) { out[i] = 0; }
 NOH_PAR_CALL(rests) {}
-NOH_PAR_DONE(ends, status) {}
+NOH_PAR_DONE(ends, status, reason) {}
 
 #ifdef CAPTURED_FUTURE
 // error: waits: field answer is or holds what passes cannot share
