@@ -9,7 +9,7 @@
 enum {
   PIECES_PER_WORKER = 8,
   MOST_IN_A_SLICE = 4096, /* the cheapest passes then outweigh a look at the clock */
-  CHOSEN_UNIT = 64 /* so that pieces share no cache line of an aligned array, and fill vectors */
+  GRAIN_MULTIPLE = 64 /* so that pieces share no cache line of an aligned array, and fill vectors */
 };
 
 /* What one thread gathered from consecutive indices. */
@@ -125,9 +125,10 @@ static struct origin origin_here(void) {
                          step->call ? step->call->message->behaviour->args.name : NULL};
 }
 
-static size_t chosen_grain(size_t count, unsigned workers) {
-  size_t share = count / ((size_t)workers * PIECES_PER_WORKER);
-  return share < LEAST_GRAIN ? LEAST_GRAIN : (share | (CHOSEN_UNIT - 1)) + 1;
+static size_t chosen_grain(size_t count, const struct sched *sched) {
+  unsigned cpus = sched->cpus;
+  size_t share = count / ((size_t)(sched->count < cpus ? sched->count : cpus) * PIECES_PER_WORKER);
+  return share < LEAST_GRAIN ? LEAST_GRAIN : (share | (GRAIN_MULTIPLE - 1)) + 1;
 }
 
 void noh__loop_init(struct loop *loop, const struct plan *plan, const struct strand *outer) {
@@ -141,10 +142,8 @@ void noh__loop_init(struct loop *loop, const struct plan *plan, const struct str
       .alone = outer ? outer->setting->alone : runtime->sched.count == 1 && worker_in(runtime),
   };
   loop->plan = *plan;
-  if (plan->grain == 0) {
-    loop->plan.grain = chosen_grain(plan->count, runtime->sched.count);
-    loop->plan.unit = CHOSEN_UNIT;
-  }
+  if (plan->grain == 0)
+    loop->plan.grain = loop->plan.unit = chosen_grain(plan->count, &runtime->sched);
 }
 
 struct buffer *noh__loop_run(const struct plan *plan) {

@@ -23,7 +23,7 @@ struct plan {
   size_t base; /* is added to each index for `piece` */
   size_t count;
   size_t grain; /* 0 until it is chosen */
-  size_t unit;  /* it is split only at multiples of this: 0, or a power of two within the grain */
+  size_t unit;  /* it is split only at multiples of this: 0, or the grain */
   size_t slice; /* unless 0, a free worker takes a piece in calls of at most this many */
   bool gathers;
 };

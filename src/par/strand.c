@@ -18,15 +18,20 @@ struct range {
   size_t hi;
 };
 
+/* The range is longer than `unit`, and begins in the middle of one only after it was let loose. */
+static size_t middle_of(struct range range, size_t unit) {
+  size_t middle = range.lo + (range.hi - range.lo) / 2;
+  if (unit == 0)
+    return middle;
+  middle -= middle % unit;
+  return middle > range.lo ? middle : middle + unit;
+}
+
 static void split(struct strand *strand, const struct plan *plan, struct range *range) {
   struct seam *seam = sched_of(strand->setting)->seam;
   for (size_t top = stack_top(strand->stack);
        range->hi - range->lo > plan->grain && top < strand->room; top++) {
-    size_t middle = range->lo + (range->hi - range->lo) / 2;
-    if (plan->unit) {
-      middle &= ~(plan->unit - 1);
-      middle += middle > range->lo ? 0 : plan->unit;
-    }
+    size_t middle = middle_of(*range, plan->unit);
     struct range lower = {range->lo, middle};
     struct range upper = {middle, range->hi};
     bool swapped = UNLIKELY(seam) && seam->upper_half_first(seam);

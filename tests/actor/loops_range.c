@@ -144,7 +144,7 @@ static void the_chosen_grain_follows_the_workers(void **state) {
   assert_int_equal(census.off_caller, 0);
   census = (struct census){0};
   noh_par_range(0, 1000000, 0, count_piece, &census);
-  assert_in_range(census.pieces, 8 * noh_get_stats().workers, 16 * noh_get_stats().workers);
+  assert_in_range(census.pieces, 7 * noh_get_stats().workers, 8 * noh_get_stats().workers);
 }
 
 static atomic_size_t first_stolen;
