@@ -31,9 +31,10 @@ NOH_API bool noh_offer_begin(noh_offer *offer, noh_actor *to, bool waits);
  * completes when the message is in the mailbox. Waiting messages are let in oldest first, one for
  * each that begins.
  *
- * Errors: NOH_STOPPED or NOH_FAILED if the actor ends first, and NOH_DEADLOCK for a cycle of full
- *         mailboxes. A time limit or a cancellation has no effect once the message is in. With any
- *         status but NOH_OK, the message was not delivered. */
+ * Errors: NOH_STOPPED or NOH_FAILED if the actor ends first. NOH_DEADLOCK for a cycle of actors
+ * that wait only for room in each other's full mailboxes; one that runs through other waits is
+ *         reported as any deadlock is. A time limit or a cancellation has no effect once the
+ * message is in. With any status but NOH_OK, the message was not delivered. */
 NOH_API noh_future *noh_offer_end(noh_offer *offer);
 
 /* A borrowed future that has completed with NOH_FULL, to stand for a refused request. */
