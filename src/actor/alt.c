@@ -268,17 +268,6 @@ static ALWAYS_INLINE struct request *pick_quickly(const struct alt *alt, uint64_
   return entry ? CONTAINER_OF(entry, struct request, entry) : NULL;
 }
 
-/* A call picked at random is seldom in the cache, but the next pick can be foreseen. */
-static ALWAYS_INLINE void prefetch_next_pick(const struct alt *alt, const struct isaac *generator) {
-  const noh_port *port = alt->fixed[isaac_guess_below(generator, 0, alt->site->arm_count)];
-  uint32_t callers = port_callers(alt->ports, port);
-  if (callers == 0)
-    return;
-  struct request *call = port_caller(alt->ports, port, isaac_guess_below(generator, 1, callers));
-  prefetch_for_write(&call->future.owner);
-  prefetch_for_write(message_args(&call->message));
-}
-
 bool noh_alt(const noh_alt_site *site, noh_duration timeout, uint64_t open_arms,
              noh_port_set *const *sets) {
   struct step *step = noh__thread.step;
@@ -296,9 +285,6 @@ bool noh_alt(const noh_alt_site *site, noh_duration timeout, uint64_t open_arms,
   }
   if (UNLIKELY(!call))
     return alt_slowly(site, timeout, open_arms, sets);
-  prefetch_for_write(&call->future.owner->mailbox);
-  prefetch_for_write(&call->future.owner->runtime);
-  prefetch_next_pick(alt, station->generator);
   alt->ports->alts_left--;
   hand_over(alt, call, arm, 0);
   counter_add(&station->tallies[TALLY_CALLS], 1);

@@ -49,10 +49,4 @@ static ALWAYS_INLINE bool isaac_try_below(struct isaac *isaac, uint32_t bound, u
   return LIKELY((uint16_t)product >= bound) || (uint16_t)product >= 0x10000 % bound;
 }
 
-/* What the isaac_try_below that is `ahead` calls away is likely to give: good for a prefetch. */
-static ALWAYS_INLINE uint32_t isaac_guess_below(const struct isaac *isaac, unsigned ahead,
-                                                uint32_t bound) {
-  return isaac->halves[(isaac->used + ahead) % (2 * ISAAC_WORDS)] * bound >> 16;
-}
-
 #endif
