@@ -46,8 +46,9 @@ static uint64_t run_for_fine(uint64_t n) {
   return check;
 }
 
-/* The unrolling and the grouping give gcc the code that the Rust compiler finds by itself. */
-static uint64_t steps_in_row(int64_t row, int64_t n) {
+/* The unrolling and the grouping give gcc the code that the Rust compiler finds by itself, and
+ * the alignment keeps its speed from varying with the rest of the program. */
+__attribute__((noinline, aligned(64))) static uint64_t steps_in_row(int64_t row, int64_t n) {
   const int64_t one = 1 << 28;
   int64_t ci = row * (5 * one / 4) / n;
   uint64_t steps = 0;
