@@ -47,14 +47,14 @@
  * All panic if it has come through none. */
 
 /* Whether it was a call on `arm`; and the arm's index, or NOH_NO_ARM after a timeout. */
-#define NOH_GOT(arm) (noh_alt_accepted()->behaviour == NOH_PORT_OF_(arm))
-#define NOH_ARM() (noh_alt_accepted()->arm)
+#define NOH_GOT(arm) (NOH_ACCEPTED_->behaviour == NOH_PORT_OF_(arm))
+#define NOH_ARM() (NOH_ACCEPTED_->arm)
 
 /* One of the call's arguments, also after the answer. Panics unless NOH_GOT(arm). */
 #define NOH_ARG(arm, field) NOH_ARGS_(arm)->field
 
 /* The uint64_t that the dynamic port was opened with. */
-#define NOH_TAG() (noh_alt_accepted()->tag)
+#define NOH_TAG() (NOH_ACCEPTED_->tag)
 
 /* NOH_ANSWER(arm[, value]);
  *

@@ -12,9 +12,14 @@ NOH_EXTERN_C_BEGIN_
 
 typedef struct noh_reply noh_reply;
 
+/* The runtime's. It lasts until its behaviour ends. Later versions add fields. */
 typedef struct noh_frame {
   void *data;     /* zeroed at first; its fields are let go when the behaviour ends */
-  uint32_t point; /* 0 at first, then that of the await to resume from */
+  uint32_t point; /* 0 at first, then that of the last await */
+
+  /* Short cuts, which may be NULL: the value of noh_awaited's future, and noh_alt_accepted(). */
+  const void *value;
+  const struct noh_accepted *accepted;
 } noh_frame;
 
 enum {
@@ -33,17 +38,14 @@ typedef struct noh_await_site {
 } noh_await_site;
 
 /* The running behaviour's frame, made on the first call. */
-NOH_API noh_frame noh_frame_get(const noh_type *type);
+NOH_API const noh_frame *noh_frame_get(const noh_type *type);
 
 /* Returns true if the behaviour is now parked: `run` must return at once. Returns false if the
- * future is complete already. Needs a frame, and no open scope. */
-NOH_API bool noh_await(noh_future *future, const noh_await_site *site);
+ * future is complete already. `frame` must be the running behaviour's, and no scope open. */
+NOH_API bool noh_await(const noh_frame *frame, noh_future *future, const noh_await_site *site);
 
 /* The future of the behaviour's last await. It lasts until the next one. */
 NOH_API noh_future *noh_awaited(void);
-
-/* noh_future_value of that future, in one call. */
-NOH_API const void *noh_awaited_value(void);
 
 /* Keeps *value as the answer, which is sent when `run` returns. Does nothing if the behaviour is
  * parked or has deferred. One that ends without this call gives NOH_UNANSWERED, unless its

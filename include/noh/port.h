@@ -69,7 +69,7 @@ typedef struct noh_alt_site {
 
 /* An await: ends the behaviour's last accepted call, lets the messages now in the mailbox begin,
  * and accepts a call or times out. Each ready port has the same chance, and then each of its
- * callers. It needs a frame, and no open scope.
+ * callers. `frame` must be the running behaviour's, and no scope open.
  *
  * Returns true if the behaviour is now parked: `run` must return at once. Called again, `run` must
  * repeat this call, with the guards evaluated anew; `timeout` is then not read.
@@ -77,8 +77,8 @@ typedef struct noh_alt_site {
  * A `timeout` of 0 takes only a call that has been sent already. Bit i of `open_arms` is arm i's
  * guard. `sets` has an item for each arm, where NULL is an empty set; it is not read if no arm
  * waits on a set. */
-NOH_API bool noh_alt(const noh_alt_site *site, noh_duration timeout, uint64_t open_arms,
-                     noh_port_set *const *sets);
+NOH_API bool noh_alt(const noh_frame *frame, const noh_alt_site *site, noh_duration timeout,
+                     uint64_t open_arms, noh_port_set *const *sets);
 
 /* Later versions add fields. */
 typedef struct noh_accepted {
@@ -95,8 +95,9 @@ NOH_API const noh_accepted *noh_alt_accepted(void) NOH_PURE_;
 /* Answer the accepted call now, or take over the duty to, as noh_defer does. Both panic unless that
  * call is of `behaviour` and still unanswered. One that is left until the next alt or the
  * behaviour's end gets NOH_OK if its answer is void, and else NOH_UNANSWERED. */
-NOH_API void noh_alt_answer(const noh_behaviour *behaviour, const void *value);
-NOH_API noh_reply *noh_alt_defer(const noh_behaviour *behaviour);
+NOH_API void noh_alt_answer(const noh_accepted *call, const noh_behaviour *behaviour,
+                            const void *value);
+NOH_API noh_reply *noh_alt_defer(const noh_accepted *call, const noh_behaviour *behaviour);
 
 NOH_EXTERN_C_END_
 

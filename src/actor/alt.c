@@ -16,13 +16,14 @@ struct alt {
   noh_accepted accepted;
   struct request *call; /* accepted, and not yet answered */
   const noh_alt_site *site;
-  const noh_alt_site *quick_site; /* `site` if accept_quickly may serve it now, else NULL */
+  const noh_alt_site *
+      quick_site; /* `site`, if it has only fixed ports with uncounted arguments, and no priority */
   struct ports *ports;
+  noh_actor *actor;
   struct record *record;
   struct link parked;
   uint64_t deadline;
   bool choosing; /* it has begun, and has no outcome yet */
-  bool simple;   /* it has only fixed ports with uncounted arguments, and no priority */
   bool asleep;   /* the record watches its sleep */
   size_t size;
   char *args;        /* a copy, since the call may go back while they are still read */
@@ -53,8 +54,9 @@ static NEVER_INLINE struct alt *alt_new(struct step *step, const noh_alt_site *s
   *alt = (struct alt){
       .site = site,
       .ports = noh__ports_need(step->actor),
+      .actor = step->actor,
       .record = record,
-      .simple = simple,
+      .quick_site = simple ? site : NULL,
       .size = size,
       .args = (char *)alt + head,
   };
@@ -83,6 +85,7 @@ static ALWAYS_INLINE void end_call(const struct step *step, struct alt *alt) {
 
 void noh__alt_destroy(struct step *step, struct alt *alt) {
   end_call(step, alt);
+  alt->record->view.accepted = NULL;
   list_remove(&alt->parked);
   pool_free(alt, alt->size);
 }
@@ -98,7 +101,7 @@ static bool await_marker(struct step *step, struct alt *alt) {
   bool yields = alt->ports->alts_left == 0;
   if (yields)
     alt->ports->alts_left = step->actor->runtime->options.batch;
-  return noh_await(noh__marker_new(step, yields), &alt->site->await);
+  return noh_await(&alt->record->view, noh__marker_new(step, yields), &alt->site->await);
 }
 
 /* Returns true if it has parked on a marker. */
@@ -110,7 +113,7 @@ static bool begin(struct step *step, const noh_alt_site *site, noh_duration time
   else
     end_call(step, alt);
   alt->choosing = true;
-  alt->quick_site = NULL;
+  alt->record->view.accepted = NULL;
   alt->deadline = timeout == NOH_FOREVER ? OS_NEVER
                   : timeout <= 0         ? 0
                                          : sched_now(&actor->runtime->sched) + (uint64_t)timeout;
@@ -214,7 +217,7 @@ static bool park(struct step *step, struct alt *alt) {
     list_append(&watch->future->watches, &watch->link);
     step->call->parked = true;
   } else {
-    noh_await(noh__sleep_until(step, alt->deadline), &alt->site->await);
+    noh_await(&alt->record->view, noh__sleep_until(step, alt->deadline), &alt->site->await);
     alt->asleep = true;
   }
   list_append(&alt->ports->checked, &alt->parked);
@@ -223,9 +226,10 @@ static bool park(struct step *step, struct alt *alt) {
   return true;
 }
 
-static NEVER_INLINE bool alt_slowly(const noh_alt_site *site, noh_duration timeout,
-                                    uint64_t open_arms, noh_port_set *const *sets) {
-  struct step *step = awaiting_step();
+static NEVER_INLINE bool alt_slowly(const noh_frame *frame, const noh_alt_site *site,
+                                    noh_duration timeout, uint64_t open_arms,
+                                    noh_port_set *const *sets) {
+  struct step *step = awaiting_step(frame);
   struct alt *alt = step->call->record->alt;
   if (!(alt && alt->choosing && alt->site == site) && begin(step, site, timeout))
     return true;
@@ -241,13 +245,12 @@ static NEVER_INLINE bool alt_slowly(const noh_alt_site *site, noh_duration timeo
     watch_stop(step, &alt->record->watch);
   alt->asleep = alt->choosing = false;
   alt->ports->guards_stale = true;
-  alt->quick_site = alt->simple ? site : NULL;
+  alt->record->view.accepted = &alt->accepted;
   return false;
 }
 
-/* NULL unless a behaviour is running, and has begun an alt. */
-static ALWAYS_INLINE struct alt *running_alt(const struct step *step) {
-  return step && step->call && step->call->record ? step->call->record->alt : NULL;
+static ALWAYS_INLINE struct alt *alt_of(const noh_accepted *accepted) {
+  return CONTAINER_OF((void *)(uintptr_t)accepted, struct alt, accepted);
 }
 
 /* A busy server has most ports ready, so it first tries one at random. Each ready port has the same
@@ -255,11 +258,11 @@ static ALWAYS_INLINE struct alt *running_alt(const struct step *step) {
  * port, or NULL. */
 static ALWAYS_INLINE struct request *pick_quickly(const struct alt *alt, uint64_t open_arms,
                                                   struct isaac *generator, uint32_t *arm) {
+  uint32_t place;
   if (!isaac_try_below(generator, alt->site->arm_count, arm) || !(open_arms >> *arm & 1))
     return NULL;
   noh_port *port = alt->fixed[*arm];
   uint32_t callers = port_callers(alt->ports, port);
-  uint32_t place;
   if (callers == 0)
     return NULL;
   if (UNLIKELY(!isaac_try_below(generator, callers, &place)))
@@ -268,27 +271,31 @@ static ALWAYS_INLINE struct request *pick_quickly(const struct alt *alt, uint64_
   return entry ? CONTAINER_OF(entry, struct request, entry) : NULL;
 }
 
-bool noh_alt(const noh_alt_site *site, noh_duration timeout, uint64_t open_arms,
-             noh_port_set *const *sets) {
-  struct step *step = noh__thread.step;
+static ALWAYS_INLINE bool accept_quickly(struct alt *alt, const noh_alt_site *site,
+                                         uint64_t open_arms) {
   struct station *station = noh__thread.station;
-  struct alt *alt = running_alt(step);
-  if (UNLIKELY(!alt || alt->quick_site != site || alt->call || step->call->parked || !station ||
-               !station->generator || borrows_and_scopes() ||
-               needs_marker(step->actor, alt->ports)))
-    return alt_slowly(site, timeout, open_arms, sets);
+  if (UNLIKELY(alt->quick_site != site || alt->call || !station || !station->generator ||
+               borrows_and_scopes() || needs_marker(alt->actor, alt->ports)))
+    return false;
   uint32_t arm;
   struct request *call = pick_quickly(alt, open_arms, station->generator, &arm);
-  if (UNLIKELY(call && !call_claim(call, CLAIM_TAKEN))) {
-    noh__call_set_aside(step->actor, call);
-    call = NULL;
-  }
   if (UNLIKELY(!call))
-    return alt_slowly(site, timeout, open_arms, sets);
+    return false;
+  if (UNLIKELY(!call_claim(call, CLAIM_TAKEN))) {
+    noh__call_set_aside(alt->actor, call);
+    return false;
+  }
   alt->ports->alts_left--;
   hand_over(alt, call, arm, 0);
   counter_add(&station->tallies[TALLY_CALLS], 1);
-  return false;
+  return true;
+}
+
+bool noh_alt(const noh_frame *frame, const noh_alt_site *site, noh_duration timeout,
+             uint64_t open_arms, noh_port_set *const *sets) {
+  if (LIKELY(frame && frame->accepted) && accept_quickly(alt_of(frame->accepted), site, open_arms))
+    return false;
+  return alt_slowly(frame, site, timeout, open_arms, sets);
 }
 
 bool noh__alts_recheck(struct step *step, bool stepped) {
@@ -320,18 +327,18 @@ bool noh__alts_recheck(struct step *step, bool stepped) {
   return true;
 }
 
-static ALWAYS_INLINE struct alt *finished_alt(void) {
-  struct alt *alt = running_alt(noh__thread.step);
-  if (UNLIKELY(!alt || alt->choosing))
+const noh_accepted *noh_alt_accepted(void) {
+  const struct step *step = noh__thread.step;
+  const struct record *record = step && step->call ? step->call->record : NULL;
+  if (!record || !record->view.accepted)
     noh_panic(
         "there is no accepted call here: only a behaviour that has come through an alt has one");
-  return alt;
+  return record->view.accepted;
 }
 
-const noh_accepted *noh_alt_accepted(void) { return &finished_alt()->accepted; }
-
-static ALWAYS_INLINE struct request *take_call(const noh_behaviour *behaviour) {
-  struct alt *alt = finished_alt();
+static ALWAYS_INLINE struct request *take_call(const noh_accepted *accepted,
+                                               const noh_behaviour *behaviour) {
+  struct alt *alt = alt_of(accepted);
   struct request *call = alt->call;
   if (UNLIKELY(alt->accepted.behaviour != behaviour))
     noh_panic("the last alt did not accept a call on %s", behaviour->args.name);
@@ -341,13 +348,21 @@ static ALWAYS_INLINE struct request *take_call(const noh_behaviour *behaviour) {
   return call;
 }
 
-void noh_alt_answer(const noh_behaviour *behaviour, const void *value) {
-  struct request *call = take_call(behaviour);
-  request_set_value(call, value);
-  call->outcome = NOH_OK;
-  post_answer(call);
+static NEVER_INLINE void answer_slowly(struct request *call, const void *value) {
+  noh__request_set_value(call, value);
+  noh__request_send_back(call, NOH_OK, NULL);
 }
 
-noh_reply *noh_alt_defer(const noh_behaviour *behaviour) {
-  return noh__reply_new(take_call(behaviour));
+void noh_alt_answer(const noh_accepted *call, const noh_behaviour *behaviour, const void *value) {
+  struct request *request = take_call(call, behaviour);
+  if (request_try_set_value(request, behaviour, value)) {
+    request->outcome = NOH_OK;
+    post_answer(request);
+  } else {
+    answer_slowly(request, value);
+  }
+}
+
+noh_reply *noh_alt_defer(const noh_accepted *call, const noh_behaviour *behaviour) {
+  return noh__reply_new(take_call(call, behaviour));
 }

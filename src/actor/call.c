@@ -11,6 +11,8 @@
 enum { INIT_FAMILY = 1 };
 
 uint64_t noh__call_family(struct step *step, struct call *call) {
+  if (call->record)
+    return call->record->family;
   if (call->family != 0)
     return call->family;
   /* Each worker names its own series. A seam's one thread takes the first. */
@@ -41,6 +43,7 @@ struct record *noh__record_new(struct step *step, const noh_type *frame_type) {
       .link_to_this = &actor->records,
       .message = call->message,
       .frame_type = frame_type,
+      .view.data = record->frame,
       .run = call->message->behaviour->run,
       .family = noh__call_family(step, call),
   };
@@ -116,34 +119,33 @@ void noh__record_resume(struct step *step, struct watch *watch) {
   record_run(step, record);
 }
 
-static NEVER_INLINE noh_frame frame_new(struct step *step, const noh_type *type) {
+static NEVER_INLINE const noh_frame *frame_new(const noh_type *type) {
+  struct step *step = calling_step("NOH_BEGIN");
   if (step->call->record)
     noh_panic("a behaviour has one frame, of one type");
-  return (noh_frame){noh__record_new(step, type)->frame, 0};
+  return &noh__record_new(step, type)->view;
 }
 
-noh_frame noh_frame_get(const noh_type *type) {
-  struct step *step = calling_step("NOH_BEGIN");
-  struct record *record = step->call->record;
-  if (!record || UNLIKELY(record->frame_type != type))
-    return frame_new(step, type);
-  return (noh_frame){record->frame, record->site ? record->site->point : 0};
+const noh_frame *noh_frame_get(const noh_type *type) {
+  const struct step *step = noh__thread.step;
+  struct record *record = step && step->call ? step->call->record : NULL;
+  return record && LIKELY(record->frame_type == type) ? &record->view : frame_new(type);
 }
 
-/* A behaviour that parks ends its step, so the watch can take over the future's borrow. */
-static bool take_borrow(const struct call *call, const noh_future *future) {
-  struct borrow_stack *made = &noh__borrows.made;
-  if (call->nested || made->count == 0 || made->items[made->count - 1].ref != future)
-    return false;
-  made->count--;
-  return true;
-}
-
-static NEVER_INLINE bool await_slowly(struct step *step, noh_future *future,
-                                      const noh_await_site *site) {
-  struct record *record = step->call->record;
-  noh_future *last = record->watch.future;
+static ALWAYS_INLINE void move_to(struct record *record, const noh_await_site *site) {
   record->site = site;
+  record->view.point = site->point;
+  record->view.value = NULL;
+}
+
+static NEVER_INLINE bool await_slowly(const noh_frame *frame, noh_future *future,
+                                      const noh_await_site *site) {
+  struct step *step = awaiting_step(frame);
+  struct record *record = step->call->record;
+  if (!future || future->owner != step->actor)
+    noh__future_misused(future);
+  noh_future *last = record->watch.future;
+  move_to(record, site);
   watch_start(&record->watch, future);
   bool parks = future->status == NOH_PENDING;
   if (last)
@@ -157,36 +159,33 @@ static NEVER_INLINE bool await_slowly(struct step *step, noh_future *future,
 }
 
 /* Out of line, so that noh_await makes no call that it must come back from. */
-static NEVER_INLINE bool release_and_park(struct step *step, noh_future *last) {
-  future_release(step, last);
+static NEVER_INLINE bool release_and_park(noh_future *last) {
+  future_release(noh__thread.step, last);
   return true;
 }
 
-bool noh_await(noh_future *future, const noh_await_site *site) {
-  struct step *step = awaiting_step();
-  struct call *call = step->call;
-  struct record *record = call->record;
-  if (UNLIKELY(!future || future->owner != step->actor))
-    noh__future_misused(future);
-  if (future->status != NOH_PENDING || site->flags != 0 || !take_borrow(call, future))
-    return await_slowly(step, future, site);
+/* The quick way is for the step's newest borrow, which is therefore its own. A behaviour that parks
+ * ends its step, so the watch takes that count over. */
+bool noh_await(const noh_frame *frame, noh_future *future, const noh_await_site *site) {
+  struct borrow_stack *made = &noh__borrows.made;
+  struct call *call = noh__thread.step ? noh__thread.step->call : NULL;
+  if (UNLIKELY(!call || made->count == 0 || made->items[made->count - 1].ref != future ||
+               call->parked || call->nested || noh__borrows.depth != 0 || site->flags != 0 ||
+               future->status != NOH_PENDING))
+    return await_slowly(frame, future, site);
+  made->count--;
+  struct record *record = record_of(frame);
   noh_future *last = record->watch.future;
-  record->site = site;
+  move_to(record, site);
   record->watch.future = future;
   list_append(&future->watches, &record->watch.link);
   call->parked = true;
-  if (last && !request_try_free(last))
-    return release_and_park(step, last);
-  return true;
+  return !last || request_try_free(last) || release_and_park(last);
 }
 
-noh_future *noh_awaited(void) { return calling_record(calling_step("an await"))->watch.future; }
-
-const void *noh_awaited_value(void) {
-  noh_future *future = calling_record(calling_step("an await"))->watch.future;
-  if (LIKELY(future && future->status == NOH_OK && future->kind == FUTURE_REQUEST))
-    return request_answer((struct request *)future);
-  return noh_future_value(future);
+noh_future *noh_awaited(void) {
+  const struct record *record = calling_step("noh_awaited")->call->record;
+  return record ? record->watch.future : NULL;
 }
 
 static struct request *calling_request(struct step *step, const char *what) {
@@ -203,7 +202,8 @@ void noh_answer(const void *value) {
   struct request *request = calling_request(step, "noh_answer");
   if (UNLIKELY(request->has_value))
     noh_panic("a request has one answer");
-  request_set_value(request, value);
+  if (!request_try_set_value(request, request->message.behaviour, value))
+    noh__request_set_value(request, value);
 }
 
 noh_reply *noh_defer(void) {

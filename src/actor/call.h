@@ -5,19 +5,26 @@
 #include "actor/future.h"
 #include "value/value.h"
 
-/* A behaviour or helper that has a frame. It is running, or parked on `watch`. */
+/* A behaviour or helper that has a frame. It is running, or parked on `watch`. What a resume needs
+ * lies together, at the end. */
 struct record {
-  struct watch watch;  /* its last await, kept until the next so that the value can be read */
   struct record *next; /* in actor->records */
   struct record **link_to_this;
+  struct alt *alt; /* NULL before the first alt */
+  uint64_t family; /* a behaviour and the helpers under it, which a hold lets run */
+
+  struct watch watch; /* its last await, kept until the next so that the value can be read */
   struct message *message;
-  const noh_type *frame_type; /* NULL if the record was made only to be destroyed */
-  const noh_await_site *site; /* NULL before the first await */
-  uint64_t family;            /* a behaviour and the helpers under it, which a hold lets run */
-  struct alt *alt;            /* NULL before the first alt */
   void (*run)(void *state, const void *args); /* the behaviour's, two cache misses nearer */
+  const noh_type *frame_type;                 /* NULL if the record was made only to be destroyed */
+  const noh_await_site *site;                 /* NULL before the first await */
+  noh_frame view;
   _Alignas(NOH_MAX_ALIGN) unsigned char frame[];
 };
+
+static inline struct record *record_of(const noh_frame *frame) {
+  return CONTAINER_OF((void *)(uintptr_t)frame, struct record, view);
+}
 
 uint64_t noh__call_family(struct step *step, struct call *call);
 
@@ -57,16 +64,11 @@ static inline struct step *calling_step(const char *what) {
   return step;
 }
 
-static inline struct record *calling_record(struct step *step) {
-  if (UNLIKELY(!step->call->record))
-    noh_panic("an await needs a frame: call noh_frame_get first");
-  return step->call->record;
-}
-
 /* Panics unless the running call may await. */
-static ALWAYS_INLINE struct step *awaiting_step(void) {
+static inline struct step *awaiting_step(const noh_frame *frame) {
   struct step *step = calling_step("an await");
-  calling_record(step);
+  if (UNLIKELY(!frame || step->call->record != record_of(frame)))
+    noh_panic("an await needs the running behaviour's frame, from noh_frame_get");
   if (UNLIKELY(step->call->parked))
     noh_panic("a parked behaviour must return at once");
   if (UNLIKELY(borrows_in_scope()))
@@ -94,7 +96,7 @@ static ALWAYS_INLINE void call_run(struct step *step, struct call *call) {
 }
 
 static ALWAYS_INLINE void record_run(struct step *step, struct record *record) {
-  struct call call = {.message = record->message, .record = record, .family = record->family};
+  struct call call = {.message = record->message, .record = record};
   call_through(step, &call, record->run);
   if (!call.parked)
     noh__call_finish(step, &call);

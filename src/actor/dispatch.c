@@ -90,7 +90,9 @@ static ALWAYS_INLINE void take_answer(struct step *step, struct request *request
   step->actor->away--;
   list_init(&future->watches);
   list_init(&watch->link);
-  record_run(step, CONTAINER_OF(watch, struct record, watch));
+  struct record *record = CONTAINER_OF(watch, struct record, watch);
+  record->view.value = LIKELY(request->outcome == NOH_OK) ? request_answer(request) : NULL;
+  record_run(step, record);
 }
 
 /* Files the oldest message, a call, and those that follow it. No code of the actor runs for them,

@@ -236,8 +236,6 @@ struct request *noh__request_start(void *args, noh_actor *to);
 
 void noh__future_hold_if_abroad(noh_future *future, const noh_actor *to);
 
-void noh__request_set_value(struct request *request, const void *value);
-
 /* An idle asker's mailbox is empty, so the answer need not pass through it: the request itself,
  * with this bit set, is queued as the runnable. That spares the asker's turn an exchange. */
 enum { RUNNABLE_ANSWER = 1 };
@@ -255,14 +253,16 @@ static ALWAYS_INLINE void post_answer(struct request *request) {
 }
 
 /* Keeps *value as the answer. */
-static ALWAYS_INLINE void request_set_value(struct request *request, const void *value) {
-  const noh_behaviour *behaviour = request->message.behaviour;
-  if (behaviour->answer.size != sizeof(uint64_t) || !answer_is_plain(behaviour)) {
-    noh__request_set_value(request, value);
-    return;
-  }
+void noh__request_set_value(struct request *request, const void *value);
+
+/* The same, with no call, for the common kind of answer. Returns false for any other. */
+static ALWAYS_INLINE bool request_try_set_value(struct request *request,
+                                                const noh_behaviour *behaviour, const void *value) {
+  if (behaviour->answer.size != sizeof(uint64_t) || !answer_is_plain(behaviour))
+    return false;
   request->has_value = true;
-  memcpy(request_answer(request), value, sizeof(uint64_t));
+  memcpy((char *)request + answer_offset(behaviour), value, sizeof(uint64_t));
+  return true;
 }
 
 /* Sends the request back to its asker, and takes the count on `reason`. */

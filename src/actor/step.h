@@ -14,7 +14,7 @@ struct call {
   struct message *message;
   struct record *record; /* NULL until it asks for a frame */
   struct call *caller;   /* of a helper */
-  uint64_t family;       /* 0 until needed */
+  uint64_t family;       /* 0 until needed, and in a resume */
   bool in_mailbox;       /* `message` is still the mailbox's oldest */
   bool parked;
   bool nested; /* a helper's first run, inside a behaviour's or an init's step */

@@ -95,19 +95,19 @@ static void run_serve(void *state, const void *args) {
   static const noh_type no_fields = {.name = "frame"};
   (void)args;
   struct stream *stream = state;
-  (void)noh_frame_get(&no_fields);
+  const noh_frame *frame = noh_frame_get(&no_fields);
   for (;;) {
     bool has_room = stream->count < stream->capacity;
     uint64_t open_arms = (has_room ? 1U << PUT : 0) | (stream->count > 0 ? 1U << GET : 0);
-    if (noh_alt(&stream->site, NOH_FOREVER, open_arms, NULL))
+    if (noh_alt(frame, &stream->site, NOH_FOREVER, open_arms, NULL))
       return;
     const noh_accepted *call = noh_alt_accepted();
     if (call->arm == PUT) {
       push(stream, call->args);
-      noh_alt_answer(call->behaviour, NULL);
+      noh_alt_answer(call, call->behaviour, NULL);
       continue;
     }
-    noh_alt_answer(call->behaviour, item_at(stream, 0));
+    noh_alt_answer(call, call->behaviour, item_at(stream, 0));
     drop_oldest(stream);
     if (stream->senders_gone && stream->count == 0)
       close_port(stream, GET);

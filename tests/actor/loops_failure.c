@@ -175,7 +175,7 @@ static void misbehave(size_t lo, size_t hi, void *data) {
   if (lo == 'a')
     Sink_ask(Sink_new());
   else if (lo == 'w')
-    noh_await(NULL, NULL);
+    noh_await(NULL, NULL, NULL);
   else if (lo == 'l')
     noh_par_after_step(NULL);
   else if (lo == 'i')

@@ -71,22 +71,22 @@ static void run_join(void *state, const void *args) {
   static const noh_await_site ask = {__FILE__, __LINE__, ANSWERED, NOH_SITE_HOLDING, 0};
   const struct pair *self = state;
   const struct pair *given = args;
-  noh_frame frame = noh_frame_get(&pair_type);
-  struct pair *kept = frame.data;
+  const noh_frame *frame = noh_frame_get(&pair_type);
+  struct pair *kept = frame->data;
 
-  if (frame.point == START) {
+  if (frame->point == START) {
     CHECK(noh_str_size(kept->text) == 0 && !kept->next);
     noh_str own = noh_str_concat(self->text, given->text);
     noh_set(NOH_KIND_STR, NULL, &kept->text, &own);
-    if (noh_await(noh_yield(), &yield))
+    if (noh_await(frame, noh_yield(), &yield))
       return;
   }
   if (!self->next) {
     noh_answer(&kept->text);
     return;
   }
-  if (frame.point != ANSWERED &&
-      noh_await(noh_ask(self->next, message(&joining, given->text)), &ask))
+  if (frame->point != ANSWERED &&
+      noh_await(frame, noh_ask(self->next, message(&joining, given->text)), &ask))
     return;
   noh_str whole = noh_str_concat(kept->text, *(const noh_str *)noh_future_value(noh_awaited()));
   noh_answer(&whole);

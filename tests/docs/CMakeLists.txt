@@ -6,6 +6,6 @@ foreach(page IN LISTS pages)
   get_filename_component(name ${page} NAME_WLE)
   add_test(NAME docs/${name}
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check.py ${page} --compiler ${CMAKE_C_COMPILER}
-                   --library $<TARGET_FILE:noh_static> --flags=${flags})
+                   --archive $<TARGET_FILE:noh_static> --flags=${flags})
   noh_limit_tests(docs/${name})
 endforeach()

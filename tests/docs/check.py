@@ -49,7 +49,7 @@ class Block:
 class Toolchain:
     compiler: str
     flags: list[str]
-    library: str
+    archive: str
 
 
 def blocks_of(text: str) -> list[Block]:
@@ -92,7 +92,7 @@ def program_faults(page: Path, code: Block, output: Block, tools: Toolchain) -> 
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder) / "example"
         command = [tools.compiler, *tools.flags, *WARNINGS, "-O1", f"-I{ROOT / 'include'}",
-                   *DIALECTS[code.tag], "-", "-xnone", tools.library, *LIBRARIES[code.tag],
+                   *DIALECTS[code.tag], "-", "-xnone", tools.archive, *LIBRARIES[code.tag],
                    "-pthread", "-ldl", "-lm", "-o", str(program)]
         built = subprocess.run(
             command, input=f'#line {code.line + 1} "{page.name}"\n{code.body}', text=True,
@@ -152,11 +152,11 @@ def main() -> int:
     parser.add_argument("page", type=lambda name: Path(name).resolve())
     parser.add_argument("--compiler", default="cc")
     parser.add_argument("--flags", default="", help="more flags for the compiler")
-    parser.add_argument("--library", required=True, help="the path of libnoh.a")
+    parser.add_argument("--archive", required=True, help="the path of libnoh.a")
     args = parser.parse_args()
 
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # some programs show a panic
-    tools = Toolchain(args.compiler, args.flags.split(), args.library)
+    tools = Toolchain(args.compiler, args.flags.split(), args.archive)
     faults = [*block_faults(args.page, tools), *link_faults(args.page)]
     for fault in faults:
         print(f"{args.page.name}: {fault}")

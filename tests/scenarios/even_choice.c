@@ -199,7 +199,7 @@ NOH_ASK(Judge, void, work_off) {
     if (NOH_ARM() == NOH_NO_ARM)
       return;
     rank_choice(f->waiting);
-    noh_alt_answer(noh_alt_accepted()->behaviour, NULL);
+    noh_alt_answer(noh_alt_accepted(), noh_alt_accepted()->behaviour, NULL);
   }
   NOH_END;
 }

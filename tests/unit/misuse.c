@@ -59,8 +59,7 @@ MISTAKE(shut_down_in_scope) {
 MISTAKE(await_in_scope) {
   static const noh_type frame = {.name = "frame"};
   static const noh_await_site site = {.file = __FILE__, .point = 1};
-  noh_frame_get(&frame);
-  NOH_SCOPE { noh_await(noh_yield(), &site); }
+  NOH_SCOPE { noh_await(noh_frame_get(&frame), noh_yield(), &site); }
 }
 MISTAKE(spawn_after_stop) {
   noh_runtime_stop(runtime);

@@ -41,10 +41,13 @@ MISTAKE(defer_answered) {
   NOH_ANSWER(Fool_a, 1);
   NOH_DEFER_CALL(Fool_a);
 }
-MISTAKE(alt_without_arms) {
+NOH_ASYNC(Fool, void, alt_without_arms) {
   static const noh_alt_site site = {.await = {.file = __FILE__, .point = 1}};
-  noh_alt(&site, 0, 0, NULL);
+  static const noh_type frame = {.name = "frame"};
+  noh_alt(noh_frame_get(&frame), &site, 0, 0, NULL);
 }
+
+MISTAKE(alt_without_arms) { Fool_alt_without_arms(self); }
 
 NOH_ASYNC(Fool, void, wait_on_foreign) {
   NOH_BEGIN(f);

@@ -90,16 +90,18 @@
       NOH_CONTEXT_PARAMETER_(role, __typeof__(R)), \
       X##_state *const self NOH_UNUSED_ NOH_PARAMETERS_(const, fields))
 
-#define NOH_RUN_(id, answer, fields)                                                               \
-  static void NOH_OWN_(run, id)(void *noh_state_, const void *noh_message_) {                      \
-    const struct NOH_OWN_(args, id) *noh_args_ NOH_UNUSED_ = noh_message_;                         \
-    NOH_CALL_AND_ANSWER_(answer, NOH_OWN_(body, id)(0, noh_state_ NOH_UNPACK_(noh_args_, fields))) \
+#define NOH_RUN_(id, answer, fields)                                                            \
+  static void NOH_OWN_(run, id)(void *noh_state_, const void *noh_message_) {                   \
+    const struct NOH_OWN_(args, id) *noh_args_ NOH_UNUSED_ = noh_message_;                      \
+    _Alignas(void *) bool noh_parked_ = false;                                                  \
+    NOH_CALL_AND_ANSWER_(answer, NOH_OWN_(body, id)((void *)&noh_parked_,                       \
+                                                    noh_state_ NOH_UNPACK_(noh_args_, fields))) \
   }
 
 #define NOH_CALL_AND_ANSWER_(answer, call)                                                       \
   const NOH_OWN_(value, answer) noh_answer_ =                                                    \
       __builtin_choose_expr(NOH_KIND_OF_(answer) == NOH_KIND_VOID, ((void)call, (char)0), call); \
-  if (NOH_KIND_OF_(answer) != NOH_KIND_VOID)                                                     \
+  if (NOH_KIND_OF_(answer) != NOH_KIND_VOID && !noh_parked_)                                     \
     noh_answer(&noh_answer_);
 
 /* It has no storage class, so that a `static` prototype before it decides the linkage. */

@@ -9,6 +9,7 @@
 #include "structural.h"
 
 void noh_context_(void); /* never defined */
+void noh_frame_(void);   /* the same */
 struct noh_in_frame_ {
   char outside;
 };
@@ -27,8 +28,8 @@ struct noh_in_scope_ {
 
 enum { NOH_ROLE_NONE_ = 1, NOH_ROLE_DO_, NOH_ROLE_ASK_, NOH_ROLE_ASYNC_ };
 
-/* A body's hidden first parameter. It is always null: its type holds the role and the answer's
- * type R. */
+/* A body's hidden first parameter. Its type holds the role and the answer's type R, but it really
+ * points to a bool, which the body sets when it parks. */
 #define NOH_CONTEXT_PARAMETER_(role, R) R *(*noh_context_)[role] NOH_UNUSED_
 
 #define NOH_CONTEXT_ __builtin_choose_expr(NOH_IN_BODY_, noh_context_, (void *(*)[NOH_ROLE_NONE_])0)

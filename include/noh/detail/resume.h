@@ -27,15 +27,15 @@
 #define NOH_OPEN_FRAME_(start, frame, fields)                                                      \
   NOH_BEGIN_MUST_COME_FIRST_(noh_begin_)                                                           \
   noh_begin_: NOH_UNUSED_;                                                                         \
-  NOH_REQUIRE_(NOH_IN_BODY_, "NOH_BEGIN works only in NOH_DO, NOH_ASK and NOH_ASYNC");      \
+  NOH_REQUIRE_(NOH_IN_BODY_, "NOH_BEGIN works only in NOH_DO, NOH_ASK and NOH_ASYNC");             \
   NOH_REQUIRE_(!NOH_IS_TUPLE_(frame), "NOH_BEGIN needs a name for the frame before its fields");   \
   NOH_RECORD_(noh_frame, noh_frame_record_, "NOH_BEGIN", NOH_RULE_FRAME_, fields)                  \
   static const noh_type noh_frame_type_ =                                                          \
       NOH_RECORD_TYPE_(noh_frame, struct noh_frame_record_, "frame");                              \
-  const noh_frame noh_frame_ = noh_frame_get(&noh_frame_type_);                                    \
-  struct noh_frame_record_ *const frame NOH_UNUSED_ = noh_frame_.data;                             \
+  const noh_frame *const noh_frame_ = noh_frame_get(&noh_frame_type_);                             \
+  struct noh_frame_record_ *const frame NOH_UNUSED_ = noh_frame_->data;                            \
   NOH_JUMP_CHECK_ON_                                                                               \
-  if (noh_frame_.point != 0)                                                                       \
+  if (noh_frame_->point != 0)                                                                      \
     NOH_JUMP_ON_(start);                                                                           \
   {                                                                                                \
     NOH_BEGIN_MUST_COME_FIRST_(NOH_BEGIN_needs_a_NOH_END)                                          \
@@ -64,23 +64,29 @@
 #define NOH_PARK_(here, site_flags, awaited)                                                       \
   static const noh_await_site noh_site_ = {                                                        \
       .file = __FILE__, .line = __LINE__, .point = here, .flags = site_flags};                     \
-  if (noh_await(noh_untyped_(awaited), &noh_site_))                                                \
+  if (noh_await(noh_frame_, noh_untyped_(awaited), &noh_site_))                                    \
     NOH_RETURN_ANYTHING_;                                                                          \
   if (0) {                                                                                         \
     NOH_LABEL_(here): NOH_UNUSED_;                                                                 \
-    if (noh_frame_.point != here)                                                                  \
+    if (noh_frame_->point != here)                                                                 \
       NOH_JUMP_ON_(here);                                                                          \
   }
 
-/* Returns zeros of the body's answer type, or nothing if that is void. */
+/* Tells `run` that the body has parked, and returns zeros of the body's answer type, or nothing if
+ * that is void. */
 #define NOH_RETURN_ANYTHING_                                                                       \
   __extension__({                                                                                  \
     typedef NOH_CONTEXT_ANSWER_ noh_result_;                                                       \
     typedef NOH_TYPE_IF_(NOH_IS_VOID_(noh_result_), char, noh_result_) noh_dummy_;                 \
+    *(bool *)noh_untyped_(NOH_CONTEXT_) = true;                                                    \
     return __builtin_choose_expr(NOH_IS_VOID_(noh_result_), (void)0,                               \
                                  (struct { noh_dummy_ zeros; }){}.zeros);                          \
   })
 // clang-format on
+
+static inline const void *noh_value_in_(const noh_frame *frame) {
+  return frame->value ? frame->value : noh_future_value(noh_awaited());
+}
 
 /* `...` is a future, or a destination and a future. */
 #define NOH_AWAIT_(who, flags, ...)                                        \
@@ -95,15 +101,15 @@
   do {                                              \
     NOH_CHECK_AWAIT_(who, awaited)                  \
     NOH_PARK_(point, flags, awaited)                \
-    (void)noh_awaited_value();                      \
+    (void)noh_value_in_(noh_frame_);                \
   } while (0)
 
-#define NOH_AWAIT_INTO_(who, point, flags, destination, awaited)   \
-  do {                                                             \
-    NOH_CHECK_AWAIT_(who, awaited)                                 \
-    NOH_DESCRIBE_DESTINATION_(who, destination, noh_value_future_) \
-    NOH_PARK_(point, flags, awaited)                               \
-    NOH_TAKE_ANSWER_(noh_set, destination, noh_awaited_value())    \
+#define NOH_AWAIT_INTO_(who, point, flags, destination, awaited)      \
+  do {                                                                \
+    NOH_CHECK_AWAIT_(who, awaited)                                    \
+    NOH_DESCRIBE_DESTINATION_(who, destination, noh_value_future_)    \
+    NOH_PARK_(point, flags, awaited)                                  \
+    NOH_TAKE_ANSWER_(noh_set, destination, noh_value_in_(noh_frame_)) \
   } while (0)
 
 #define NOH_TRY_ONLY_(who, point, flags, status, awaited) \
@@ -114,14 +120,14 @@
     (void)((status) = noh_future_status(noh_awaited()));  \
   } while (0)
 
-#define NOH_TRY_INTO_(who, point, flags, status, destination, awaited) \
-  do {                                                                 \
-    NOH_CHECK_STATUS_(who, status)                                     \
-    NOH_CHECK_AWAIT_(who, awaited)                                     \
-    NOH_DESCRIBE_DESTINATION_(who, destination, noh_value_future_)     \
-    NOH_PARK_(point, flags, awaited)                                   \
-    if (((status) = noh_future_status(noh_awaited())) == NOH_OK)       \
-      NOH_TAKE_ANSWER_(noh_set, destination, noh_awaited_value())      \
+#define NOH_TRY_INTO_(who, point, flags, status, destination, awaited)  \
+  do {                                                                  \
+    NOH_CHECK_STATUS_(who, status)                                      \
+    NOH_CHECK_AWAIT_(who, awaited)                                      \
+    NOH_DESCRIBE_DESTINATION_(who, destination, noh_value_future_)      \
+    NOH_PARK_(point, flags, awaited)                                    \
+    if (((status) = noh_future_status(noh_awaited())) == NOH_OK)        \
+      NOH_TAKE_ANSWER_(noh_set, destination, noh_value_in_(noh_frame_)) \
   } while (0)
 
 #define NOH_CHECK_STATUS_(who, status)                                 \
