@@ -88,7 +88,8 @@
 #define NOH_BLOCKS_AS_(name, id, LOOP, fields) \
   static inline size_t name(NOH_BOUNDS_, void *noh_data_) { NOH_UNCAPTURE_(id) LOOP(id, fields) }
 
-#if defined(__x86_64__) && defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__) && !defined(__AVX2__)
+#if defined(__x86_64__) && defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__) && \
+    !defined(__AVX2__)
 #define NOH_BLOCKS_(id, LOOP, fields)                                                      \
   NOH_BLOCKS_AS_(NOH_OWN_(narrow, id), id, LOOP, fields)                                   \
   __attribute__((__target__("avx2"))) NOH_BLOCKS_AS_(NOH_OWN_(wide, id), id, LOOP, fields) \
