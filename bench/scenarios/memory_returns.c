@@ -58,7 +58,8 @@ static void measure_burst(Sink sink, double at_start) {
 
 void memory_returns(void) {
   for (unsigned i = 0; i < SIZES; i++)
-    parcels[i] = (noh_behaviour){.run = discard, .args = {.name = "parcel", .size = SMALLEST << i}};
+    parcels[i] = (noh_behaviour){.run = discard,
+                                 .args = {.name = "parcel", .size = (uint32_t)SMALLEST << i}};
   start_runtime(2);
   Sink sink = Sink_new();
   double at_start = resident_mib();

@@ -150,26 +150,25 @@ struct choice {
   uint32_t arm;
 };
 
-static const noh_port_set *set_at(noh_port_set *const *sets, uint32_t arm, const noh_actor *actor) {
+static uint32_t ready_ports(const struct alt *alt, uint32_t arm, noh_port_set *const *sets) {
+  if (alt->fixed[arm])
+    return port_callers(alt->ports, alt->fixed[arm]) > 0;
   const noh_port_set *set = sets[arm];
-  if (UNLIKELY(set && set->owner != actor))
+  if (UNLIKELY(set && set->owner != alt->actor))
     noh_panic("a port set is Local: only the actor that made it may wait on it");
-  return set;
+  return set ? set->ready_count : 0;
 }
 
 static struct choice choose_port(const struct alt *alt, uint64_t open_arms,
                                  noh_port_set *const *sets, noh_actor *actor) {
   uint32_t ready[NOH_MAX_ARMS];
   uint64_t total = 0;
-  uint32_t arms = 0;
-  for (; arms < alt->site->arm_count; arms++) {
-    const noh_port_set *set = alt->fixed[arms] ? NULL : set_at(sets, arms, actor);
-    ready[arms] = !(open_arms >> arms & 1) ? 0
-                  : alt->fixed[arms]       ? port_callers(alt->ports, alt->fixed[arms]) > 0
-                  : set                    ? set->ready_count
-                                           : 0;
-    total += ready[arms];
-    if (total > 0 && (alt->site->flags & NOH_ALT_SITE_PRIORITY))
+  uint32_t last = 0;
+  for (;; last++) {
+    ready[last] = ready_ports(alt, last, sets) * (uint32_t)(open_arms >> last & 1);
+    total += ready[last];
+    if (last + 1 == alt->site->arm_count ||
+        (total > 0 && (alt->site->flags & NOH_ALT_SITE_PRIORITY)))
       break;
   }
   if (total == 0)
@@ -178,7 +177,7 @@ static struct choice choose_port(const struct alt *alt, uint64_t open_arms,
   uint32_t index =
       pick(generator_in(actor->runtime), total < UINT32_MAX ? (uint32_t)total : UINT32_MAX);
   uint32_t arm = 0;
-  for (; index >= ready[arm]; arm++)
+  for (; arm < last && index >= ready[arm]; arm++)
     index -= ready[arm];
   return (struct choice){alt->fixed[arm] ? alt->fixed[arm] : sets[arm]->ready[index], arm};
 }

@@ -1,11 +1,11 @@
-# The test docs/PAGE for the README and each page of the manual. check.py describes what it checks.
+# The test docs/PAGE for the README and each page of the manual. pages.py describes what it checks.
 
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
 list(JOIN noh_sanitizer_flags " " flags)
 foreach(page IN LISTS pages)
   get_filename_component(name ${page} NAME_WLE)
   add_test(NAME docs/${name}
-           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check.py ${page} --compiler ${CMAKE_C_COMPILER}
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/pages.py ${page} --compiler ${CMAKE_C_COMPILER}
                    --archive $<TARGET_FILE:noh_static> --flags=${flags})
   noh_limit_tests(docs/${name})
 endforeach()

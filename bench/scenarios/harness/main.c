@@ -68,7 +68,7 @@ static bool meets_targets(const struct scenario *scenario) {
     scenario->run();
     exit(missed);
   }
-  int status;
+  int status = 0;
   require(child > 0 && waitpid(child, &status, 0) == child, "a process can start");
   if (WIFSIGNALED(status))
     printf("  ended by a signal: %s\n", strsignal(WTERMSIG(status)));

@@ -13,7 +13,7 @@ static span widen(span a, span b) {
   return (span){a.least < b.least ? a.least : b.least, a.most > b.most ? a.most : b.most};
 }
 
-static void unused_private(size_t lo, size_t hi);
+static void unused_private(size_t, size_t);
 NOH_PAR_EACH(unused_private, i) {}
 
 NOH_PAR_RANGE(bare_range, lo, hi) {}
@@ -42,7 +42,7 @@ NOH_ASK(Box, double, run, (Label, label)) {
   NOH_BEGIN(f);
   NOH_PAR_AWAIT(scale(0, 8, self->xs, 2));
   NOH_PAR_THEN(bare_range(0, 1, 0), full_done(label));
-  for (; self->xs[0] > 0; self->xs[0]--)
+  while (self->xs[0] > 0)
     NOH_PAR_AWAIT(full_range(0, negative(0, 8, self->xs), 1, label, extent(0, 3), 1, self, NULL));
   NOH_PAR_THEN(scale(0, 0, NULL, 1), bare_done());
   NOH_END;
