@@ -103,20 +103,22 @@
 // clang-format on
 
 /* At -O2 gcc vectorizes a loop only if its length is known to fill whole vectors, and its rounds
- * to be independent. */
+ * to be independent. It does not unroll one unasked, and a short loop that happens to straddle a
+ * cache line runs at half the speed. */
 #define NOH_EACH_BLOCK_ 32
 #ifdef __clang__
 #define NOH_INDEPENDENT_
 #else
-#define NOH_INDEPENDENT_ NOH_PRAGMA_(GCC ivdep)
+#define NOH_INDEPENDENT_ NOH_PRAGMA_(GCC ivdep) NOH_PRAGMA_(GCC unroll 4)
 #endif
 
-#define NOH_EACH_BLOCKS_(id, fields)                                                \
-  const size_t noh_bulk_ = (noh_hi_ - noh_lo_) / NOH_EACH_BLOCK_ * NOH_EACH_BLOCK_; \
-  NOH_INDEPENDENT_                                                                  \
-  for (size_t noh_k_ = 0; noh_k_ < noh_bulk_; noh_k_++)                             \
-    NOH_PASS_(id, noh_lo_ + noh_k_, fields);                                        \
-  return noh_lo_ + noh_bulk_;
+#define NOH_EACH_BLOCKS_(id, fields)                                         \
+  for (; noh_hi_ - noh_lo_ >= NOH_EACH_BLOCK_; noh_lo_ += NOH_EACH_BLOCK_) { \
+    NOH_INDEPENDENT_                                                         \
+    for (size_t noh_k_ = 0; noh_k_ < NOH_EACH_BLOCK_; noh_k_++)              \
+      NOH_PASS_(id, noh_lo_ + noh_k_, fields);                               \
+  }                                                                          \
+  return noh_lo_;
 
 #define NOH_DEFINE_EACH_(id, i, fields)                                   \
   NOH_CAPTURES_(id, fields)                                               \
