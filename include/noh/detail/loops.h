@@ -108,17 +108,21 @@
 #define NOH_EACH_BLOCK_ 32
 #ifdef __clang__
 #define NOH_INDEPENDENT_
+#define NOH_UNROLLED_
 #else
-#define NOH_INDEPENDENT_ NOH_PRAGMA_(GCC ivdep) NOH_PRAGMA_(GCC unroll 4)
+#define NOH_INDEPENDENT_ NOH_PRAGMA_(GCC ivdep)
+#define NOH_UNROLLED_ NOH_PRAGMA_(GCC unroll 4)
 #endif
 
+// clang-format off
 #define NOH_EACH_BLOCKS_(id, fields)                                         \
   for (; noh_hi_ - noh_lo_ >= NOH_EACH_BLOCK_; noh_lo_ += NOH_EACH_BLOCK_) { \
-    NOH_INDEPENDENT_                                                         \
+    NOH_INDEPENDENT_ NOH_UNROLLED_                                           \
     for (size_t noh_k_ = 0; noh_k_ < NOH_EACH_BLOCK_; noh_k_++)              \
       NOH_PASS_(id, noh_lo_ + noh_k_, fields);                               \
   }                                                                          \
   return noh_lo_;
+// clang-format on
 
 #define NOH_DEFINE_EACH_(id, i, fields)                                   \
   NOH_CAPTURES_(id, fields)                                               \
@@ -179,6 +183,7 @@
 #define NOH_FIND_BLOCKS_(id, fields)                                                        \
   for (; noh_hi_ - noh_lo_ >= NOH_FIND_BLOCK_; noh_lo_ += NOH_FIND_BLOCK_) {                \
     unsigned noh_matches_ = 0;                                                              \
+    NOH_UNROLLED_                                                                           \
     for (size_t noh_k_ = 0; noh_k_ < NOH_FIND_BLOCK_ / 2; noh_k_++) {                       \
       const bool noh_early_ = NOH_PASS_(id, noh_lo_ + noh_k_, fields);                      \
       const bool noh_late_ = NOH_PASS_(id, noh_lo_ + noh_k_ + NOH_FIND_BLOCK_ / 2, fields); \
