@@ -1,6 +1,7 @@
 /* Plain layer: an actor's garbage-collected region.
  *
  * The region is made on first use, and is collected between the actor's steps, on its own worker.
+ * An await of a future that is complete already does not count: the behaviour must park or end.
  * The roots are its state, its parked behaviours' frames and arguments, and its async helpers'
  * answers. A collection moves objects and rewrites each NOH_KIND_GC field that it reaches, so any
  * other pointer to or into an object lasts only until the step ends.
@@ -18,10 +19,13 @@ NOH_EXTERN_C_BEGIN_
 /* Makes an object that is a copy of *value, or zeros if `value` is NULL. `finalize` may be NULL.
  *
  * Ownership: the object keeps the counted fields. When it is found unreached, or its actor ends,
- *            `finalize` runs and then the fields are let go.
+ *            `finalize` runs and then the fields are let go. gc.h says what it may do.
  * Errors:    panics unless the limited fields of *value are zeros. */
 NOH_API void *noh_gc_new(const void *state, const noh_type *type, const void *value,
                          void (*finalize)(void *object));
+
+/* For a finalizer: its actor's state, or NULL at the actor's end, when that has gone already. */
+NOH_API void *noh_gc_state(void);
 
 /* A collected array begins with this, and its items follow. Neither member may be written. */
 typedef struct noh_gc_array {
@@ -47,7 +51,7 @@ NOH_API void noh_gc_charge(const void *state, size_t bytes);
 typedef struct noh_gc_stats {
   uint64_t collections;
   uint64_t allocated;   /* in all */
-  uint64_t charged;     /* in all, for strings, bytes and resources outside the region */
+  uint64_t charged;     /* in all, for strings, bytes and other memory outside the region */
   uint64_t survived;    /* the last collection */
   uint64_t held;        /* now, with garbage and spare room: what the heap limit bounds */
   uint64_t large;       /* objects now held that never move */
@@ -64,7 +68,7 @@ NOH_API noh_gc_stats noh_gc_get_stats(const void *state);
  * first actor allocates. Any thread may.
  *
  * The floor is how many bytes must be allocated before a collection is due; the default is 64 KiB.
- * Under stress a region is collected after every step, and a read through a stale pointer faults.
+ * Under stress a region is collected after every step, and its old memory is poisoned.
  * NOH_GC_STRESS=1 in the environment turns stress on, whatever is set here. */
 NOH_API void noh_gc_set_floor(size_t bytes);
 NOH_API void noh_gc_set_stress(bool on);

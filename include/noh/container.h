@@ -7,9 +7,10 @@
  * Threads:   making or changing one is as allocating in collector.h. A loop's passes may read one.
  * Ownership: a new one is borrowed. It keeps what is put in, and what is taken out or overwritten
  *            stays valid until the step ends. A pointer into a list or dict lasts until an item is
- *            next added or removed, so `value` and `key` must not point into what they are added
- * to. Errors:    a null list or dict reads as empty, and adding to it is a panic. So is an index
- * out of range, and a list or dict of limited values. */
+ *            next added or removed, so what is added must not come through one. A list or dict
+ *            keeps its capacity until it is freed.
+ * Errors:    a null list or dict reads as empty, and adding to it is a panic. So is an index out of
+ *            range, and a list or dict of limited values. */
 #ifndef NOH_CONTAINER_H
 #define NOH_CONTAINER_H
 

@@ -21,7 +21,8 @@
 /* NOH_OPAQUE(Name, T, destructor);
  *
  * The same for a foreign struct T that is held in place, as the member `value`. Set it up there;
- * the destructor takes a T *. It never moves, and nor does a collected object that holds it. */
+ * the destructor takes a T *. It never moves, and nor does a collected object that holds it.
+ * A T that can be all zeros while in use, as `struct { int fd; }` can, needs a flag beside that. */
 #define NOH_OPAQUE(Name, T, destructor) NOH_DEFINE_OPAQUE_(Name, __COUNTER__, T, destructor)
 
 /* NOH_ADOPT(slot, pointer);

@@ -5,6 +5,9 @@
  * where a field list shows it: in state, frames, helpers' parameters and answers, objects and
  * containers. Anywhere else, such as in a global, it lasts only until the step ends.
  *
+ * A reference is NULL, or exactly what NOH_NEW or an array's _new returned in this actor. It must
+ * not point to a part of an object, or to a T that lies anywhere else.
+ *
  * collector.h has the threads' rules, the heap limit, the settings and the statistics. */
 #ifndef NOH_GC_H
 #define NOH_GC_H
@@ -15,20 +18,22 @@
  * NOH_GC(T, finalize);
  *
  * Declares T, still incomplete, and two references to a T in a region: T_gc, a pointer to T, and
- * T_ro, a pointer to const T. A field written `T *` is a raw pointer instead, and is not traced.
- * It stands at file scope, also in a header. Define T with NOH_STRUCT, before or after.
+ * T_ro, a pointer to const T, whose own references stay writable. A field written `T *` is a raw
+ * pointer instead, and is not traced. It stands at file scope, also in a header. Define T with
+ * NOH_STRUCT, before or after.
  *
- * The second form also declares `void finalize(T *)`, for you to define. It runs once for each
- * object made by NOH_NEW, when a collection finds the object unreached or its actor ends, before
- * the object's fields are let go. It runs as the actor, and may do all that a behaviour may but
- * await. An object that it makes reachable again stays, with its counted fields null. */
+ * The second form also declares `void finalize(T *)`, for you to define. It runs
+ * once for each object made by NOH_NEW, when a collection finds the object unreached or its actor
+ * ends. What the object reaches is still whole. It runs as the actor, and may send, spawn and
+ * allocate, but not await or call an async helper. noh_gc_state gives it `self`, or NULL at the
+ * actor's end. An object that it makes reachable again stays, with its counted fields null. */
 #define NOH_GC(...) \
   NOH_PICK_(NOH_IS_SINGLE_(__VA_ARGS__), NOH_DEFINE_GC_, NOH_DEFINE_FINALIZED_GC_)(__VA_ARGS__)
 
 /* T_gc NOH_NEW(self, T, initializers...)
  *
  * Makes an object in the region of `self`, the running actor's state. The initializers are those of
- * a struct, and may be none. What they leave out is zero.
+ * a struct, and must be none if T is over 64 KiB. What they leave out is zero.
  *
  * Ownership: the object keeps its counted fields. Change one with NOH_SET.
  * Errors:    past the heap limit, the actor fails. Panics if `self` is another actor's, inside a

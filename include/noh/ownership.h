@@ -30,7 +30,7 @@
  * `variable = value`.
  *
  * Ownership: the value stays valid until the step ends, past any NOH_SCOPE.
- * Errors:    panics if a counted variable is in the actor's state or frame. */
+ * Errors:    panics if a counted variable is in the actor's state, frame or region. */
 #define NOH_LET(variable, ...) NOH_ASSIGN_("NOH_LET", noh_let, variable, __VA_ARGS__)
 
 /* NOH_SCOPE { ... }

@@ -21,7 +21,7 @@ typedef enum noh_kind {
   NOH_KIND_FLOAT = 5,
   NOH_KIND_OPAQUE = 6, /* bytes that noh copies and never looks into, such as a raw pointer */
   NOH_KIND_STRUCT = 7, /* described by a noh_type */
-  NOH_KIND_GC = 8,     /* NULL, or a pointer to a collected object; Local */
+  NOH_KIND_GC = 8,     /* NULL, or the start of an object in this actor's region; Local */
 
   /* The counted kinds. All-zero bytes are a valid null value of each. */
   NOH_KIND_STR = 16,     /* noh_str */
@@ -41,7 +41,9 @@ typedef enum noh_kind {
   NOH_KIND_STREAM = 42    /* noh_stream_end * */
 } noh_kind;
 
-/* A type's traits are those of all its fields, or-ed together. Any but the first implies Local. */
+/* A type's traits are those of all its fields, or-ed together. Whoever fills in a descriptor
+ * must set them: noh looks no further into a type that lacks one. Any but the first implies Local.
+ */
 enum {
   NOH_TRAIT_COUNTED = 1,      /* holds a counted kind, or has a `destroy` hook */
   NOH_TRAIT_LOCAL = 2,        /* must stay in its actor */
@@ -91,7 +93,8 @@ struct noh_type {
 NOH_API void noh_set(noh_kind kind, const noh_type *type, void *slot, const void *value);
 
 /* Copies *value to the variable *slot, whose old bytes are not read, and keeps it valid until the
- * step ends, past any inner scope. Panics if `slot` is in the running actor's state or frame. */
+ * step ends, past any inner scope. `slot` must be a local variable: this panics for the running
+ * actor's state or frame, and for all else that is not local if that actor has a region. */
 NOH_API void noh_let(noh_kind kind, const noh_type *type, void *slot, const void *value);
 
 /* For values kept in memory that noh does not know. Each retain needs one release, which takes

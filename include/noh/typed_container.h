@@ -10,7 +10,7 @@
 
 /* NOH_LIST(Name, T);
  *
- * Declares Name, a list that grows, of any T that may be a field but a limited one, and defines:
+ * Declares Name, a list that grows, of any T that is neither raw nor limited, and defines:
  *
  *   Name   Name_new(self)
  *   size_t Name_size(Name)

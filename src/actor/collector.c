@@ -7,7 +7,7 @@
 #include "actor/collector.h"
 
 #include "actor/call.h"
-#include "gc/region.h"
+#include "gc/block.h"
 
 /* An actor is idle if it takes no step for this long. The wait grows with what a collection would
  * have to copy, which keeps idle collections to about a hundredth of the time. */
@@ -18,6 +18,8 @@ struct collector {
   struct region region;
   struct watch idle; /* on a background sleep, if one is armed */
   bool stepped;      /* since that was armed */
+  bool attended;     /* at the end of some step */
+  bool put_off;      /* a collection is due, and has waited for a loop */
 };
 
 static struct collector *collector_of(const noh_actor *actor) {
@@ -31,8 +33,10 @@ static struct collector *collector_new(noh_actor *actor) {
   struct actor_extra *extra = noh__actor_need_extra(actor);
   struct collector *collector = pool_alloc(sizeof *collector);
   uint64_t payer = actor->runtime->serial << 48 | (uint64_t)actor->number;
-  noh__region_init(&collector->region, actor_state(actor), payer, extra->heap_limit);
+  noh__region_init(&collector->region, actor_state(actor), actor->type->state.size, payer,
+                   extra->heap_limit);
   collector->idle = (struct watch){.notify = on_idle};
+  collector->attended = collector->put_off = false;
   return extra->collector = collector;
 }
 
@@ -50,13 +54,19 @@ struct region *noh__step_region(const void *state) {
   return &collector->region;
 }
 
-void noh__step_stored(noh_kind kind, const noh_type *type, const void *slot) {
+static struct collector *running_collector(void) {
   const struct step *step = noh__thread.step;
-  struct collector *collector = step && step->actor ? collector_of(step->actor) : NULL;
+  return step && step->actor ? collector_of(step->actor) : NULL;
+}
+
+bool noh__step_has_region(void) { return running_collector() != NULL; }
+
+void noh__step_stored(noh_kind kind, const noh_type *type, const void *slot) {
+  struct collector *collector = running_collector();
   if (!collector || noh__step_owns(slot))
     return;
   noh__region_charge(&collector->region, kind, type, slot);
-  step->actor->flags |= ACTOR_REGION_USED;
+  noh__thread.step->actor->flags |= ACTOR_REGION_USED;
 }
 
 static void trace_record(noh_tracer *tracer, struct record *record) {
@@ -75,26 +85,45 @@ static void trace_roots(noh_tracer *tracer, void *context) {
     trace_record(tracer, record);
 }
 
-/* A helper's message is never in a mailbox, so its link is free to hold the root. Relaxed, in both:
- * a helper's request stays with its actor. */
+/* A helper's message is never in a mailbox, so its link is free to hold the answer's block.
+ * Relaxed, here and below: a helper's request stays with its actor. */
 void noh__collector_root_answer(struct request *request) {
-  const noh_field *answer = &request->message.behaviour->answer;
-  if (!request->has_value || !value_is_traced(answer->kind, answer->type))
+  const noh_field *field = &request->message.behaviour->answer;
+  if (!request->has_value || !value_is_traced(field->kind, field->type))
     return;
   struct region *region = region_of(actor_state(request->future.owner));
-  struct root *root = pool_alloc(sizeof *root);
-  *root = (struct root){.field = answer, .value = request_answer(request)};
-  list_append(&region->roots, &root->link);
-  atomic_store_explicit(&request->message.next, (struct message *)(void *)root,
+  struct answer *answer = pool_alloc(sizeof *answer);
+  *answer = (struct answer){
+      .head = {.region = region, .kind = NOH_KIND_FUTURE},
+      .holders = &request->future.count,
+      .field = field,
+      .value = request_answer(request),
+  };
+  list_append(&region->answers, &answer->head.link);
+  atomic_store_explicit(&request->message.next, (struct message *)(void *)answer,
                         memory_order_relaxed);
   request->rooted = true;
 }
 
+struct block_head *noh__future_block(void *future) {
+  struct request *request = future;
+  if (((noh_future *)future)->kind != FUTURE_HELPER || !request->rooted)
+    return NULL;
+  return (void *)atomic_load_explicit(&request->message.next, memory_order_relaxed);
+}
+
 void noh__collector_unroot_answer(struct request *request) {
-  struct root *root = (void *)atomic_load_explicit(&request->message.next, memory_order_relaxed);
-  list_remove(&root->link);
-  pool_free(root, sizeof *root);
+  struct block_head *head = noh__future_block(request);
+  list_remove(&head->link);
+  pool_free(head, sizeof(struct answer));
   request->rooted = false;
+}
+
+void *noh_gc_state(void) {
+  const struct step *step = noh__thread.step;
+  if (!step || !step->finalizing)
+    noh_panic("noh_gc_state is only for a collected object's finalizer");
+  return actor_alive(step->actor) ? actor_state(step->actor) : NULL;
 }
 
 struct finalizer_call {
@@ -175,10 +204,28 @@ static void conclude(struct step *step, struct collector *collector, bool unsure
     arm_idle_sleep(step, collector);
 }
 
+/* An init runs on its spawner's thread and time. */
+static bool is_guest(const struct step *step) {
+  return step->outer || !worker_in(step->actor->runtime);
+}
+
+/* A collection that cannot come now leaves ACTOR_REGION_USED set, in two cases. One that an init
+ * has made due comes in the actor's first turn. One that a second loop in a row would put off comes
+ * before that loop's continuation, which may well await a third. */
 void noh__collector_attend(struct step *step) {
-  struct collector *collector = collector_of(step->actor);
-  bool due = may_collect(step->actor) && noh__region_is_due(&collector->region);
-  conclude(step, collector, !due || collect(step, &collector->region));
+  noh_actor *actor = step->actor;
+  struct collector *collector = collector_of(actor);
+  bool due = noh__region_is_due(&collector->region);
+  bool first_turn = due && !collector->attended && is_guest(step);
+  bool overdue = due && collector->put_off && (actor->flags & ACTOR_LOOPING);
+  bool now = due && !first_turn && may_collect(actor);
+  collector->attended = true;
+  collector->put_off = due && (actor->flags & ACTOR_LOOPING);
+  conclude(step, collector, !now || collect(step, &collector->region));
+  if (first_turn || overdue)
+    actor->flags |= ACTOR_REGION_USED;
+  if (first_turn)
+    noh__post_bare(actor, SYSTEM_NUDGE);
 }
 
 /* A background sleep can end after the runtime has found itself quiet. Nothing may then start. */

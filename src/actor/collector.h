@@ -16,7 +16,8 @@ void noh__collector_attend(struct step *step);
 /* Finalizes and frees the region of an actor whose state and records have been destroyed. */
 void noh__collector_end(struct step *step);
 
-/* A helper's answer is a root, if it needs to be, from the helper's end until it is destroyed. */
+/* A helper's answer is known to the region, if it needs tracing, from the helper's end until it is
+ * destroyed. */
 void noh__collector_root_answer(struct request *request);
 void noh__collector_unroot_answer(struct request *request);
 

@@ -110,7 +110,7 @@ static void empty_all_but(struct region *region, unsigned mark) {
   for (struct link *link = region->blocks.next, *next; link != &region->blocks; link = next) {
     next = link->next;
     if (head_at(link)->mark != mark) {
-      head_at(link)->count++;
+      block_retain(head_at(link) + 1);
       list_remove(link);
       list_prepend(&doomed, link);
     }

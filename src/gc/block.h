@@ -3,6 +3,7 @@
 #define NOH_GC_BLOCK_H
 
 #include "gc/region.h"
+#include "value/value.h"
 
 #include <noh/container.h>
 
@@ -16,6 +17,15 @@ struct block_head {
   size_t unreached_holders; /* 0 outside a collection */
   uint8_t kind;
   uint8_t mark;
+};
+
+/* A helper's answer, which its future holds. It is traced as a block is, with the future's holders
+ * for its own, so that a cycle through the future ends. Its kind is NOH_KIND_FUTURE. */
+struct answer {
+  struct block_head head; /* in region->answers */
+  const uint32_t *holders;
+  const noh_field *field;
+  void *value;
 };
 
 struct noh_list {
@@ -52,10 +62,28 @@ static inline char *list_item(const noh_list *list, size_t index) {
 /* The values through which a block may reach others. A dict's keys reach none. */
 static inline struct run block_run(struct block_head *head) {
   void *body = head + 1;
+  if (head->kind == NOH_KIND_FUTURE)
+    return run_of(((struct answer *)head)->field, ((struct answer *)head)->value, 1);
   if (head->kind == NOH_KIND_RC)
     return run_of_struct(head->type, body);
   const noh_list *list = head->kind == NOH_KIND_LIST ? body : &((noh_dict *)body)->values;
   return run_of(list->item, list->items, list->size);
+}
+
+/* A hook, defined in actor/: the block of a helper's answer that needs tracing, or else NULL. */
+struct block_head *noh__future_block(void *future);
+
+/* The block behind a counted reference that is not null, or NULL if it has none. */
+static inline struct block_head *block_behind(uint32_t kind, void *ref) {
+  return kind_is_block(kind)       ? head_of(ref)
+         : kind == NOH_KIND_FUTURE ? noh__future_block(ref)
+                                   : NULL;
+}
+
+static inline void block_retain(void *body) { head_of(body)->count++; }
+
+static inline size_t block_holders(const struct block_head *head) {
+  return head->kind == NOH_KIND_FUTURE ? *((const struct answer *)head)->holders : head->count;
 }
 
 /* block.c */
@@ -63,7 +91,6 @@ static inline struct run block_run(struct block_head *head) {
 /* A borrowed block's body, which the caller fills. `type` is for an Rc. */
 void *noh__block_new(struct region *region, noh_kind kind, const noh_type *type);
 
-static inline void block_retain(void *body) { head_of(body)->count++; }
 void noh__block_release(void *body);
 
 /* The region of a list or dict that is about to change. Panics unless its owner is running. */

@@ -16,39 +16,42 @@ static void each_held_in(struct run run, held_visitor *visit, void *context) {
 static void count_holder(noh_kind kind, const noh_type *type, void *held, void *context) {
   (void)type;
   const noh_tracer *tracer = context;
-  if (kind_is_block(kind) && head_of(value_ref(held))->mark != tracer->mark)
-    head_of(value_ref(held))->unreached_holders++;
+  struct block_head *head = kind == NOH_KIND_STRUCT ? NULL : block_behind(kind, value_ref(held));
+  if (head && head->mark != tracer->mark)
+    head->unreached_holders++;
 }
 
-/* A block that the roots do not reach may still be held where the collector cannot see, as by
- * noh_retain. It is, if its count is more than all that is unreached accounts for (G2). */
-static void trace_blocks_held_outside(struct region *region, noh_tracer *tracer) {
-  struct link *blocks = &region->blocks;
-  for (size_t i = 0; i < region->final_count; i++)
-    if (!object_if_reached(tracer, region->finals[i].object))
-      each_held_in(object_run(region->finals[i].object), count_holder, tracer);
+static void count_holders_among(struct link *blocks, noh_tracer *tracer) {
   for (struct link *link = blocks->next; link != blocks; link = link->next)
     if (head_at(link)->mark != tracer->mark)
       each_held_in(block_run(head_at(link)), count_holder, tracer);
+}
+
+static void trace_unaccounted(struct link *blocks, noh_tracer *tracer) {
   for (struct link *link = blocks->next; link != blocks; link = link->next) {
     struct block_head *head = head_at(link);
-    if (head->count > head->unreached_holders)
+    if (block_holders(head) > head->unreached_holders)
       noh__trace_block(tracer, head);
     head->unreached_holders = 0;
   }
 }
 
+/* A block or an answer that the roots do not reach may still be held where the collector cannot
+ * see, as by noh_retain or a group. It is, if it has more holders than the unreached account for
+ * (G2). */
 static void trace_live(struct region *region, noh_tracer *tracer, const struct owner *owner) {
   owner->trace_roots(tracer, owner->context);
-  for (struct link *link = region->roots.next; link != &region->roots; link = link->next) {
-    const struct root *root = CONTAINER_OF(link, struct root, link);
-    noh__trace_value(tracer, root->field->kind, root->field->type, root->value);
-  }
   noh__trace_onward(tracer);
-  if (tracer->marked_blocks < region->stats.blocks) {
-    trace_blocks_held_outside(region, tracer);
-    noh__trace_onward(tracer);
-  }
+  if (tracer->marked_blocks == region->stats.blocks && list_empty(&region->answers))
+    return;
+  for (size_t i = 0; i < region->final_count; i++)
+    if (!object_if_reached(tracer, region->finals[i].object))
+      each_held_in(object_run(region->finals[i].object), count_holder, tracer);
+  count_holders_among(&region->blocks, tracer);
+  count_holders_among(&region->answers, tracer);
+  trace_unaccounted(&region->blocks, tracer);
+  trace_unaccounted(&region->answers, tracer);
+  noh__trace_onward(tracer);
 }
 
 static void note_held(noh_kind kind, const noh_type *type, void *held, void *found) {
@@ -62,30 +65,39 @@ static bool holds_anything(struct run run) {
   return found;
 }
 
-/* Decides the entry's stage, and returns whether it stays in the list. An object that was finalized
- * may since have been stored, or been given something counted; it then starts over. */
-static bool judge(struct region *region, const noh_tracer *tracer, struct final *final) {
+/* An object that was finalized may since have been stored, or given something counted. It then
+ * starts over, but without its finalizer. */
+static void judge(struct region *region, const noh_tracer *tracer, struct final *final) {
   void *reached = object_if_reached(tracer, final->object);
+  struct run run = object_run(reached ? reached : final->object);
   if (final->stage == FINAL_DONE) {
-    struct run run = object_run(reached ? reached : final->object);
     if (reached ? !value_is_counted(run.kind, run.type) : !holds_anything(run))
-      return false;
+      return;
     region->stats.finalizable++;
   }
   final->stage = reached ? FINAL_LIVING : FINAL_DYING;
-  return true;
+  region->old_resources += reached && (final->finalize || run_has_trait(run, NOH_TRAIT_LIMITED));
 }
 
-/* All are judged before any is kept, so that one that dies does not save those that it reaches. */
+/* All are judged before any is kept, so that one that dies does not save those that it reaches. One
+ * that is done stays listed while the dying reach it, since a finalizer may yet store it. */
 static void keep_the_dying(struct region *region, noh_tracer *tracer) {
-  size_t count = 0;
+  region->new_resources = region->old_resources = 0;
   for (size_t i = 0; i < region->final_count; i++)
-    if (judge(region, tracer, &region->finals[i]))
-      region->finals[count++] = region->finals[i];
-  region->final_count = count;
-  for (size_t i = 0; i < count; i++)
-    noh_gc_trace(tracer, &region->finals[i].object);
+    judge(region, tracer, &region->finals[i]);
+  for (size_t i = 0; i < region->final_count; i++)
+    if (region->finals[i].stage == FINAL_DYING)
+      noh_gc_trace(tracer, &region->finals[i].object);
   noh__trace_onward(tracer);
+
+  size_t count = 0;
+  for (size_t i = 0; i < region->final_count; i++) {
+    struct final final = region->finals[i];
+    final.object = object_if_reached(tracer, final.object);
+    if (final.object)
+      region->finals[count++] = final;
+  }
+  region->final_count = count;
   if (region->final_capacity > 4 * count + FEW_FINALS)
     noh__region_resize_finals(region, 2 * count + 1);
 }
@@ -109,15 +121,26 @@ static size_t sweep_large(struct region *region, uintptr_t mark) {
   return kept;
 }
 
-/* A finalizer may add entries, and so move the list. */
-static void finalize(struct region *region, size_t index, const struct owner *owner) {
-  struct final final = region->finals[index];
-  region->finals[index] = (struct final){final.object, NULL, FINAL_DONE};
-  region->stats.finalizable--;
-  region->stats.finalized++;
-  if (final.finalize)
-    owner->run_finalizer(final.finalize, final.object, owner->context);
-  noh__run_clear(object_run(final.object));
+/* Ends the dying among the entries from `from` on, newest first. Every finalizer runs before any
+ * field is let go, so that each finds whole what it reaches. One may add entries, and so move the
+ * list. */
+static void finalize_dying(struct region *region, size_t from, const struct owner *owner) {
+  size_t count = region->final_count;
+  for (size_t i = count; i-- > from;) {
+    struct final final = region->finals[i];
+    if (final.stage == FINAL_DYING && final.finalize) {
+      region->finals[i].finalize = NULL;
+      owner->run_finalizer(final.finalize, final.object, owner->context);
+    }
+  }
+  for (size_t i = count; i-- > from;) {
+    if (region->finals[i].stage != FINAL_DYING)
+      continue;
+    region->finals[i].stage = FINAL_DONE;
+    region->stats.finalizable--;
+    region->stats.finalized++;
+    noh__run_clear(object_run(region->finals[i].object));
+  }
 }
 
 static size_t bytes_of_blocks(const struct region *region, size_t large_bytes) {
@@ -130,7 +153,8 @@ void noh__region_collect(struct region *region, const struct owner *owner) {
   region->space = (struct space){.guard = old.guard};
   region->mark ^= MARK_ODD | MARK_EVEN;
   char *pending[MOST_PENDING];
-  noh_tracer tracer = {.space = &region->space, .mark = region->mark, .pending = pending};
+  noh_tracer tracer = {
+      .region = region, .space = &region->space, .mark = region->mark, .pending = pending};
   trace_live(region, &tracer, owner);
   size_t live = space_used(&region->space) + tracer.marked_bytes;
   keep_the_dying(region, &tracer);
@@ -145,9 +169,7 @@ void noh__region_collect(struct region *region, const struct owner *owner) {
   if (tracer.marked_blocks < region->stats.blocks)
     noh__blocks_sweep(region);
 
-  for (size_t i = region->final_count; i-- > 0;)
-    if (region->finals[i].stage == FINAL_DYING)
-      finalize(region, i, owner);
+  finalize_dying(region, 0, owner);
   /* What was kept only for finalizers is left out, or each collection would put off the next. */
   noh__region_reset_trigger(region, live + bytes_of_blocks(region, large_bytes));
 }
@@ -159,9 +181,10 @@ void noh__region_finalize_all(struct region *region, const struct owner *owner) 
       noh_panic("at the actor's end, finalizers have made objects to finalize %d times over",
                 MOST_GENERATIONS);
     size_t count = region->final_count;
-    for (size_t i = count; i-- > done;)
-      if (region->finals[i].stage != FINAL_DONE)
-        finalize(region, i, owner);
+    for (size_t i = done; i < count; i++)
+      if (region->finals[i].stage == FINAL_LIVING)
+        region->finals[i].stage = FINAL_DYING;
+    finalize_dying(region, done, owner);
     done = count;
   }
 }
@@ -170,8 +193,8 @@ void noh__region_destroy(struct region *region) {
   for (size_t i = region->final_count; i-- > 0;) /* for what finalizers stored in the finalized */
     noh__run_clear(object_run(region->finals[i].object));
   noh__blocks_end(region);
-  while (!list_empty(&region->roots))
-    list_take_first(&region->roots);
+  while (!list_empty(&region->answers))
+    head_at(list_take_first(&region->answers))->region = NULL;
   free(region->finals);
   sweep_large(region, 0);
   noh__space_end(&region->space, &region->graveyard);

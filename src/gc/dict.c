@@ -23,7 +23,8 @@ static bool is_local(const noh_field *field) {
   if (field->kind == NOH_KIND_STRUCT)
     return field->type->traits & NOH_TRAIT_LOCAL;
   return field->kind == NOH_KIND_GC || field->kind == NOH_KIND_FUTURE ||
-         field->kind == NOH_KIND_GROUP || kind_is_block(field->kind);
+         field->kind == NOH_KIND_GROUP || field->kind == NOH_KIND_PORT_SET ||
+         kind_is_block(field->kind);
 }
 
 noh_dict *noh_dict_new(const void *state, const noh_field *key, const noh_field *value) {

@@ -7,7 +7,8 @@ enum { FIRST_CAPACITY = 4 };
 
 void noh__list_init(noh_list *list, const noh_field *item) {
   *list = (noh_list){.item = item};
-  if (item->kind == NOH_KIND_STRUCT && (item->type->traits & NOH_TRAIT_LIMITED))
+  noh__check_item(item);
+  if (run_has_trait(run_of(item, NULL, 0), NOH_TRAIT_LIMITED))
     noh_panic("a list or dict cannot hold a %s, which is limited", item->type->name);
   if (item->size == 0)
     noh_panic("a list or dict cannot hold values of no size");

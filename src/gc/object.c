@@ -3,10 +3,7 @@
 
 #include "value/value.h"
 
-enum {
-  FIRST_FINALS = 8,
-  CHUNKS_IN_A_LIMIT = 16 /* at least, so that spare room takes little of a small limit */
-};
+enum { FIRST_FINALS = 8 };
 
 const noh_type noh__array_type = {.name = "array", .size = UINT32_MAX};
 
@@ -28,7 +25,7 @@ static void *new_object(struct region *region, const noh_type *type, size_t size
     return new_in_place(region, type, size);
   struct space *space = &region->space;
   if (span > space->room.end - space->room.next) {
-    size_t chunk = noh__space_next_size(space, span, region->limit / CHUNKS_IN_A_LIMIT);
+    size_t chunk = noh__space_next_size(space, span, region_largest_chunk(region));
     noh__region_check_limit(region, chunk);
     noh__space_grow(space, chunk);
   }
@@ -57,8 +54,9 @@ void noh__region_resize_finals(struct region *region, size_t capacity) {
 static void add_final(struct region *region, void *object, void (*finalize)(void *)) {
   region->finals[region->final_count++] = (struct final){object, finalize, FINAL_LIVING};
   region->stats.finalizable++;
-  if (finalize)
-    noh__region_charge_resource(region);
+  /* An opaque struct is set up where noh does not see it. */
+  struct run run = object_run(object);
+  region->new_resources += finalize || run_has_trait(run, NOH_TRAIT_PINNED);
 }
 
 static void refuse_foreign(noh_kind kind, const noh_type *type, void *held, void *whole) {
@@ -93,8 +91,15 @@ void *noh_gc_new(const void *state, const noh_type *type, const void *value,
   return object;
 }
 
+void noh__check_item(const noh_field *item) {
+  if (item->count != 0)
+    noh_panic("the noh_field of an item, a key or a value cannot have a count: put the array in a "
+              "struct");
+}
+
 noh_gc_array *noh_gc_new_array(const void *state, const noh_field *item, size_t count) {
   struct region *region = region_of(state);
+  noh__check_item(item);
   if (item->size > 0 && count > (PTRDIFF_MAX - NOH_GC_LARGE_) / item->size) {
     noh__region_check_limit(region, SIZE_MAX);
     noh_panic("an array of %zu items of %u bytes is larger than any memory", count, item->size);
@@ -102,7 +107,7 @@ noh_gc_array *noh_gc_new_array(const void *state, const noh_field *item, size_t 
   bool is_final = count > 0 && value_is_counted(item->kind, item->type);
   if (is_final)
     make_room_for_final(region);
-  bool pinned = item->kind == NOH_KIND_STRUCT && (item->type->traits & NOH_TRAIT_PINNED);
+  bool pinned = run_has_trait(run_of(item, NULL, count), NOH_TRAIT_PINNED);
   noh_gc_array *array =
       new_object(region, &noh__array_type, sizeof *array + count * item->size, pinned);
   *array = (noh_gc_array){item, count};

@@ -8,8 +8,9 @@
 #include <noh/actor.h>
 #include <stdlib.h>
 
-/* With the default floor, 64 unreached files or sockets are enough to bring on a collection. */
-enum { DEFAULT_FLOOR = 64 * 1024, RESOURCE_BYTES = 1024 };
+/* Descriptors run out long before memory does, so resources have a trigger of their own. Each one
+ * past the first few pays for tracing about as much as opening and closing a file costs. */
+enum { DEFAULT_FLOOR = 64 * 1024, FEW_RESOURCES = 64, BYTES_PER_RESOURCE = 64 * 1024 };
 
 const char noh__no_state;
 THREAD_LOCAL noh_gc_thread_ noh_gc_cursor_ = {.state = &noh__no_state};
@@ -35,20 +36,22 @@ static bool stress_from_environment(void) {
   return true;
 }
 
-void noh__region_init(struct region *region, const void *state, uint64_t payer, size_t limit) {
+void noh__region_init(struct region *region, const void *state, size_t state_size, uint64_t payer,
+                      size_t limit) {
   bool stress =
       stress_from_environment() || atomic_load_explicit(&stress_setting, memory_order_relaxed);
   *region = (struct region){
       .space.guard = stress ? noh__space_claim_guard() : GUARD_NONE,
       .mark = MARK_EVEN,
       .state = state,
+      .state_size = state_size,
       .payer = payer,
       .limit = limit ? limit : SIZE_MAX,
       .floor = atomic_load_explicit(&floor_setting, memory_order_relaxed),
       .stress = stress,
   };
   list_init(&region->blocks);
-  list_init(&region->roots);
+  list_init(&region->answers);
   noh__region_reset_trigger(region, 0);
 }
 
@@ -64,8 +67,11 @@ static size_t bumped(const struct region *region) {
 
 bool noh__region_is_due(const struct region *region) {
   size_t allocated = add_or_saturate(bumped(region), region->pressure);
+  size_t resources =
+      FEW_RESOURCES + region->old_resources + region->stats.survived / BYTES_PER_RESOURCE;
   return (allocated > region->stats.survived && allocated >= region->floor) ||
-         region_held(region) > region->crowded || region->requested || region->stress;
+         region->new_resources >= resources || region_held(region) > region->crowded ||
+         region->requested || region->stress;
 }
 
 /* Under a limit a collection comes early, so that a step finds half of the room that was left. */
@@ -104,13 +110,11 @@ static void charge(struct region *region, size_t bytes) {
   region->stats.charged += bytes;
 }
 
-void noh__region_charge_resource(struct region *region) { charge(region, RESOURCE_BYTES); }
-
 static void charge_held(noh_kind kind, const noh_type *type, void *held, void *context) {
   (void)type;
   struct region *region = context;
   if (kind == NOH_KIND_STRUCT)
-    noh__region_charge_resource(region);
+    region->new_resources++;
   else if (kind_is_buffer(kind))
     charge(region, noh__buffer_charge(value_ref(held), region->payer));
 }

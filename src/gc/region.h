@@ -51,18 +51,11 @@ struct final {
   enum final_stage stage;
 };
 
-/* A value outside the region that its owner has declared to be a root. */
-struct root {
-  struct link link;
-  const noh_field *field;
-  void *value;
-};
-
 struct region {
   struct space space;
   struct large *large;
   struct link blocks;
-  struct link roots;
+  struct link answers;      /* see struct answer */
   struct block_head *trash; /* blocks to be freed, so that a chain of them needs no recursion */
   bool emptying_trash;
 
@@ -71,10 +64,12 @@ struct region {
   size_t final_capacity;
   size_t knots; /* Rcs that could be part of a cycle */
 
-  size_t apart;    /* bytes held outside the space */
-  size_t copied;   /* bytes of the space that the last collection left there */
-  size_t pressure; /* bytes allocated outside the space, or charged, since then */
-  size_t crowded;  /* a collection is due once more than this is held */
+  size_t apart;         /* bytes held outside the space */
+  size_t copied;        /* bytes of the space that the last collection left there */
+  size_t pressure;      /* bytes allocated outside the space, or charged, since then */
+  size_t new_resources; /* finalizers and foreign values given to objects since then */
+  size_t old_resources; /* objects with either that it found living */
+  size_t crowded;       /* a collection is due once more than this is held */
   bool requested;
   unsigned mark; /* the last collection's */
   noh_gc_stats stats;
@@ -82,6 +77,7 @@ struct region {
 
   /* Constant. */
   const void *state;
+  size_t state_size;
   uint64_t payer;
   size_t limit; /* SIZE_MAX if there is none */
   size_t floor;
@@ -114,6 +110,10 @@ static inline struct run run_of_struct(const noh_type *type, void *value) {
   return (struct run){value, type, NOH_KIND_STRUCT, type->size, 1};
 }
 
+static inline bool run_has_trait(struct run run, unsigned trait) {
+  return run.kind == NOH_KIND_STRUCT && (run.type->traits & trait);
+}
+
 /* What an object holds. It must not have been forwarded. */
 static inline struct run object_run(void *object) {
   const noh_type *type = header_type(*header_of(object));
@@ -124,6 +124,11 @@ static inline struct run object_run(void *object) {
 
 static inline size_t region_held(const struct region *region) {
   return region->space.held + region->apart;
+}
+
+/* Spare room is to take little of a small limit. */
+static inline size_t region_largest_chunk(const struct region *region) {
+  return region->limit / 16;
 }
 
 /* The region of the running actor, whose state this must be. */
@@ -141,7 +146,8 @@ static inline bool region_has_finalizable(const struct region *region) {
 /* region.c */
 
 /* `payer` is not 0, and no other region in use has it. A `limit` of 0 is none. */
-void noh__region_init(struct region *region, const void *state, uint64_t payer, size_t limit);
+void noh__region_init(struct region *region, const void *state, size_t state_size, uint64_t payer,
+                      size_t limit);
 void noh__region_open_cursor(struct region *region);
 bool noh__region_is_due(const struct region *region);
 
@@ -152,10 +158,7 @@ void noh__region_check_limit(const struct region *region, size_t size);
 void *noh__region_take(struct region *region, size_t size);
 void noh__region_give(struct region *region, void *memory, size_t size);
 
-/* Counts a resource of unknown size towards the next collection. */
-void noh__region_charge_resource(struct region *region);
-
-/* The same for the strings, bytes and foreign values that a value holds. */
+/* Counts the strings, bytes and foreign values that a value holds towards the next collection. */
 void noh__region_charge(struct region *region, uint32_t kind, const noh_type *type,
                         const void *value);
 
@@ -167,6 +170,9 @@ void noh__region_keep(struct region *region, uint32_t kind, const noh_type *type
 void noh__region_reset_trigger(struct region *region, size_t survived);
 
 /* object.c */
+
+/* Panics unless the field describes one value, as that of a container's items must. */
+void noh__check_item(const noh_field *item);
 
 /* Copies *value, or zeros, to a new object or Rc, and keeps it. */
 void noh__region_fill(struct region *region, const noh_type *type, void *fresh, const void *value);

@@ -10,8 +10,9 @@
 enum {
   SMALLEST_CHUNK = 512,      /* a space doubles from here, so that a small graph stays small */
   LARGEST_CHUNK = 28 * 1024, /* a size class that leaves little of a slab unused */
+  FEW_OBJECTS = 8,
   SEALED_PAGES = 64 * 1024,
-  GRAVES_KEPT = 16,   /* or all that the last collection gave up */
+  GRAVES_KEPT = 256,  /* or all that the last collection gave up */
   MOST_SEALING = 4096 /* spaces at once: each takes a few of the process's 65,530 map entries */
 };
 
@@ -31,9 +32,11 @@ size_t noh__space_next_size(const struct space *space, size_t span, size_t most)
   if (wanted >= LARGEST_CHUNK)
     return LARGEST_CHUNK;
   size_t size = SMALLEST_CHUNK;
-  while (2 * size <= wanted || size < CHUNK_HEAD + span)
+  while (2 * size <= wanted)
     size *= 2;
-  return size;
+  /* A chunk for a few objects is cut to fit them, or up to half of it would go unused. */
+  size_t objects = (size - CHUNK_HEAD) / span;
+  return objects >= FEW_OBJECTS ? size : CHUNK_HEAD + (objects ? objects : 1) * span;
 }
 
 void noh__space_grow(struct space *space, size_t size) {

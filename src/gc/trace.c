@@ -41,7 +41,7 @@ static NEVER_INLINE void *reach(noh_tracer *tracer, void *object) {
   struct space *space = tracer->space;
   size_t span = span_of(header_type(header), object);
   if (span > space->room.end - space->room.next)
-    noh__space_grow(space, noh__space_next_size(space, span, SIZE_MAX));
+    noh__space_grow(space, noh__space_next_size(space, span, region_largest_chunk(tracer->region)));
   void *copied = copy(space->room.next, object, header, span);
   space->room.next += span;
   store(object, tracer->gray_copies);
@@ -49,11 +49,17 @@ static NEVER_INLINE void *reach(noh_tracer *tracer, void *object) {
   return copied;
 }
 
+/* A counted struct may hold a future, and that an answer. */
+static bool may_reach(uint32_t kind, const noh_type *type) {
+  return value_is_traced(kind, type) || kind == NOH_KIND_FUTURE ||
+         (kind == NOH_KIND_STRUCT && (type->traits & NOH_TRAIT_COUNTED));
+}
+
 /* Returns false if the struct at `offset` has more to trace than a plan can show. */
 static bool add_to_plan(struct plan *plan, const noh_type *type, size_t offset) {
   for (size_t i = 0; i < type->field_count; i++) {
     const noh_field *field = &type->fields[i];
-    if (!value_is_traced(field->kind, field->type))
+    if (!may_reach(field->kind, field->type))
       continue;
     for (size_t k = 0; k < field_items(field); k++) {
       size_t at = offset + field->offset + k * field->size;
@@ -155,6 +161,9 @@ void noh_gc_trace(noh_tracer *tracer, void *slot) {
   char **top = tracer->pending;
   for (*top++ = slot; top > tracer->pending;) {
     void *object = value_ref(top[-1]);
+    if (UNLIKELY((uintptr_t)object - (uintptr_t)tracer->region->state < tracer->region->state_size))
+      noh_panic(
+          "a collected reference points into the state, but must be one that NOH_NEW returned");
     const struct plan *plan =
         top <= tracer->pending + MOST_PENDING - PLAN_WORDS ? quick_plan(tracer, object) : NULL;
     if (plan)
@@ -165,12 +174,12 @@ void noh_gc_trace(noh_tracer *tracer, void *slot) {
 }
 
 void noh__trace_block(noh_tracer *tracer, struct block_head *head) {
-  if (head->mark == tracer->mark || !head->region)
+  if (!head || head->mark == tracer->mark || !head->region)
     return;
   head->mark = (uint8_t)tracer->mark;
   head->next = tracer->gray_blocks;
   tracer->gray_blocks = head;
-  tracer->marked_blocks++;
+  tracer->marked_blocks += head->kind != NOH_KIND_FUTURE;
 }
 
 static void trace_run(noh_tracer *tracer, struct run run);
@@ -187,7 +196,7 @@ static void trace_struct(noh_tracer *tracer, const noh_type *type, char *value) 
 }
 
 static void trace_run(noh_tracer *tracer, struct run run) {
-  if (!value_is_traced(run.kind, run.type))
+  if (!may_reach(run.kind, run.type))
     return;
   for (size_t i = 0; i < run.count; i++) {
     char *item = run.items + i * run.size;
@@ -196,7 +205,7 @@ static void trace_run(noh_tracer *tracer, struct run run) {
     else if (run.kind == NOH_KIND_STRUCT)
       trace_struct(tracer, run.type, item);
     else if (value_ref(item))
-      noh__trace_block(tracer, head_of(value_ref(item)));
+      noh__trace_block(tracer, block_behind(run.kind, value_ref(item)));
   }
 }
 

@@ -18,17 +18,19 @@ struct plan {
 };
 
 struct noh_tracer {
+  const struct region *region;
   struct space *space; /* the new one */
   uintptr_t mark;
   void *gray_copies; /* a list through the first words of their originals */
   struct large *gray_large;
   struct block_head *gray_blocks;
-  size_t marked_bytes; /* of objects that stay in place */
-  size_t marked_blocks;
+  size_t marked_bytes;  /* of objects that stay in place */
+  size_t marked_blocks; /* not counting answers */
   struct plan plans[PLAN_COUNT];
   char **pending; /* MOST_PENDING places for slots that are still to be followed */
 };
 
+/* `head` may be NULL. */
 void noh__trace_block(noh_tracer *tracer, struct block_head *head);
 
 /* Traces all that what has been reached so far reaches. */

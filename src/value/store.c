@@ -11,6 +11,8 @@
 /* A collected object that is given less than this in one store is not charged for it. */
 enum { WORTH_CHARGING = 256 };
 
+enum { NO_STACK = 1 }; /* its bounds are unknown */
+
 static THREAD_LOCAL uintptr_t stack_top;
 
 static bool is_local(void *slot) {
@@ -18,7 +20,7 @@ static bool is_local(void *slot) {
     uintptr_t low;
     size_t size;
     noh__os_stack_bounds(&low, &size);
-    stack_top = size ? low + size : 1;
+    stack_top = size ? low + size : NO_STACK;
   }
   uintptr_t address = (uintptr_t)slot;
   /* A thread's own variables may lie at the top of its stack's mapping. */
@@ -72,6 +74,8 @@ void noh_set(noh_kind kind, const noh_type *type, void *slot, const void *value)
 void noh_let(noh_kind kind, const noh_type *type, void *slot, const void *value) {
   if (UNLIKELY(noh__step_owns(slot)))
     noh_panic("NOH_LET on state or a frame, which outlive the step: use NOH_SET");
+  if (UNLIKELY(!is_local(slot)) && stack_top != NO_STACK && noh__step_has_region())
+    noh_panic("NOH_LET on what is not a local variable, such as an object's field: use NOH_SET");
   retain(kind, type, value);
   release_later(kind, type, value);
   copy(kind, type, slot, value);

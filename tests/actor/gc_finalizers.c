@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 /* What a Thing's finalizer does, beyond taking note of itself. */
-enum habit { QUIET, READS, SENDS, ALLOCATES, REVIVES, LITTERS, FAILS, STOPS };
+enum habit { QUIET, READS, SENDS, ALLOCATES, REVIVES, REVIVES_NEXT, LITTERS, FAILS, STOPS };
 
 static void close_word(char *word) {
   note("close-%s", word);
@@ -31,8 +31,8 @@ NOH_STRUCT(Moored, (Anchor, anchor));
 NOH_GC_ARRAY(Words, Word);
 
 NOH_STATE(Owner, (Thing_gc, head), (Word, word), (Anchor, anchor), (Holder_gc, holder),
-          (Moored_gc, moored), (noh_str, text));
-NOH_INIT(Owner) {}
+          (Moored_gc, moored), (noh_str, text), (bool, living));
+NOH_INIT(Owner) { self->living = true; }
 NOH_FINAL(Owner) { note("final%s", self->head ? "+head" : ""); }
 NOH_DO(Owner, ping) { note("ping"); }
 NOH_DO(Owner, collect) { noh_gc_collect(self); }
@@ -51,6 +51,7 @@ NOH_DO(Owner, push, (int, id), (enum habit, habit), (noh_str, text)) {
 
 void end_thing(Thing *thing) {
   Owner_state *self = thing->owner;
+  CHECK(noh_gc_state() == (self->living ? self : NULL));
   note("end%d%s", thing->id, noh_str_data(thing->text));
   if (thing->habit == READS)
     note("sees%d%s", thing->next->id, noh_str_data(thing->next->text));
@@ -60,6 +61,8 @@ void end_thing(Thing *thing) {
     self->head = NOH_NEW(self, Thing, .id = 10 * thing->id, .owner = self);
   if (thing->habit == REVIVES)
     self->head = thing;
+  if (thing->habit == REVIVES_NEXT)
+    self->head = thing->next;
   if (thing->habit == LITTERS) {
     NOH_SET(self->text, thing->text);
     NOH_SET(thing->next->text, thing->text);
@@ -186,6 +189,38 @@ NOH_DO(Owner, reverse) {
   self->head->next->next = NULL;
 }
 
+TEST(a_finalizer_finds_newer_objects_whole_too) {
+  take_journal();
+  Owner owner = Owner_new();
+  Owner_push(owner, 1, READS, noh_str_new("a"));
+  Owner_push(owner, 2, QUIET, noh_str_new("b"));
+  Owner_reverse(owner);
+  drop_all(owner);
+  assert_events("end2b end1a sees2b");
+}
+
+NOH_DO(Owner, revive_twice, (noh_str, text)) {
+  NOH_BEGIN(f);
+  NOH_NEW(self, Thing, .id = 1, .habit = REVIVES, .owner = self);
+  noh_gc_collect(self);
+  NOH_YIELD();
+  NOH_NEW(self, Thing, .id = 2, .habit = REVIVES_NEXT, .next = self->head, .owner = self);
+  self->head = NULL;
+  noh_gc_collect(self);
+  NOH_YIELD();
+  NOH_SET(self->head->text, text);
+  noh_quit();
+  NOH_END;
+}
+
+TEST(an_object_that_comes_back_twice_still_lets_its_fields_go) {
+  take_journal();
+  noh_str text = noh_str_new("x");
+  Owner_revive_twice(Owner_new(), text);
+  assert_events("end1 end2 final+head");
+  assert_int_equal(holders(text), 1);
+}
+
 TEST(what_a_finalizer_stores_in_the_finalized_is_let_go) {
   noh_str text = noh_str_new("x");
   Owner owner = Owner_new();
@@ -297,6 +332,8 @@ int main(void) {
       RUNTIME_TEST(a_finalizer_may_send),
       RUNTIME_TEST(a_finalizer_may_allocate),
       RUNTIME_TEST(a_stored_object_stays_but_is_not_finalized_again),
+      RUNTIME_TEST(a_finalizer_finds_newer_objects_whole_too),
+      RUNTIME_TEST(an_object_that_comes_back_twice_still_lets_its_fields_go),
       RUNTIME_TEST(what_a_finalizer_stores_in_the_finalized_is_let_go),
       RUNTIME_TEST(a_finalizer_that_fails_or_stops_ends_the_actor_and_spares_no_other),
       RUNTIME_TEST(counted_and_native_fields_imply_a_finalizer),

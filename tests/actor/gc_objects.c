@@ -211,6 +211,37 @@ TEST(an_answer_is_a_root_for_as_long_as_its_future_lasts) {
   assert_int_equal(NOH_WAIT(Keeper_gather(Keeper_new())), NOH_OK);
 }
 
+NOH_GC(Memo);
+NOH_STRUCT(Memo, (noh_future(Memo_gc), next), (int, n));
+
+NOH_ASYNC(Keeper, Memo_gc, recall, (Memo_gc, memo)) { return memo; }
+
+NOH_ASK(Keeper, void, remember) {
+  NOH_BEGIN(f, (Memo_gc, memo));
+  f->memo = NOH_NEW(self, Memo, .n = 1);
+  NOH_SET(f->memo->next, Keeper_recall(self, NOH_NEW(self, Memo, Keeper_recall(self, f->memo), 2)));
+  NOH_AWAIT(Keeper_churn(self));
+  CHECK(NOH_VALUE(f->memo->next)->n == 2 && NOH_VALUE(NOH_VALUE(f->memo->next)->next) == f->memo);
+  f->memo = NULL;
+  NOH_AWAIT(Keeper_churn(self));
+  CHECK_EQUAL(noh_gc_get_stats(self).finalized, 2);
+  NOH_END;
+}
+
+TEST(a_cycle_through_answers_ends) {
+  assert_int_equal(NOH_WAIT(Keeper_remember(Keeper_new())), NOH_OK);
+}
+
+NOH_GC(Image);
+NOH_STRUCT(Image, (uint32_t, pixels, 200000));
+
+NOH_ASK(Keeper, uint32_t, paint) { return NOH_NEW(self, Image)->pixels[199999]; }
+
+TEST(an_object_may_be_larger_than_the_stack) {
+  restart_runtime((noh_options){.stack_size = (size_t)256 * 1024});
+  assert_answer(Keeper_paint(Keeper_new()), 0);
+}
+
 NOH_GC(Comb);
 NOH_STRUCT(Comb, (Comb_gc, spine), (Comb_gc, tooth), (size_t, n));
 NOH_GC(Fan);
@@ -239,7 +270,7 @@ TEST(more_branches_may_wait_than_the_tracers_stack_holds) {
 NOH_ACTOR(Parent);
 NOH_STATE(Parent, (Node_gc, first), (Node_gc, second), (Parent, child));
 
-/* Each init runs inside its spawner's, and is collected at its end. */
+/* Each init runs inside its spawner's, and is collected in its first turn. */
 NOH_INIT(Parent, (int, depth)) {
   self->first = NOH_NEW(self, Node, .n = depth);
   if (depth > 0)
@@ -286,6 +317,8 @@ int main(void) {
       RUNTIME_TEST(arrays_of_any_length_are_traced),
       RUNTIME_TEST(a_helpers_parameters_frame_and_answer_are_roots),
       RUNTIME_TEST(an_answer_is_a_root_for_as_long_as_its_future_lasts),
+      RUNTIME_TEST(a_cycle_through_answers_ends),
+      RUNTIME_TEST(an_object_may_be_larger_than_the_stack),
       RUNTIME_TEST(more_branches_may_wait_than_the_tracers_stack_holds),
       RUNTIME_TEST(inits_within_inits_each_have_their_own_region),
       RUNTIME_TEST(many_actors_move_between_workers_with_their_regions),

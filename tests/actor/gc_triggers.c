@@ -149,12 +149,60 @@ TEST(garbage_that_was_kept_for_finalizing_does_not_put_off_the_next) {
   assert_int_equal(figures(heap).survived, 16);
 }
 
+NOH_GC(Lease, end_lease);
+NOH_STRUCT(Lease, (Lease_gc, next));
+
+void end_lease(Lease *lease) {
+  (void)lease;
+  note("%s", noh_worker_index() == NOH_NO_WORKER ? "spawner" : "worker");
+}
+
+NOH_ACTOR(Lessor);
+NOH_STATE(Lessor, (Words_gc, ballast), (Lease_gc, leases));
+NOH_INIT(Lessor) {
+  self->ballast = Words_new(self, 256 * KIB);
+  NOH_NEW(self, Lease);
+}
+
+/* Keeps a lease in each step, and answers with how many it took to bring on a collection. */
+NOH_ASK(Lessor, int, lease) {
+  NOH_BEGIN(f, (uint64_t, collections), (int, count));
+  for (f->collections = noh_gc_get_stats(self).collections;
+       noh_gc_get_stats(self).collections == f->collections; f->count++) {
+    self->leases = NOH_NEW(self, Lease, self->leases);
+    NOH_YIELD();
+  }
+  NOH_END;
+  return f->count;
+}
+
+TEST(an_inits_collection_is_left_to_a_worker) {
+  take_journal();
+  Lessor_new();
+  assert_events("worker");
+}
+
+TEST(resources_have_a_trigger_of_their_own) {
+  Lessor lessor = Lessor_new();
+  noh_future(int) first = Lessor_lease(lessor);
+  assert_int_equal(NOH_WAIT(first), NOH_OK);
+  assert_in_range(NOH_VALUE(first), 1, 64 + 32); /* one more for each 64 KiB that lives */
+}
+
 TEST(a_limit_brings_collections_forward) {
   Heap heap = limited(1024 * KIB);
   Heap_keep(heap, 700);
   for (int i = 0; i < 30; i++)
     Heap_waste(heap, 100);
   assert_in_range(figures(heap).held, 700 * KIB, 1024 * KIB);
+}
+
+TEST(a_collection_leaves_a_region_within_its_limit) {
+  Heap heap = limited(50000);
+  Heap_keep(heap, 36);
+  Figures after = figures(heap);
+  assert_int_equal(after.collections, 1);
+  assert_in_range(after.held, 36 * KIB, 50000);
 }
 
 static void assert_past_limit(noh_future(void) work) {
@@ -181,6 +229,9 @@ int main(void) {
       RUNTIME_TEST(large_objects_blocks_and_charges_count),
       RUNTIME_TEST(a_value_counts_once_when_an_object_takes_it),
       RUNTIME_TEST(garbage_that_was_kept_for_finalizing_does_not_put_off_the_next),
+      RUNTIME_TEST(an_inits_collection_is_left_to_a_worker),
+      RUNTIME_TEST(resources_have_a_trigger_of_their_own),
+      RUNTIME_TEST(a_collection_leaves_a_region_within_its_limit),
       RUNTIME_TEST(a_limit_brings_collections_forward),
       RUNTIME_TEST(every_kind_of_allocation_meets_the_limit),
   };

@@ -53,5 +53,11 @@ NOH_DICT(By, int, Coin);
 NOH_NATIVE(Key, char *, __builtin_free);
 // declares: Lock
 NOH_OPAQUE(Lock, int, __builtin_free);
+// declares: Till_open
+NOH_PORT(Till, int, open, (Coin, coin));
+// declares: Slot Slot_call
+NOH_PORT_TYPE(Slot, void, (Coin, coin));
+// declares: Run Run_sender Run_receiver Run_new Run_put Run_get Run_close Run_fail
+NOH_STREAM(Run, Coin);
 // declares: main
 NOH_MAIN(argc, argv) {}

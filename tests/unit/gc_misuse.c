@@ -5,7 +5,7 @@
 
 NOH_NATIVE(File, FILE *, fclose);
 NOH_GC(Node);
-NOH_STRUCT(Node, (int, n));
+NOH_STRUCT(Node, (int, n), (noh_str, name));
 NOH_GC(Log);
 NOH_STRUCT(Log, (File, file));
 NOH_GC(Phoenix, rise);
@@ -15,19 +15,21 @@ NOH_DICT(Table, int, int);
 
 NOH_ACTOR(User);
 NOH_STRUCT(Phoenix, (User_state *, owner));
-NOH_STATE(User, (Node_gc, node), (Numbers, numbers), (Table, table), (File, file));
+NOH_STATE(User, (Node_gc, node), (Node, inner), (Numbers, numbers), (Table, table), (File, file));
 
 static User_state *leaked;
 static Node_gc stale;
 
 void rise(Phoenix *phoenix) { NOH_NEW(phoenix->owner, Phoenix, phoenix->owner); }
 
-NOH_INIT(User, (bool, trespasses)) { self->node = NOH_NEW(trespasses ? leaked : self, Node, 1); }
+NOH_INIT(User, (bool, trespasses)) {
+  self->node = NOH_NEW(trespasses ? leaked : self, Node, .n = 1);
+}
 
 NOH_ASK(User, void, lend) {
   leaked = self;
   NOH_SET(self->numbers, Numbers_new(self));
-  stale = self->node = NOH_NEW(self, Node, 2);
+  stale = self->node = NOH_NEW(self, Node, .n = 2);
 }
 
 NOH_DO(User, misuse, (noh_str, which)) {
@@ -54,6 +56,14 @@ NOH_DO(User, misuse, (noh_str, which)) {
   }
   if (IS("insert"))
     Numbers_insert(Numbers_new(self), 1, 1);
+  if (IS("let"))
+    NOH_LET(self->node->name, which);
+  if (IS("into state")) {
+    self->node = &self->inner;
+    noh_gc_collect(self);
+  }
+  if (IS("item count"))
+    noh_list_new(self, &(noh_field){.kind = NOH_KIND_INT, .size = 4, .count = 2});
   if (IS("huge array"))
     Words_new(self, SIZE_MAX / 8 + 2);
   NOH_ADOPT(self->file, tmpfile());
@@ -75,6 +85,7 @@ static int misuse(const char *which) {
   if (strcmp(which, "null state") == 0)
     NOH_NEW(NULL, Node);
   User_misuse(User_new(false), noh_str_new(which));
+  noh_wait_until_idle(); /* the lender must live until then, and the shutdown lets it go */
   return noh_shutdown();
 }
 
@@ -90,6 +101,9 @@ TEST(each_misuse_panics_with_its_rule) {
       {"empty", "a list that is empty"},
       {"index", "index 1 is out of range for a list of size 1"},
       {"insert", "index 1 is out of range for inserting in a list of size 0"},
+      {"let", "NOH_LET on what is not a local variable"},
+      {"into state", "a collected reference points into the state"},
+      {"item count", "cannot have a count"},
       {"huge array", "is larger than any memory"},
       {"copied native", "a new Log was given a File, which has one owner"},
       {"move from local", "a File was moved from a local variable"},

@@ -95,8 +95,10 @@
   typedef struct T T;     \
   NOH_CONTAINER_UNION_(T##_rc, NOH_KIND_RC, T *const pointer;)
 
-#define NOH_MAKE_RC_(self, T, ...) \
-  __extension__(                   \
-      { (T##_rc){noh_rc_new(self, NOH_STRUCT_DESCRIPTOR_(T), NOH_LITERAL_(T, __VA_ARGS__))}; })
+#define NOH_MAKE_RC_(self, T, ...)                                                        \
+  __extension__({                                                                         \
+    NOH_CHECK_LITERAL_(T, __VA_ARGS__)                                                    \
+    (T##_rc){noh_rc_new(self, NOH_STRUCT_DESCRIPTOR_(T), NOH_VALUE_OF_(T, __VA_ARGS__))}; \
+  })
 
 #endif

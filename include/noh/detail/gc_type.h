@@ -30,20 +30,33 @@ typedef void (*noh_finalizer_)(void *);
   }                                                                                    \
   enum { NOH_OWN_(finalized, T) = 1 }
 
-/* The address of a T made from the list's items, which may be none. */
-#define NOH_LITERAL_(T, ...) \
-  (__extension__ & (T){NOH_PICK_(NOH_IS_SINGLE_(__VA_ARGS__), NOH_DROP_, NOH_TAIL_)(__VA_ARGS__)})
+/* The address of a T made from the list's items, which may be none. For a large T with none it is
+ * NULL, and the literal has a small type: gcc gives it room on the stack even where it is unused.
+ */
+#define NOH_VALUE_OF_(T, ...)                                                      \
+  NOH_VALUE_UNLESS_((NOH_IS_SINGLE_(__VA_ARGS__) && sizeof(T) > NOH_GC_LARGE_), T, \
+                    NOH_PICK_(NOH_IS_SINGLE_(__VA_ARGS__), NOH_DROP_, NOH_TAIL_)(__VA_ARGS__))
+#define NOH_VALUE_UNLESS_(needless, T, ...) \
+  __builtin_choose_expr(needless, NULL,     \
+                        __extension__ & (NOH_TYPE_IF_(needless, noh_gc_room_, T)){__VA_ARGS__})
+#define NOH_CHECK_LITERAL_(T, ...)                                \
+  NOH_REQUIRE_(NOH_IS_SINGLE_(__VA_ARGS__) || sizeof(T) <= 65536, \
+               "initializers are built on the stack, and " #T     \
+               " takes over 64 KiB: give none, and then set its fields");
 #define NOH_TAIL_(head, ...) __VA_ARGS__
 
 #define NOH_STRUCT_DESCRIPTOR_(T) NOH_DESCRIPTOR_IN_(NOH_OWN_(struct, T))
 
 /* The initializers stand once in the expansion, so that nested uses do not double it. They are
  * evaluated before the object is made, and may allocate. */
-#define NOH_MAKE_OBJECT_(self, T, ...)                                                         \
-  __extension__({                                                                              \
-    (T##_gc)                                                                                   \
-        noh_gc_make_(self, NOH_STRUCT_DESCRIPTOR_(T), NOH_LITERAL_(T, __VA_ARGS__), sizeof(T), \
-                     NOH_FINALIZER_OF_(T)(), NOH_BUMPS_(T) ? NOH_OWN_(copy, T) : NULL);        \
+#define NOH_MAKE_OBJECT_(self, T, ...)                                                          \
+  __extension__({                                                                               \
+    NOH_CHECK_LITERAL_(T, __VA_ARGS__)                                                          \
+    NOH_REQUIRE_(!NOH_OWN_(self_raw, T), #T " has a field that is a raw pointer to a " #T       \
+                                            ", which is not traced: write " #T "_gc");          \
+    (T##_gc)                                                                                    \
+        noh_gc_make_(self, NOH_STRUCT_DESCRIPTOR_(T), NOH_VALUE_OF_(T, __VA_ARGS__), sizeof(T), \
+                     NOH_FINALIZER_OF_(T)(), NOH_BUMPS_(T) ? NOH_OWN_(copy, T) : NULL);         \
   })
 #define NOH_BUMPS_(T)                                                     \
   (!NOH_OWN_(finalized, T) && NOH_GC_SPAN_(sizeof(T)) <= NOH_GC_LARGE_ && \
@@ -71,7 +84,7 @@ noh_gc_make_(const void *state, const noh_type *type, const void *value, size_t 
 
 #define NOH_DEFINE_GC_ARRAY_(Name, key, T)                                                   \
   NOH_DEFINE_REFERENCES_(Name)                                                               \
-  NOH_DESCRIBE_ITEM_(key, T, NOH_RULE_STORED_, #Name ": the item")                           \
+  NOH_DESCRIBE_ITEM_(key, T, NOH_RULE_ITEM_, #Name ": the item")                             \
   struct Name {                                                                              \
     const noh_field *const noh_item_;                                                        \
     const size_t count;                                                                      \

@@ -134,6 +134,10 @@
                    (const char *)noh_from_ + __builtin_offsetof(Name, name), \
                    sizeof(((Name *)0)->name));
 
+/* For NOH_NEW to refuse `Name *` where Name_gc was meant. */
+#define NOH_OR_RAW_POINTER_TO_(Name, form, key, T, name, count, written) \
+  | (NOH_IS_(RAW, key) && NOH_IS_SAME_TYPE_(NOH_OWN_(value, key), Name *))
+
 /* A record that is registered, and so can be a field of others. TRAITS gives its traits from
  * those of its fields. */
 #define NOH_DEFINE_STRUCT_(Name, place, ...) \
@@ -149,6 +153,7 @@
     NOH_MEMBERS_(fields) NOH_META_MEMBER_(NOH_OWN_(struct, Name))                              \
   };                                                                                           \
   NOH_FIELD_COPIER_(Name, fields)                                                              \
+  enum { NOH_OWN_(self_raw, Name) = 0 NOH_EACH_FIELD_(NOH_OR_RAW_POINTER_TO_, Name, fields) }; \
   NOH_FIELD_TABLE_(Name, Name, fields)                                                         \
   NOH_REGISTER_(                                                                               \
       Name, place,                                                                             \

@@ -38,9 +38,12 @@
   NOH_CHECK_SINGLE_(key, count, what)        \
   NOH_CHECK_NOT_RAW_(key, what, "live across an await") NOH_CHECK_COPYABLE_(key, what)
 
-/* The items of a list and the values of a dict, and the keys of a dict. */
+/* The items of a collected array; those of a list, and a dict's values; and a dict's keys. */
+#define NOH_RULE_ITEM_(key, count, what) \
+  NOH_RULE_STORED_(key, count, what) NOH_CHECK_NOT_RAW_(key, what, "be traced")
 #define NOH_RULE_CONTAINED_(key, count, what) \
-  NOH_CHECK_PARAMETER_(key, count, what) NOH_CHECK_COPYABLE_(key, what)
+  NOH_CHECK_PARAMETER_(key, count, what)      \
+  NOH_CHECK_NOT_RAW_(key, what, "be traced") NOH_CHECK_COPYABLE_(key, what)
 #define NOH_RULE_KEY_(key, count, what)                                                           \
   NOH_CHECK_PARAMETER_(key, count, what)                                                          \
   NOH_REQUIRE_(!NOH_IS_(TRACED, key),                                                             \

@@ -8,6 +8,10 @@ NOH_RC(Node);
 NOH_LIST(Nodes, Node_gc);
 NOH_STRUCT(Node, (int, n), (Node_gc, next));
 NOH_STRUCT(Plain, (int, n));
+NOH_GC(Slip);
+NOH_STRUCT(Slip, (Slip *, next));
+NOH_GC(Huge);
+NOH_STRUCT(Huge, (int, n), (char, bytes, 65536));
 NOH_NATIVE(File, FILE *, fclose);
 NOH_OPAQUE(Stream, FILE, fflush);
 typedef Node_ro Alias;
@@ -63,6 +67,12 @@ NOH_ASYNC(Box, void, help, (File, file)) {}
 NOH_LIST(Files, File);
 #endif
 
+#ifdef RAW_ITEM
+// error: Raws: the item is or holds a raw pointer
+// errors: 1
+NOH_LIST(Raws, Node *);
+#endif
+
 #ifdef WRITABLE_CAPTURE
 // error: is or holds what passes cannot share
 NOH_PAR_EACH(visit, i, (Node_gc, node)) {}
@@ -87,6 +97,16 @@ void use(Box_state *self, Node_ro node, Node *raw, noh_tracer *tracer) {
 #ifdef NEW_WITHOUT_GC
   // error: Plain_gc
   NOH_NEW(self, Plain);
+#endif
+
+#ifdef RAW_POINTER_FOR_REFERENCE
+  // error: Slip has a field that is a raw pointer to a Slip, which is not traced: write Slip_gc
+  NOH_NEW(self, Slip);
+#endif
+
+#ifdef HUGE_INITIALIZER
+  // error: Huge takes over 64 KiB
+  NOH_NEW(self, Huge, .n = 1);
 #endif
 
 #ifdef TRACE_RAW_POINTER
