@@ -1,7 +1,7 @@
 /* bench-pause [MOST_MIB]: a collection's pause and peak memory, against the live size.
  *
  * For each size, one actor in a fresh process keeps a binary tree of 32-byte nodes, and makes
- * garbage until five collections have come by themselves. `scattered` links the same nodes in a
+ * garbage until three collections have come by themselves. `scattered` links the same nodes in a
  * random order before each one, so that the collector finds none of them in a cache. */
 #define _POSIX_C_SOURCE 200809L
 #include <noh/noh.h>
@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MIB = 1 << 20, NODE_BYTES = 32, COLLECTIONS = 5, STEP_NODES = 2048, MOST_MIB = 16384 };
+enum { MIB = 1 << 20, NODE_BYTES = 32, COLLECTIONS = 3, STEP_NODES = 2048, MOST_MIB = 16384 };
 
 NOH_GC(Node);
 NOH_STRUCT(Node, (uint64_t, value), (Node_gc, left), (Node_gc, right));
