@@ -28,7 +28,7 @@ NOH_INIT(Maker) {
 
 CHILD(print_two_hashes) {
   Maker_new();
-  return noh_shutdown();
+  return (int)noh_shutdown();
 }
 
 TEST(each_dict_and_each_run_has_its_own_seed) {

@@ -86,7 +86,7 @@ static int misuse(const char *which) {
     NOH_NEW(NULL, Node);
   User_misuse(User_new(false), noh_str_new(which));
   noh_wait_until_idle(); /* the lender must live until then, and the shutdown lets it go */
-  return noh_shutdown();
+  return (int)noh_shutdown();
 }
 
 TEST(each_misuse_panics_with_its_rule) {
@@ -130,7 +130,7 @@ static int read_stale(const char *collects) {
   if (*collects)
     User_collect(user);
   User_read_stale(user);
-  return noh_shutdown();
+  return (int)noh_shutdown();
 }
 
 static void assert_faulted(child_result child) {
@@ -160,7 +160,7 @@ CHILD(crowd_then_peek) {
   int n = 0;
   (void)NOH_WAIT(n, User_peek(user));
   printf("%x", (unsigned)n);
-  return noh_shutdown();
+  return (int)noh_shutdown();
 }
 
 TEST(regions_past_those_that_can_be_sealed_are_overwritten) {
