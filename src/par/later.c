@@ -243,7 +243,8 @@ bool noh__loops_take_turn(struct step *step) {
   if (list_empty(&extra->loops)) {
     actor->flags &= ~(uint32_t)ACTOR_LOOPING;
     list_splice(&step->ready, &extra->after_loops);
-    if (!list_empty(&step->ready)) /* the continuation comes before a collection that is due */
+    /* The continuation comes before a collection that is due, unless that is overdue. */
+    if (!list_empty(&step->ready) && !(actor->flags & ACTOR_REGION_USED))
       notify_next(step);
   }
   noh__step_finish(step);

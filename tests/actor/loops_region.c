@@ -34,10 +34,12 @@ NOH_ASK(Keeper, void, copy) {
   CHECK_EQUAL(add_numbers(0, 1000, self->nodes->items[0]), 7000);
   NOH_PAR_AWAIT(copy_first(0, 1, NOH_NEW(self, Node, .n = 99), self->numbers));
   CHECK_EQUAL(self->numbers[0], 99); /* nothing but the loop referred to that node */
+  CHECK_EQUAL(noh_gc_get_stats(self).collections, self->collections);
   NOH_PAR_AWAIT(copy_numbers(0, NODES, self->nodes, self->numbers));
   for (size_t i = 0; i < NODES; i++)
     CHECK_EQUAL(self->numbers[i], i + 7);
-  CHECK_EQUAL(noh_gc_get_stats(self).collections, self->collections);
+  /* A second loop in a row does not put it off again, or a simulation would never be collected. */
+  CHECK_EQUAL(noh_gc_get_stats(self).collections, self->collections + 1);
   NOH_END;
 }
 
