@@ -2,6 +2,9 @@
 
 #include "value/value.h"
 
+/* What was made or copied together is mostly reached together, so the next objects lie ahead. */
+enum { AHEAD = 2048 };
+
 enum { WORD = sizeof(void *), PLAN_WORDS = 64 };
 
 static size_t span_of(const noh_type *type, const void *object) {
@@ -103,6 +106,8 @@ static ALWAYS_INLINE char **copy_alike(noh_tracer *tracer, const struct plan *pl
     uintptr_t found = *header_of(object);
     if (LIKELY((found | old_mark) == (header ^ FORWARDED) && room.next + span <= room.end &&
                top < crowded)) {
+      prefetch_for_write(object + AHEAD);
+      prefetch_for_write((char *)room.next + AHEAD);
       char *copied = copy(room.next, object, header, span);
       room.next += span;
       store(slot, copied);

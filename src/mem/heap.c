@@ -11,9 +11,12 @@
 
 enum {
   SLAB_HEADER = 128,
-  CARVE_BYTES = 4096,   /* a page at a time, so that a small program touches few */
-  SPARE_SLABS = 8,      /* unused slabs that a busy heap keeps, or half as many as it uses */
-  HUGE_AFTER_SLABS = 32 /* a heap this large grows by huge pages, which fault far less */
+  CARVE_BYTES = 4096, /* a page at a time, so that a small program touches few */
+  SPARE_SLABS = 8,    /* unused slabs that a busy heap keeps, or half as many as it uses */
+  /* A heap this large takes a new slab's page faults in one. One larger still grows by huge pages,
+   * whose first touch can take milliseconds in a virtual machine. */
+  POPULATE_AFTER_SLABS = 32,
+  HUGE_AFTER_SLABS = 1024
 };
 
 #define HUGE_PAGE ((size_t)2 * 1024 * 1024)
@@ -121,16 +124,26 @@ void noh__heap_trim(struct heap *heap) {
   noh__stock_clear();
 }
 
+/* For a heap that has `slabs` in use. */
+static char *map_slabs(size_t slabs, size_t *size) {
+  bool huge = slabs >= HUGE_AFTER_SLABS;
+  *size = huge ? HUGE_PAGE : SLAB_SIZE;
+  char *pages = noh__os_map(*size, *size, huge);
+  if (!pages)
+    noh__out_of_memory(*size);
+  if (!huge && slabs >= POPULATE_AFTER_SLABS)
+    noh__os_populate(pages, *size);
+  return pages;
+}
+
 /* Adds spare slabs. The lock is open meanwhile, as this can take a long time. */
 static void grow(struct heap *heap) {
-  bool huge = heap->slab_count >= HUGE_AFTER_SLABS;
+  size_t slabs = heap->slab_count;
   lock_give(&heap->lock);
+  size_t size = SLAB_SIZE;
   char *pages = noh__stock_take();
-  size_t size = huge && !pages ? HUGE_PAGE : SLAB_SIZE;
   if (!pages)
-    pages = noh__os_map(size, size, huge);
-  if (!pages)
-    noh__out_of_memory(size);
+    pages = map_slabs(slabs, &size);
   struct link added;
   list_init(&added);
   for (size_t offset = 0; offset < size; offset += SLAB_SIZE)

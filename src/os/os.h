@@ -67,6 +67,9 @@ void noh__os_fail_exit_status(void);
 void *noh__os_map(size_t size, size_t alignment, bool huge);
 void noh__os_unmap(void *start, size_t size);
 
+/* A hint to take the page faults of mapped memory now, all in one. */
+void noh__os_populate(void *start, size_t size);
+
 /* Processors. */
 
 /* How many processors this process may use: its affinity mask, capped by its CPU quota. */

@@ -36,3 +36,5 @@ void noh__os_unmap(void *start, size_t size) {
   if (munmap(start, size) != 0)
     madvise(start, size, MADV_DONTNEED);
 }
+
+void noh__os_populate(void *start, size_t size) { madvise(start, size, MADV_POPULATE_WRITE); }

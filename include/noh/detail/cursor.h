@@ -33,6 +33,7 @@ noh_gc_bump_(const void *state, const noh_type *type, size_t size) {
     uintptr_t header = room->next;
     if (__builtin_expect(header + NOH_GC_SPAN_(size) <= room->end, 1)) {
       room->next = header + NOH_GC_SPAN_(size);
+      __builtin_prefetch((void *)(header + 1024), 1); /* fresh room is seldom in the cache */
       *(uintptr_t *)header = (uintptr_t)type;
       return (void *)(header + NOH_GC_HEADER_);
     }
