@@ -1,7 +1,7 @@
 /* Addresses. The target is a handle, or with its lowest bit set a weak one. */
 #include "actor/address.h"
 
-#include "actor/future.h"
+#include "actor/request.h"
 #include "base/hooks.h"
 
 noh_address noh_address_of(noh_actor *actor, const noh_behaviour *behaviour, bool weak) {

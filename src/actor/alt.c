@@ -1,4 +1,4 @@
-/* An alt: choosing among the calls that wait on several ports.
+/* An alt: waiting for a call on any of several ports.
  *
  * It first sends a marker through the mailbox, unless that is empty, so that all earlier calls are
  * filed. With none to accept, it parks on a sleep until its timeout.
@@ -6,29 +6,10 @@
  * Its guards are the behaviour's own code. So while calls wait and an alt is parked, the actor is
  * ACTOR_GUARDED, and after each step every parked alt is resumed to choose again. Those that have
  * done so since the last step are `checked`. */
+#include "actor/alt.h"
+
 #include "actor/collector.h"
 #include "actor/limit.h"
-#include "actor/port.h"
-
-#include <string.h>
-
-struct alt {
-  noh_accepted accepted;
-  struct request *call; /* accepted, and not yet answered */
-  const noh_alt_site *site;
-  const noh_alt_site *
-      quick_site; /* `site`, if it has only fixed ports with uncounted arguments, and no priority */
-  struct ports *ports;
-  noh_actor *actor;
-  struct record *record;
-  struct link parked;
-  uint64_t deadline;
-  bool choosing; /* it has begun, and has no outcome yet */
-  bool asleep;   /* the record watches its sleep */
-  size_t size;
-  char *args;        /* a copy, since the call may go back while they are still read */
-  noh_port *fixed[]; /* for each arm; NULL for a set */
-};
 
 static size_t aligned(size_t size) {
   return (size + NOH_MAX_ALIGN - 1) & ~(size_t)(NOH_MAX_ALIGN - 1);
@@ -92,11 +73,6 @@ void noh__alt_destroy(struct step *step, struct alt *alt) {
 
 bool noh__alt_is_parked(const struct alt *alt) { return !list_empty(&alt->parked); }
 
-static ALWAYS_INLINE bool needs_marker(noh_actor *actor, const struct ports *ports) {
-  return ports->alts_left == 0 || !mailbox_empty(&actor->mailbox) ||
-         (actor->flags & (ACTOR_BACKLOG | ACTOR_STOPPING | ACTOR_LOOPING | ACTOR_REGION_USED));
-}
-
 static bool await_marker(struct step *step, struct alt *alt) {
   bool yields = alt->ports->alts_left == 0;
   if (yields)
@@ -125,91 +101,6 @@ static bool begin(struct step *step, const noh_alt_site *site, noh_duration time
   return false;
 }
 
-/* An actor that runs off its workers has a seam, and so one thread. */
-static NEVER_INLINE struct isaac *seed_generator(noh_runtime *runtime, struct station *station) {
-  uint64_t seed = runtime->options.seed;
-  if (seed == 0)
-    noh__os_entropy(&seed, sizeof seed);
-  station->generator = noh__calloc(sizeof *station->generator);
-  noh__isaac_seed(station->generator,
-                  (uint32_t[]){(uint32_t)seed, (uint32_t)(seed >> 32), station->worker->index}, 3);
-  return station->generator;
-}
-
-static ALWAYS_INLINE struct isaac *generator_in(noh_runtime *runtime) {
-  struct station *station = station_in(runtime) ? noh__thread.station : runtime->stations;
-  return LIKELY(station->generator) ? station->generator : seed_generator(runtime, station);
-}
-
-static ALWAYS_INLINE uint32_t pick(struct isaac *generator, uint32_t count) {
-  return count == 1 ? 0 : isaac_below(generator, count);
-}
-
-struct choice {
-  noh_port *port; /* NULL if none is ready */
-  uint32_t arm;
-};
-
-static uint32_t ready_ports(const struct alt *alt, uint32_t arm, noh_port_set *const *sets) {
-  if (alt->fixed[arm])
-    return port_callers(alt->ports, alt->fixed[arm]) > 0;
-  const noh_port_set *set = sets[arm];
-  if (UNLIKELY(set && set->owner != alt->actor))
-    noh_panic("a port set is Local: only the actor that made it may wait on it");
-  return set ? set->ready_count : 0;
-}
-
-static struct choice choose_port(const struct alt *alt, uint64_t open_arms,
-                                 noh_port_set *const *sets, noh_actor *actor) {
-  uint32_t ready[NOH_MAX_ARMS];
-  uint64_t total = 0;
-  uint32_t last = 0;
-  for (;; last++) {
-    ready[last] = ready_ports(alt, last, sets) * (uint32_t)(open_arms >> last & 1);
-    total += ready[last];
-    if (last + 1 == alt->site->arm_count ||
-        (total > 0 && (alt->site->flags & NOH_ALT_SITE_PRIORITY)))
-      break;
-  }
-  if (total == 0)
-    return (struct choice){NULL, 0};
-  /* The total passes 2^32 only if one huge set stands in many arms. */
-  uint32_t index =
-      pick(generator_in(actor->runtime), total < UINT32_MAX ? (uint32_t)total : UINT32_MAX);
-  uint32_t arm = 0;
-  for (; arm < last && index >= ready[arm]; arm++)
-    index -= ready[arm];
-  return (struct choice){alt->fixed[arm] ? alt->fixed[arm] : sets[arm]->ready[index], arm};
-}
-
-static ALWAYS_INLINE void hand_over(struct alt *alt, struct request *call, uint32_t arm,
-                                    uint64_t tag) {
-  const noh_behaviour *behaviour = alt->site->arms[arm];
-  INVARIANT(behaviour->args.size == call->message.behaviour->args.size);
-  alt->call = call;
-  alt->accepted = (noh_accepted){(int)arm, behaviour, alt->args, tag};
-  for (size_t done = 0; done < behaviour->args.size; done += NOH_MAX_ALIGN) /* both are padded */
-    memcpy(alt->args + done, (char *)message_args(&call->message) + done, NOH_MAX_ALIGN);
-}
-
-static bool accept(struct alt *alt, uint64_t open_arms, noh_port_set *const *sets,
-                   noh_actor *actor) {
-  struct ports *ports = alt->ports;
-  while (ports->entries.callers > 0) {
-    struct choice choice = choose_port(alt, open_arms, sets, actor);
-    if (!choice.port)
-      break;
-    uint32_t place = pick(generator_in(actor->runtime), port_callers(ports, choice.port));
-    struct request *call = port_caller(ports, choice.port, place);
-    if (noh__call_take(ports, choice.port, call)) {
-      hand_over(alt, call, choice.arm, choice.port->tag);
-      tally(actor->runtime, TALLY_CALLS);
-      return true;
-    }
-  }
-  return false;
-}
-
 static bool park(struct step *step, struct alt *alt) {
   struct watch *watch = &alt->record->watch;
   if (alt->asleep) {
@@ -225,9 +116,8 @@ static bool park(struct step *step, struct alt *alt) {
   return true;
 }
 
-static NEVER_INLINE bool alt_slowly(const noh_frame *frame, const noh_alt_site *site,
-                                    noh_duration timeout, uint64_t open_arms,
-                                    noh_port_set *const *sets) {
+bool noh__alt_slowly(const noh_frame *frame, const noh_alt_site *site, noh_duration timeout,
+                     uint64_t open_arms, noh_port_set *const *sets) {
   struct step *step = awaiting_step(frame);
   struct alt *alt = step->call->record->alt;
   if (!(alt && alt->choosing && alt->site == site) && begin(step, site, timeout))
@@ -235,7 +125,7 @@ static NEVER_INLINE bool alt_slowly(const noh_frame *frame, const noh_alt_site *
   alt = step->call->record->alt;
   if (alt->asleep)
     list_remove(&alt->parked);
-  if (!accept(alt, open_arms, sets, step->actor)) {
+  if (!noh__alt_accept(alt, open_arms, sets, step->actor)) {
     if (alt->asleep ? alt->record->watch.future->status == NOH_PENDING : alt->deadline != 0)
       return park(step, alt);
     alt->accepted = (noh_accepted){.arm = NOH_NO_ARM};
@@ -246,55 +136,6 @@ static NEVER_INLINE bool alt_slowly(const noh_frame *frame, const noh_alt_site *
   alt->ports->guards_stale = true;
   alt->record->view.accepted = &alt->accepted;
   return false;
-}
-
-static ALWAYS_INLINE struct alt *alt_of(const noh_accepted *accepted) {
-  return CONTAINER_OF((void *)(uintptr_t)accepted, struct alt, accepted);
-}
-
-/* A busy server has most ports ready, so it first tries one at random. Each ready port has the same
- * chance in that try, and again in the count that follows a miss. Returns a call that is out of its
- * port, or NULL. */
-static ALWAYS_INLINE struct request *pick_quickly(const struct alt *alt, uint64_t open_arms,
-                                                  struct isaac *generator, uint32_t *arm) {
-  uint32_t place;
-  if (!isaac_try_below(generator, alt->site->arm_count, arm) || !(open_arms >> *arm & 1))
-    return NULL;
-  noh_port *port = alt->fixed[*arm];
-  uint32_t callers = port_callers(alt->ports, port);
-  if (callers == 0)
-    return NULL;
-  if (UNLIKELY(!isaac_try_below(generator, callers, &place)))
-    place = isaac_below(generator, callers); /* giving up here would slight the crowded ports */
-  struct entry *entry = entries_try_take(&alt->ports->entries, &port->queue, place);
-  return entry ? CONTAINER_OF(entry, struct request, entry) : NULL;
-}
-
-static ALWAYS_INLINE bool accept_quickly(struct alt *alt, const noh_alt_site *site,
-                                         uint64_t open_arms) {
-  struct station *station = noh__thread.station;
-  if (UNLIKELY(alt->quick_site != site || alt->call || !station || !station->generator ||
-               borrows_and_scopes() || needs_marker(alt->actor, alt->ports)))
-    return false;
-  uint32_t arm;
-  struct request *call = pick_quickly(alt, open_arms, station->generator, &arm);
-  if (UNLIKELY(!call))
-    return false;
-  if (UNLIKELY(!call_claim(call, CLAIM_TAKEN))) {
-    noh__call_set_aside(alt->actor, call);
-    return false;
-  }
-  alt->ports->alts_left--;
-  hand_over(alt, call, arm, 0);
-  counter_add(&station->tallies[TALLY_CALLS], 1);
-  return true;
-}
-
-bool noh_alt(const noh_frame *frame, const noh_alt_site *site, noh_duration timeout,
-             uint64_t open_arms, noh_port_set *const *sets) {
-  if (LIKELY(frame && frame->accepted) && accept_quickly(alt_of(frame->accepted), site, open_arms))
-    return false;
-  return alt_slowly(frame, site, timeout, open_arms, sets);
 }
 
 bool noh__alts_recheck(struct step *step, bool stepped) {

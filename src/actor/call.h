@@ -2,7 +2,7 @@
 #ifndef NOH_ACTOR_CALL_H
 #define NOH_ACTOR_CALL_H
 
-#include "actor/future.h"
+#include "actor/request.h"
 #include "value/value.h"
 
 /* A behaviour or helper that has a frame. It is running, or parked on `watch`. What a resume needs

@@ -2,7 +2,7 @@
 #ifndef NOH_ACTOR_COLLECTOR_H
 #define NOH_ACTOR_COLLECTOR_H
 
-#include "actor/future.h"
+#include "actor/request.h"
 
 /* For a behaviour that begins or resumes off the quick paths, which a watched actor never takes. */
 static inline void collector_note_step(noh_actor *actor) {

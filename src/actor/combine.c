@@ -1,5 +1,5 @@
 /* Futures for all, or any, of several others. */
-#include "actor/future.h"
+#include "actor/combine.h"
 
 #include <string.h>
 

@@ -1,4 +1,5 @@
 /* The life of a future: completing it, reading it and destroying it. */
+#include "actor/combine.h"
 #include "actor/limit.h"
 #include "actor/port.h"
 

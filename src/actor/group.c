@@ -1,5 +1,5 @@
 /* A group of futures, which are taken out as they complete or as they were added. */
-#include "actor/future.h"
+#include "actor/combine.h"
 
 struct noh_group {
   noh_actor *owner;

@@ -8,6 +8,7 @@
  * pressure seldom takes the lock. If jammed, it publishes its waiters. It must take them back
  * before it runs again, so whoever has the lock sees all jammed actors stand still. The last of a
  * cycle to publish finds it, and fails one of its own waits. */
+#include "actor/combine.h"
 #include "actor/limit.h"
 
 #include <stdio.h>

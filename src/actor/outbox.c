@@ -1,6 +1,6 @@
 #include "actor/pass.h"
 
-#include "actor/future.h"
+#include "actor/request.h"
 
 /* Consecutive messages to one actor.
  *

@@ -1,5 +1,6 @@
 /* Counting each kind of reference, for the value layer. */
 #include "actor/address.h"
+#include "actor/combine.h"
 #include "actor/port.h"
 #include "actor/stream.h"
 #include "base/hooks.h"

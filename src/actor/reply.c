@@ -1,5 +1,5 @@
 /* A deferred answer. Of all its holders, exactly one takes the request and sends it back. */
-#include "actor/future.h"
+#include "actor/request.h"
 
 struct noh_reply {
   _Atomic size_t count;

@@ -18,6 +18,11 @@ bool noh__step_owns(const void *address);
  * unless `state` is that actor's. */
 struct region *noh__step_region(const void *state);
 
+bool noh__step_has_region(void);
+
+/* The block of a helper's answer that needs tracing, or else NULL. */
+struct block_head *noh__future_block(void *future);
+
 /* A value that holds much memory, or a resource, was stored in `slot`, perhaps in a region. */
 void noh__step_stored(noh_kind kind, const noh_type *type, const void *slot);
 

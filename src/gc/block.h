@@ -70,9 +70,6 @@ static inline struct run block_run(struct block_head *head) {
   return run_of(list->item, list->items, list->size);
 }
 
-/* A hook, defined in actor/: the block of a helper's answer that needs tracing, or else NULL. */
-struct block_head *noh__future_block(void *future);
-
 /* The block behind a counted reference that is not null, or NULL if it has none. */
 static inline struct block_head *block_behind(uint32_t kind, void *ref) {
   return kind_is_block(kind)       ? head_of(ref)

@@ -2,6 +2,7 @@
  * the report finds it by search, for a bounded number of lines. */
 #include "inspect/inspect.h"
 
+#include "actor/combine.h"
 #include "actor/limit.h"
 #include "actor/port.h"
 

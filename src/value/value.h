@@ -65,9 +65,6 @@ void noh__value_clear(uint32_t kind, const noh_type *type, void *value);
 /* Lets go of what the value holds when the step ends. */
 void noh__release_later(uint32_t kind, const noh_type *type, const void *value);
 
-/* A hook, defined in actor/: whether the running actor has a region. */
-bool noh__step_has_region(void);
-
 /* Destroys a foreign value that waited among the borrows, with the kind NOH_KIND_STRUCT. */
 void noh__remains_destroy(void *ref);
 
