@@ -19,7 +19,8 @@ typedef struct noh_actor_type {
    * that stops the runtime; there its sends are dropped and counted. */
   void (*init)(void *state, const void *args);
   void (*finalize)(void *state);
-  const void *reserved[4];
+  const noh_type *args; /* describes the init's arguments; NULL if it takes none */
+  const void *reserved[3];
 } noh_actor_type;
 
 enum {

@@ -43,9 +43,12 @@
     const struct NOH_OWN_(args, id) *noh_args_ NOH_UNUSED_ = noh_message_;                        \
     NOH_OWN_(body, id)(noh_state_ NOH_UNPACK_(noh_args_, fields));                                \
   }                                                                                               \
+  static const noh_type NOH_OWN_(arguments, id) =                                                 \
+      NOH_RECORD_TYPE_(id, struct NOH_OWN_(args, id), #id);                                       \
   static const noh_actor_type NOH_OWN_(actor, X) = {                                              \
       .state = NOH_RECORD_TYPE_(X##_state, X##_state, #X),                                        \
       .init = NOH_OWN_(run, id),                                                                  \
+      .args = &NOH_OWN_(arguments, id),                                                           \
       .finalize = NOH_OWN_(finalize, X),                                                          \
   };                                                                                              \
   NOH_SPAWNER_(X, id, id(NOH_ONLY_PARAMETERS_(fields)), NULL, fields)                             \
