@@ -1,11 +1,16 @@
 /* Another library's resources, destroyed for you.
  *
- * Both types here are limited, and so is a struct that holds one. A limited value has one owner: a
- * field of state, a frame, a collected object or an Rc. It starts empty, which is all zeros. When
- * its owner goes, the destructor runs on it unless it is empty. The destructor must not call noh.
+ * Both types here are limited, and so are noh_child(X) and a struct that holds any of them. A
+ * limited value has one owner: a field of state, a frame, a collected object, an Rc or a NOH_SLOT.
+ * It starts empty, which is all zeros. When its owner goes, the destructor runs on it unless it is
+ * empty. A destructor may send, reply and let values go, but not fail, wait, spawn or use a region.
  *
- * Errors: `=`, NOH_SET and NOH_LET refuse a limited value. So do parameters, answers, lists and
- *         dicts: put it in a collected object or an Rc, and pass that. */
+ * It leaves its actor in one way: through a parameter (T, name) of a NOH_INIT. That parameter is a
+ * T *. X_new takes the address of the owner, and empties it. The init moves the value on with
+ * NOH_MOVE(self->field, *name), and what it leaves there is destroyed before X_new returns.
+ *
+ * Errors: `=`, NOH_SET and NOH_LET refuse a limited value. So do other parameters, answers, lists
+ *         and dicts: put it in a collected object or an Rc, and pass that. */
 #ifndef NOH_FOREIGN_H
 #define NOH_FOREIGN_H
 
@@ -25,17 +30,20 @@
  * A T that can be all zeros while in use, as `struct { int fd; }` can, needs a flag beside that. */
 #define NOH_OPAQUE(Name, T, destructor) NOH_DEFINE_OPAQUE_(Name, __COUNTER__, T, destructor)
 
+/* The type that owns a child actor of type X. */
+#define noh_child(X) __typeof__(*((X *)0)->noh_child_)
+
 /* NOH_ADOPT(slot, pointer);
  *
  * Makes a native slot the owner of a pointer that has had none. NULL empties the slot.
  *
  * Ownership: what the slot held is destroyed when the step ends.
  * Errors:    panics if the slot is a local variable. */
-#define NOH_ADOPT(slot, pointer)                                            \
-  __extension__({                                                           \
-    NOH_DESCRIBE_OWNER_("NOH_ADOPT", slot)                                  \
-    __typeof__((slot).noh_native_) const noh_adopted_ = (pointer);          \
-    noh_adopt(NOH_DESCRIPTOR_IN_(noh_meta_owner_), &(slot), &noh_adopted_); \
+#define NOH_ADOPT(slot, pointer)                                                  \
+  __extension__({                                                                 \
+    NOH_DESCRIBE_OWNER_("NOH_ADOPT", slot)                                        \
+    __typeof__((slot).noh_native_) const noh_adopted_ = (pointer);                \
+    noh_adopt(NOH_KIND_AND_DESCRIPTOR_(noh_meta_owner_), &(slot), &noh_adopted_); \
   })
 
 /* NOH_MOVE(slot, source);
@@ -47,7 +55,20 @@
     NOH_DESCRIBE_OWNER_("NOH_MOVE", slot)                                                       \
     NOH_REQUIRE_(NOH_IS_SAME_TYPE_(__typeof__(source) *, noh_type_owner_ *),                    \
                  "NOH_MOVE needs a source of the same type as its destination, and not const"); \
-    noh_move(NOH_DESCRIPTOR_IN_(noh_meta_owner_), &(slot), &(source));                          \
+    noh_move(NOH_KIND_AND_DESCRIPTOR_(noh_meta_owner_), &(slot), &(source));                    \
+  })
+
+/* NOH_DROP(slot);
+ *
+ * Empties a limited or counted slot. It is otherwise as NOH_ADOPT. */
+#define NOH_DROP(slot)                                                                    \
+  __extension__({                                                                         \
+    NOH_DESCRIBE_(dropped, __typeof__(slot))                                              \
+    NOH_REQUIRE_(NOH_IS_(COUNTED, dropped), "NOH_DROP needs a counted or limited value"); \
+    NOH_REQUIRE_(!NOH_IS_(PINNED, dropped), "NOH_DROP cannot move an opaque struct");     \
+    NOH_REQUIRE_(!NOH_IS_CONST_(dropped) || NOH_NEEDS_CONST_(dropped),                    \
+                 "NOH_DROP cannot store in what is const");                               \
+    noh_drop(NOH_KIND_AND_DESCRIPTOR_(noh_meta_dropped_), noh_untyped_(&(slot)));         \
   })
 
 #endif

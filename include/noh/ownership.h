@@ -9,6 +9,7 @@
 #define NOH_OWNERSHIP_H
 
 #include "detail/handle_ops.h"
+#include "detail/record.h"
 #include "detail/scope_guard.h"
 #include "detail/store.h"
 
@@ -32,6 +33,19 @@
  * Ownership: the value stays valid until the step ends, past any NOH_SCOPE.
  * Errors:    panics if a counted variable is in the actor's state, frame or region. */
 #define NOH_LET(variable, ...) NOH_ASSIGN_("NOH_LET", noh_let, variable, __VA_ARGS__)
+
+/* T *NOH_SLOT(T)
+ *
+ * Makes an empty slot for a counted or limited T: an owner, where a local variable only borrows.
+ *
+ * Ownership: the slot is borrowed. When the scope or step ends, what it holds is let go. */
+#define NOH_SLOT(T)                                                                        \
+  __extension__({                                                                          \
+    NOH_DESCRIBE_(fresh, T)                                                                \
+    NOH_REQUIRE_(NOH_IS_(COUNTED, fresh), "NOH_SLOT needs a counted or limited type");     \
+    NOH_CHECK_ALIGNMENT_(fresh, "the type of a NOH_SLOT")                                  \
+    (NOH_MEMBER_TYPE_(fresh, T) *)noh_slot_new(NOH_KIND_AND_DESCRIPTOR_(noh_meta_fresh_)); \
+  })
 
 /* NOH_SCOPE { ... }
  *

@@ -8,7 +8,8 @@
  *   strings, bytes, handles, addresses, replies   yes               yes              yes
  *   futures, groups (Local)                       yes               yes              no
  *   collected references, containers (Local)      yes               yes              no
- *   native pointers, opaque structs (limited)     yes           frame only           no
+ *   native pointers, children (limited)           yes           frame only       init only
+ *   opaque structs (limited)                      yes           frame only           no
  *   raw pointers, unregistered structs (raw)      yes               no               no
  *
  * A NOH_STRUCT may stand where all of its fields may. A parameter or an answer cannot be an array,

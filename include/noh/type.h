@@ -43,16 +43,18 @@ typedef enum noh_kind {
 } noh_kind;
 
 /* A type's traits are those of all its fields, or-ed together. Whoever fills in a descriptor
- * must set them: noh looks no further into a type that lacks one. Any but the first implies Local.
- */
+ * must set them: noh looks no further into a type that lacks one. */
 enum {
   NOH_TRAIT_COUNTED = 1,      /* holds a counted kind, or has a `destroy` hook */
-  NOH_TRAIT_LOCAL = 2,        /* must stay in its actor */
+  NOH_TRAIT_LOCAL = 2,        /* cannot be sent; raw, traced, limited and bound types are Local */
   NOH_TRAIT_RAW = 4,          /* holds a raw pointer or an undescribed struct */
   NOH_TRAIT_TRACED = 8,       /* holds a collected reference, list, dict or Rc, or has `trace` */
   NOH_TRAIT_UNSHAREABLE = 16, /* holds what two threads may not use at once, such as a future */
-  NOH_TRAIT_LIMITED = 32, /* has a `destroy` hook, and so one owner: it is moved, never copied */
-  NOH_TRAIT_PINNED = 64   /* is limited, and cannot even move */
+  NOH_TRAIT_LIMITED = 32,     /* holds a child or has a `destroy` hook: is moved, never copied */
+  NOH_TRAIT_PINNED = 64,      /* is limited, and cannot even move */
+  NOH_TRAIT_BOUND = 128,      /* holds a future, a group or a port set */
+  NOH_TRAIT_BOXED = 256,      /* holds a box */
+  NOH_TRAIT_NESTED = 512      /* holds a vector, a map or a shared record */
 };
 
 typedef struct noh_type noh_type;
@@ -60,8 +62,8 @@ typedef struct noh_tracer noh_tracer;
 
 /* What a list of fields cannot say. Either may be NULL. */
 typedef struct noh_type_hooks {
-  /* Ends a foreign value, in place of letting its fields go. It is not called on all-zero bytes,
-   * and must not call noh. */
+  /* Ends a foreign value, in place of letting its fields go. It is not called on all-zero bytes.
+   * It may send, reply and let values go. It must not fail, wait, spawn or use a region. */
   void (*destroy)(void *value);
   /* Calls noh_gc_trace on each collected reference that the fields do not show. */
   void (*trace)(void *value, noh_tracer *tracer);
@@ -99,16 +101,22 @@ NOH_API void noh_set(noh_kind kind, const noh_type *type, void *slot, const void
 NOH_API void noh_let(noh_kind kind, const noh_type *type, void *slot, const void *value);
 
 /* For values kept in memory that noh does not know. Each retain needs one release, which takes
- * effect at once. Any thread may call them, unless the value is Local. */
+ * effect at once. Any thread may call them, unless the value is Local. noh_release also takes a
+ * limited value, and destroys it. */
 NOH_API void noh_retain(noh_kind kind, const noh_type *type, const void *value);
 NOH_API void noh_release(noh_kind kind, const noh_type *type, const void *value);
 
-/* These two store a value of a limited `type` that is not pinned. *slot must hold a value or zeros,
- * and what is overwritten is destroyed when the step ends. noh_adopt takes over *value, which has
- * had no owner. noh_move takes over *source, and zeroes it. They panic if `slot` or `source` is a
- * local variable. */
-NOH_API void noh_adopt(const noh_type *type, void *slot, const void *value);
-NOH_API void noh_move(const noh_type *type, void *slot, void *source);
+/* These three take a limited value that is not pinned: a NOH_KIND_CHILD, or a struct. *slot must
+ * hold a value or zeros, and what it held is destroyed when the step ends. noh_adopt takes over
+ * *value, which has had no owner. noh_move takes over *source, and zeroes it. noh_drop leaves
+ * zeros, and takes any counted value too. They panic if `slot` or `source` is a local variable. */
+NOH_API void noh_adopt(noh_kind kind, const noh_type *type, void *slot, const void *value);
+NOH_API void noh_move(noh_kind kind, const noh_type *type, void *slot, void *source);
+NOH_API void noh_drop(noh_kind kind, const noh_type *type, void *slot);
+
+/* A zeroed slot for a counted or limited value. It is borrowed: when the scope or step ends, so
+ * does the slot, and what it then holds is let go. */
+NOH_API void *noh_slot_new(noh_kind kind, const noh_type *type);
 
 NOH_EXTERN_C_END_
 

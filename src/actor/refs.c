@@ -53,6 +53,8 @@ void noh__ref_retain(noh_kind kind, void *ref) {
   case NOH_KIND_STREAM:
     noh__stream_end_retain(ref);
     break;
+  case NOH_KIND_CHILD:
+    noh_panic("a child has one owner and cannot be copied: use NOH_MOVE");
   default:
     noh_panic("a descriptor names the unknown kind %d", (int)kind);
   }
@@ -90,7 +92,7 @@ void noh__ref_release(noh_kind kind, void *ref) {
     noh__block_release(ref);
     break;
   case NOH_KIND_STRUCT:
-    noh__remains_destroy(ref);
+    noh__slot_destroy(ref);
     break;
   case NOH_KIND_PORT:
     noh__port_release(ref);
@@ -100,6 +102,9 @@ void noh__ref_release(noh_kind kind, void *ref) {
     break;
   case NOH_KIND_STREAM:
     noh__stream_end_release(ref);
+    break;
+  case NOH_KIND_CHILD:
+    noh__child_release(ref);
     break;
   default:
     noh_panic("a descriptor names the unknown kind %d", (int)kind);

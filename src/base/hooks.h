@@ -7,9 +7,15 @@
 
 /* Defined in actor/. */
 
+struct noh_actor;
+
 /* Count and uncount the pointer, not NULL, that a value of a counted kind begins with. */
 void noh__ref_retain(noh_kind kind, void *ref);
 void noh__ref_release(noh_kind kind, void *ref);
+
+/* A NOH_KIND_CHILD was let go; or was moved, and the running step, if any, is now its owner's. */
+void noh__child_release(struct noh_actor *child);
+void noh__child_moved(struct noh_actor *child);
 
 /* Whether `address` lies in the running actor's state or frame. */
 bool noh__step_owns(const void *address);

@@ -81,22 +81,46 @@ void noh_let(noh_kind kind, const noh_type *type, void *slot, const void *value)
   copy(kind, type, slot, value);
 }
 
-void noh_adopt(const noh_type *type, void *slot, const void *value) {
-  if ((type->traits & (NOH_TRAIT_LIMITED | NOH_TRAIT_PINNED)) != NOH_TRAIT_LIMITED)
-    noh_panic("noh_adopt and noh_move take a limited type that is not pinned, unlike %s",
-              type->name);
-  if (is_local(slot))
-    noh_panic("a %s was moved to a local variable, which nothing would destroy", type->name);
-  noh__release_later(NOH_KIND_STRUCT, type, slot);
-  memcpy(slot, value, type->size);
-  noh__step_stored(NOH_KIND_STRUCT, type, slot);
+static const char *name_of(noh_kind kind, const noh_type *type) {
+  return kind == NOH_KIND_STRUCT ? type->name : "child";
 }
 
-void noh_move(const noh_type *type, void *slot, void *source) {
+void noh_adopt(noh_kind kind, const noh_type *type, void *slot, const void *value) {
+  if (kind == NOH_KIND_STRUCT
+          ? (type->traits & (NOH_TRAIT_LIMITED | NOH_TRAIT_PINNED)) != NOH_TRAIT_LIMITED
+          : kind != NOH_KIND_CHILD)
+    noh_panic("noh_adopt and noh_move take a child, or a limited struct that is not pinned");
+  if (is_local(slot))
+    noh_panic("a %s was moved to a local variable, which nothing would destroy",
+              name_of(kind, type));
+  release_later(kind, type, slot);
+  copy(kind, type, slot, value);
+  noh__step_stored(kind, type, slot);
+}
+
+static void arrive(noh_kind kind, const noh_type *type, void *held, void *unused) {
+  (void)type, (void)unused;
+  if (kind == NOH_KIND_CHILD)
+    noh__child_moved(value_ref(held));
+}
+
+void noh_move(noh_kind kind, const noh_type *type, void *slot, void *source) {
+  if (!source)
+    noh_panic("a %s was moved from NULL: give the address of its owner", name_of(kind, type));
   if (is_local(source))
-    noh_panic("a %s was moved from a local variable, which only borrows it", type->name);
+    noh_panic("a %s was moved from a local variable, which only borrows it", name_of(kind, type));
   if (slot == source)
     return;
-  noh_adopt(type, slot, source);
-  memset(source, 0, type->size);
+  noh_adopt(kind, type, slot, source);
+  memset(source, 0, value_size(kind, type));
+  noh__each_held(kind, type, slot, arrive, NULL);
+}
+
+void noh_drop(noh_kind kind, const noh_type *type, void *slot) {
+  if (kind == NOH_KIND_STRUCT ? type->traits & NOH_TRAIT_PINNED : kind < NOH_KIND_STR)
+    noh_panic("noh_drop takes a counted kind, or a struct that is not pinned");
+  if (is_local(slot))
+    noh_panic("NOH_DROP on a local variable, which only borrows its value");
+  release_later(kind, type, slot);
+  memset(slot, 0, value_size(kind, type));
 }

@@ -8,8 +8,6 @@
 #include "value/borrow.h"
 #include "value/buffer.h"
 
-#include <noh/actor.h>
-
 static bool is_zero(const char *bytes, size_t size) {
   return size == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0);
 }
@@ -60,10 +58,18 @@ size_t noh__fields_retain(const noh_type *type, const void *fields) {
   return bytes;
 }
 
+/* A destructor may run while borrows are being let go, so it gets a step of its own. */
+static NEVER_INLINE void destroy_foreign(const noh_type *type, void *value) {
+  struct borrow_mark mark = borrows_begin();
+  type->hooks->destroy(value);
+  noh__borrows_end(&mark);
+  noh__borrows.floor = mark.floor;
+}
+
 void noh__fields_release(const noh_type *type, const void *fields) {
   if (UNLIKELY(type_is_foreign(type))) {
     if (!is_zero(fields, type->size))
-      type->hooks->destroy((void *)(uintptr_t)fields);
+      destroy_foreign(type, (void *)(uintptr_t)fields);
     return;
   }
   const noh_field *first = type->fields;
@@ -113,12 +119,12 @@ void noh__each_held(uint32_t kind, const noh_type *type, const void *value, held
 static void clear(noh_kind kind, const noh_type *type, void *held, void *unused) {
   (void)unused;
   if (kind == NOH_KIND_STRUCT) {
-    type->hooks->destroy(held);
+    destroy_foreign(type, held);
     memset(held, 0, type->size);
     return;
   }
   void *ref = value_ref(held);
-  memset(held, 0, kind == NOH_KIND_ADDRESS ? sizeof(noh_address) : sizeof ref);
+  memset(held, 0, value_size(kind, type));
   noh__ref_release(kind, ref);
 }
 
@@ -126,29 +132,41 @@ void noh__value_clear(uint32_t kind, const noh_type *type, void *value) {
   noh__each_held(kind, type, value, clear, NULL);
 }
 
-struct remains {
+/* A slot that one of the step's borrows owns. */
+struct slot {
   const noh_type *type;
+  noh_kind kind;
   _Alignas(NOH_MAX_ALIGN) char value[];
 };
 
+static void *slot_new(struct borrow_stack *stack, noh_kind kind, const noh_type *type) {
+  struct slot *slot = pool_alloc(sizeof *slot + value_size(kind, type));
+  slot->type = type;
+  slot->kind = kind;
+  borrow_push(stack, NOH_KIND_STRUCT, slot);
+  return slot->value;
+}
+
+void *noh_slot_new(noh_kind kind, const noh_type *type) {
+  if (kind != NOH_KIND_STRUCT && kind < NOH_KIND_STR)
+    noh_panic("noh_slot_new takes a counted kind or a struct");
+  return memset(slot_new(&noh__borrows.made, kind, type), 0, value_size(kind, type));
+}
+
+void noh__slot_destroy(void *ref) {
+  struct slot *slot = ref;
+  noh_release(slot->kind, slot->type, slot->value);
+  pool_free(slot, sizeof *slot + value_size(slot->kind, slot->type));
+}
+
 static void hand_to_step(noh_kind kind, const noh_type *type, void *held, void *unused) {
   (void)unused;
-  if (kind != NOH_KIND_STRUCT) {
+  if (kind == NOH_KIND_STRUCT)
+    memcpy(slot_new(&noh__borrows.kept, kind, type), held, type->size);
+  else
     borrow_push(&noh__borrows.kept, kind, value_ref(held));
-    return;
-  }
-  struct remains *remains = pool_alloc(sizeof *remains + type->size);
-  remains->type = type;
-  memcpy(remains->value, held, type->size);
-  borrow_push(&noh__borrows.kept, kind, remains);
 }
 
 void noh__release_later(uint32_t kind, const noh_type *type, const void *value) {
   noh__each_held(kind, type, value, hand_to_step, NULL);
-}
-
-void noh__remains_destroy(void *ref) {
-  struct remains *remains = ref;
-  remains->type->hooks->destroy(remains->value);
-  pool_free(remains, sizeof *remains + remains->type->size);
 }

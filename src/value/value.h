@@ -4,7 +4,7 @@
 
 #include "os/compiler.h"
 
-#include <noh/type.h>
+#include <noh/actor.h>
 #include <string.h>
 
 /* Whether a value of that kind, and for a struct that type, holds anything counted. */
@@ -27,6 +27,13 @@ static inline bool value_is_traced(uint32_t kind, const noh_type *type) {
 
 static inline bool type_is_foreign(const noh_type *type) {
   return type->hooks && type->hooks->destroy;
+}
+
+/* Of a struct, or of a value of a counted kind. */
+static inline size_t value_size(uint32_t kind, const noh_type *type) {
+  return kind == NOH_KIND_STRUCT    ? type->size
+         : kind == NOH_KIND_ADDRESS ? sizeof(noh_address)
+                                    : sizeof(void *);
 }
 
 static inline size_t field_items(const noh_field *field) { return field->count ? field->count : 1; }
@@ -65,7 +72,7 @@ void noh__value_clear(uint32_t kind, const noh_type *type, void *value);
 /* Lets go of what the value holds when the step ends. */
 void noh__release_later(uint32_t kind, const noh_type *type, const void *value);
 
-/* Destroys a foreign value that waited among the borrows, with the kind NOH_KIND_STRUCT. */
-void noh__remains_destroy(void *ref);
+/* Destroys a slot that waited among the borrows, with the kind NOH_KIND_STRUCT. */
+void noh__slot_destroy(void *ref);
 
 #endif

@@ -8,7 +8,7 @@
  * handle_ops.h takes every kind from NOH_KIND_STR up to be counted, and null when its first word
  * is. The library keeps and lets go of each kind in src/value.
  *
- * A trait is a bit in type.h, of which a meta holds eight. A struct has those of all its fields,
+ * A trait is a bit in type.h, of which a meta holds ten. A struct has those of all its fields,
  * and NOH_IS_ tests for one. tests/compile/clean/types.c pins the kind and traits of each type. */
 #ifndef NOH_DETAIL_DESCRIBE_H
 #define NOH_DETAIL_DESCRIBE_H

@@ -2,10 +2,8 @@
 #ifndef NOH_DETAIL_FOREIGN_TYPE_H
 #define NOH_DETAIL_FOREIGN_TYPE_H
 
+#include "counted.h"
 #include "describe.h"
-
-#define NOH_FOREIGN_TRAITS_ \
-  (NOH_TRAIT_COUNTED | NOH_TRAIT_LOCAL | NOH_TRAIT_UNSHAREABLE | NOH_TRAIT_LIMITED)
 
 /* `destruction` is an expression in noh_it_, a pointer to the value. */
 #define NOH_DEFINE_FOREIGN_(Name, place, its_traits, members, destruction)                  \
@@ -29,19 +27,19 @@
 #define NOH_DEFINE_NATIVE_(Name, place, P, destructor)                             \
   NOH_REQUIRE_(NOH_CLASS_(__typeof__(P)) == NOH_CLASS_POINTER_,                    \
                #Name ": NOH_NATIVE needs a pointer type");                         \
-  NOH_DEFINE_FOREIGN_(Name, place, NOH_FOREIGN_TRAITS_, __typeof__(P) noh_native_; \
+  NOH_DEFINE_FOREIGN_(Name, place, NOH_LIMITED_TRAITS_, __typeof__(P) noh_native_; \
                       __typeof__(P) const pointer;, destructor(noh_it_->pointer))
 
 #define NOH_DEFINE_OPAQUE_(Name, place, T, destructor)                                          \
-  NOH_DEFINE_FOREIGN_(Name, place, NOH_FOREIGN_TRAITS_ | NOH_TRAIT_PINNED, __typeof__(T) value; \
+  NOH_DEFINE_FOREIGN_(Name, place, NOH_LIMITED_TRAITS_ | NOH_TRAIT_PINNED, __typeof__(T) value; \
                       , destructor(&noh_it_->value))
 
 /* Describes the type of `slot`, with the key `owner`, and checks that it can take a move. */
-#define NOH_DESCRIBE_OWNER_(who, slot)                                                  \
-  NOH_DESCRIBE_(owner, __typeof__(slot))                                                \
-  NOH_REQUIRE_(NOH_IS_(LIMITED, owner),                                                 \
-               who " needs a native pointer, or a struct that holds one: use NOH_SET"); \
-  NOH_REQUIRE_(!NOH_IS_(PINNED, owner), who " cannot move an opaque struct");           \
+#define NOH_DESCRIBE_OWNER_(who, slot)                                                          \
+  NOH_DESCRIBE_(owner, __typeof__(slot))                                                        \
+  NOH_REQUIRE_(NOH_IS_(LIMITED, owner),                                                         \
+               who " needs a limited value, such as a native pointer or a child: use NOH_SET"); \
+  NOH_REQUIRE_(!NOH_IS_(PINNED, owner), who " cannot move an opaque struct");                   \
   NOH_REQUIRE_(!NOH_IS_CONST_(owner), who " cannot store in what is const");
 
 #endif

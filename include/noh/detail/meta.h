@@ -15,11 +15,11 @@
 #include "../type.h"
 #include "tokens.h"
 
-/* 6 bits of kind, 8 of traits and 11 of place. */
-#define NOH_META_(kind, traits, place) ((kind) | (traits) << 6 | (place) << 14)
+/* 6 bits of kind, 10 of traits and 11 of place. */
+#define NOH_META_(kind, traits, place) ((kind) | (traits) << 6 | (place) << 16)
 #define NOH_KIND_IN_(meta) ((meta) % 64)
-#define NOH_TRAITS_IN_(meta) ((meta) / 64 % 256)
-#define NOH_PLACE_IN_(meta) ((meta) / 16384)
+#define NOH_TRAITS_IN_(meta) ((meta) / 64 % 1024)
+#define NOH_PLACE_IN_(meta) ((meta) / 65536)
 #define NOH_HAS_TRAIT_(meta, trait) ((NOH_TRAITS_IN_(meta) & (trait)) != 0)
 
 #ifdef __clang__
@@ -46,7 +46,7 @@ __extension__ typedef struct {
 #define NOH_EACH_META_BIT_(op, x)                                                                  \
   op(x, 0) op(x, 1) op(x, 2) op(x, 3) op(x, 4) op(x, 5) op(x, 6) op(x, 7) op(x, 8) op(x, 9)        \
   op(x, 10) op(x, 11) op(x, 12) op(x, 13) op(x, 14) op(x, 15) op(x, 16) op(x, 17) op(x, 18)        \
-  op(x, 19) op(x, 20) op(x, 21) op(x, 22) op(x, 23) op(x, 24)
+  op(x, 19) op(x, 20) op(x, 21) op(x, 22) op(x, 23) op(x, 24) op(x, 25) op(x, 26)
 #define NOH_WRITE_BIT_(meta, n) noh_nothing_ bit##n[1 + ((meta) >> n & 1)];
 #define NOH_READ_BIT_(bits, n) | _Generic(&((bits *)0)->bit##n, noh_nothing_(*)[2]: 1 << n, default: 0)
 // clang-format on

@@ -14,10 +14,12 @@
 #define NOH_PARAMETER_AS_PARSED_(qualifier, T, name, written) qualifier __typeof__(T) name
 #define NOH_PARAMETER_AS_WRITTEN_(qualifier, T, name, written) NOH_WRITTEN_DECLARATION_ written
 
-/* A whole parameter list, for a function with no fixed first parameter. */
-#define NOH_ONLY_PARAMETERS_(fields)                                                    \
+/* A whole parameter list, for a function with no fixed first parameter. `LIST` is NOH_PARAMETERS_
+ * or its like. */
+#define NOH_ONLY_(LIST, fields)                                                         \
   NOH_PICK_(NOH_IS_SINGLE_(NOH_OPEN_ fields), NOH_NO_PARAMETERS_, NOH_SOME_PARAMETERS_) \
-  (~NOH_PARAMETERS_(, fields))
+  (~LIST(, fields))
+#define NOH_ONLY_PARAMETERS_(fields) NOH_ONLY_(NOH_PARAMETERS_, fields)
 #define NOH_NO_PARAMETERS_(...) void
 #define NOH_SOME_PARAMETERS_(...) NOH_BEHEAD_(__VA_ARGS__)
 #define NOH_BEHEAD_(head, ...) __VA_ARGS__

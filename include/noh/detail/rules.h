@@ -22,9 +22,15 @@
 #define NOH_RULE_FRAME_(key, count, what) \
   NOH_RULE_STORED_(key, count, what) NOH_CHECK_NOT_RAW_(key, what, "live across an await")
 
-/* The parameters of a behaviour, an init or an address. */
+/* The parameters of a behaviour or an address. */
 #define NOH_RULE_SENT_(key, count, what) \
   NOH_CHECK_PARAMETER_(key, count, what) NOH_CHECK_SENDABLE_(key, what)
+
+/* The parameters of an init. */
+#define NOH_RULE_GIVEN_(key, count, what)                                                       \
+  NOH_CHECK_PARAMETER_(key, count, what)                                                        \
+  NOH_REQUIRE_(!NOH_IS_(PINNED, key), what " is or holds an opaque struct, which cannot move"); \
+  NOH_CHECK_NOT_RAW_(key, what, "be sent") NOH_CHECK_UNTIED_(key, what, NOH_IS_(RAW, key))
 
 /* The parameters of an async helper. */
 #define NOH_RULE_PASSED_(key, count, what) \
@@ -64,13 +70,14 @@
   NOH_REQUIRE_(__extension__ __alignof__(NOH_OWN_(type, key)) <= NOH_MAX_ALIGN, \
                what " needs more alignment than NOH_MAX_ALIGN");
 
-#define NOH_CHECK_SENDABLE_(key, what)                                                             \
-  NOH_CHECK_NOT_RAW_(key, what, "be sent")                                                         \
-  NOH_CHECK_COPYABLE_(key, what)                                                                   \
-  NOH_REQUIRE_(NOH_IS_ANY_(RAW, LIMITED, key) || !NOH_IS_(TRACED, key),                            \
+#define NOH_CHECK_SENDABLE_(key, what)     \
+  NOH_CHECK_NOT_RAW_(key, what, "be sent") \
+  NOH_CHECK_COPYABLE_(key, what) NOH_CHECK_UNTIED_(key, what, NOH_IS_ANY_(RAW, LIMITED, key))
+#define NOH_CHECK_UNTIED_(key, what, refused)                                                      \
+  NOH_REQUIRE_(refused || !NOH_IS_(TRACED, key),                                                   \
                what " is or holds a collected reference, a list, a dict or an Rc, which stays in " \
                     "its actor and cannot be sent");                                               \
-  NOH_REQUIRE_(NOH_IS_ANY_(RAW, LIMITED, key) || NOH_IS_(TRACED, key) || !NOH_IS_(LOCAL, key),     \
+  NOH_REQUIRE_(refused || NOH_IS_(TRACED, key) || !NOH_IS_(BOUND, key),                            \
                what " is or holds a Local value, such as a future, which cannot be sent");
 #define NOH_IS_ANY_(a, b, key) (NOH_IS_(a, key) || NOH_IS_(b, key))
 

@@ -66,10 +66,11 @@ enum { NOH_CLASS_POINTER_ = 5, NOH_CLASS_STRUCT_ = 12, NOH_CLASS_UNION_ = 13 };
   ((length) / 64 == NOH_STRUCTURAL_BASE_ / 64 ? (length) % 64 : 0)
 
 /* The traits of a structural kind. noh_unsafe is the opaque one, and has none. */
-#define NOH_STRUCTURAL_TRAITS_(kind)                   \
-  ((int)(kind) == NOH_KIND_OPAQUE  ? 0                 \
-   : (int)(kind) == NOH_KIND_REPLY ? NOH_TRAIT_COUNTED \
-                                   : NOH_TRAIT_COUNTED | NOH_TRAIT_LOCAL | NOH_TRAIT_UNSHAREABLE)
+#define NOH_STRUCTURAL_TRAITS_(kind)  \
+  ((int)(kind) == NOH_KIND_OPAQUE ? 0 \
+   : (int)(kind) == NOH_KIND_REPLY    \
+       ? NOH_TRAIT_COUNTED            \
+       : NOH_TRAIT_COUNTED | NOH_TRAIT_LOCAL | NOH_TRAIT_UNSHAREABLE | NOH_TRAIT_BOUND)
 
 /* A statement that refuses `x` unless it is of a structural `kind`. It does not evaluate `x`, and
  * its names are not yet in scope where `x` stands, so macros that use it can nest. */

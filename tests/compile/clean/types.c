@@ -62,12 +62,12 @@ EXPECT(alias, Alias, ACTOR, COUNTED);
 EXPECT(weak, noh_weak(Peer), WEAK, COUNTED);
 EXPECT(address, Listener, ADDRESS, COUNTED);
 EXPECT(reply, noh_reply(Job), REPLY, COUNTED);
-EXPECT(future, noh_future(void), FUTURE, COUNTED | UNSHAREABLE);
-EXPECT(group, noh_group(bool), GROUP, COUNTED | UNSHAREABLE);
+EXPECT(future, noh_future(void), FUTURE, COUNTED | UNSHAREABLE | NOH_TRAIT_BOUND);
+EXPECT(group, noh_group(bool), GROUP, COUNTED | UNSHAREABLE | NOH_TRAIT_BOUND);
 EXPECT(point, Point, STRUCT, 0);
 EXPECT(team, Team, STRUCT, COUNTED);
 EXPECT(link, Link, STRUCT, RAW);
-EXPECT(pending, Pending, STRUCT, COUNTED | UNSHAREABLE);
+EXPECT(pending, Pending, STRUCT, COUNTED | UNSHAREABLE | NOH_TRAIT_BOUND);
 
 enum { TRACED = NOH_TRAIT_TRACED | LOCAL, LIMITED = NOH_TRAIT_LIMITED | COUNTED | UNSHAREABLE };
 NOH_GC(Cell);
@@ -81,6 +81,7 @@ EXPECT(not_collected, Cell *, OPAQUE, RAW);
 EXPECT(to_collected, Cell_gc *, OPAQUE, RAW);
 EXPECT(rc, Cell_rc, RC, COUNTED | TRACED | UNSHAREABLE);
 EXPECT(native, Block, STRUCT, LIMITED);
+EXPECT(child, noh_child(Peer), CHILD, LIMITED);
 
 _Static_assert(NOH_PLACE_IN_(noh_meta_point_) != NOH_PLACE_IN_(noh_meta_team_), "places differ");
 _Static_assert(sizeof(Point) == 3 * sizeof(float) && _Alignof(Point) == _Alignof(float), "layout");

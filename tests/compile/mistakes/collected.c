@@ -133,7 +133,7 @@ void use(Box_state *self, Node_ro node, Node *raw, noh_tracer *tracer) {
 #endif
 
 #ifdef MOVE_STRING
-  // error: NOH_MOVE needs a native pointer
+  // error: NOH_MOVE needs a limited value
   // errors: 1
   NOH_MOVE(self->name, self->name);
 #endif
