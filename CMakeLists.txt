@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.21)
 
 if(CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_CURRENT_BINARY_DIR)
   message(FATAL_ERROR "A build here would overwrite the Makefile. Use `make` or `cmake -B build`.")
@@ -26,6 +26,15 @@ include(GNUInstallDirs)
 include(cmake/flags.cmake)
 include(cmake/library.cmake)
 include(cmake/install.cmake)
+
+include(cmake/native.cmake)
+install(FILES cmake/native.cmake cmake/native_link.cmake cmake/native_check.cmake
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/noh)
+if(noh_top_level) # a project that embeds noh may link every target to libraries of its own
+  noh_accept_native(noh_static)
+  noh_accept_native(noh_shared)
+endif()
+
 if(NOH_PROGRAMS)
   include(cmake/programs.cmake)
 endif()

@@ -8,3 +8,8 @@ add_test(NAME symbols COMMAND ${here}/symbols.sh $<TARGET_FILE:noh_shared>
                               $<TARGET_FILE:noh_static>)
 add_test(NAME layers COMMAND ${here}/layers.sh ${PROJECT_SOURCE_DIR}/src ${noh_layers})
 noh_limit_tests(install symbols layers)
+
+add_test(NAME native COMMAND ${here}/native.py ${CMAKE_COMMAND} ${CMAKE_C_COMPILER}
+                             ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR})
+noh_limit_tests(native)
+set_tests_properties(install native PROPERTIES RESOURCE_LOCK noh.pc) # each install rewrites it
