@@ -52,7 +52,14 @@ typedef struct noh_spawn_options {
   /* While this many behaviours are between their NOH_BEGIN and their end, no other begins. Async
    * helpers do not count. Senders feel it only through a mailbox limit. Default: any number. */
   size_t parked_limit;
-  uint64_t reserved[10];
+  /* The running actor's state, `self`, to make that the owner; see tree.h. Default: none. */
+  const void *owner;
+  /* What the owner does if this child fails; copied. Default: it fails too. */
+  const struct noh_supervision *supervision;
+  /* The child never runs at the same time as its owner, nor as those above whom that one excludes.
+   */
+  bool exclusive;
+  uint64_t reserved[7];
 } noh_spawn_options;
 
 /* Makes an actor and runs its init here, as that actor; messages wait until the init returns.
@@ -80,12 +87,13 @@ NOH_API void *noh_message_new(const noh_behaviour *behaviour);
 NOH_API void noh_send(noh_actor *to, void *message);
 
 /* Fails the running actor, and does not return: the step is abandoned by longjmp. The actor's
- * finalizer runs, and its askers get NOH_FAILED with this reason. Asking is not owning: the
- * failure is logged all the same, and the runtime ends with NOH_FAILED. Panics outside an actor. */
+ * children are killed, its finalizer runs, and its askers get NOH_FAILED with this reason. Asking
+ * is not owning: unless it has an owner, the failure is logged all the same, and the runtime ends
+ * with NOH_FAILED. Panics outside an actor. */
 NOH_API NOH_NORETURN_ void noh_fail(const char *format, ...) NOH_PRINTF_(1, 2);
 
-/* Ends the running actor when this step ends. Its parked behaviours and queued messages are
- * dropped, and their askers get NOH_STOPPED. Panics outside an actor. */
+/* Ends the running actor when this step ends. Its children are killed, its parked behaviours and
+ * queued messages are dropped, and their askers get NOH_STOPPED. Panics outside an actor. */
 NOH_API void noh_quit(void);
 
 /* The name given at spawn, or "". It lasts as long as the handle. */

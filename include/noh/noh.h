@@ -20,6 +20,7 @@
 #include "ownership.h"
 #include "parallel.h"
 #include "struct.h"
+#include "supervise.h"
 #include "typed_container.h"
 #include "typed_future.h"
 #endif

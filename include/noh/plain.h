@@ -15,6 +15,7 @@
 #include "scope.h"
 #include "str.h"
 #include "stream.h"
+#include "tree.h"
 #include "type.h"
 
 #endif

@@ -51,7 +51,8 @@ typedef struct noh_stats {
   uint64_t calls;          /* calls on ports that were accepted */
   uint64_t refused;        /* messages that a full mailbox refused */
   uint64_t overshoots;     /* plain sends past a mailbox's limit */
-  uint64_t reserved[19];
+  uint64_t restarts;       /* of supervised actors */
+  uint64_t reserved[18];
 } noh_stats;
 
 /* Sets the default runtime's options, which are copied. Panics once it has started, or if an

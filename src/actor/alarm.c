@@ -1,7 +1,7 @@
 /* Sleeps and time limits.
  *
  * A fired alarm goes through the mailbox. A time limit takes no other way, so an answer that came
- * in time is seen first. A sleep's is also pushed on actor->alarms, which an actor that is behind
+ * in time is seen first. A sleep's is also pushed on actor->urgent, which an actor that is behind
  * with its mailbox looks at each turn. The first to arrive rings it; the second frees it. */
 #include "actor/future.h"
 
@@ -15,13 +15,17 @@ struct alarm {
   bool half_back;
 };
 
+static struct alarm *alarm_in(uintptr_t urgent) { return (void *)(urgent & ~(uintptr_t)SIGNALS); }
+
 static void push_fired(noh_actor *actor, struct alarm *alarm) {
   /* [alarms] release: publishes next_fired to the runner. Relaxed otherwise: the old top is only
    * linked to, not read. */
-  alarm->next_fired = atomic_load_explicit(&actor->alarms, memory_order_relaxed);
-  while (!atomic_compare_exchange_weak_explicit(&actor->alarms, &alarm->next_fired, alarm,
-                                                memory_order_release, memory_order_relaxed)) {
-  }
+  uintptr_t old = atomic_load_explicit(&actor->urgent, memory_order_relaxed);
+  do {
+    alarm->next_fired = alarm_in(old);
+  } while (!atomic_compare_exchange_weak_explicit(&actor->urgent, &old,
+                                                  (uintptr_t)alarm | (old & SIGNALS),
+                                                  memory_order_release, memory_order_relaxed));
 }
 
 static void fire(struct timer *timer) {
@@ -116,10 +120,11 @@ void noh__alarms_ring(struct step *step) {
   noh_actor *actor = step->actor;
   actor->flags &= ~(uint32_t)(ACTOR_ALARMED | ACTOR_BEHIND);
   /* Relaxed: an alarm that is missed here sets the flag again when its message comes. */
-  if (!atomic_load_explicit(&actor->alarms, memory_order_relaxed))
+  if (!alarm_in(atomic_load_explicit(&actor->urgent, memory_order_relaxed)))
     return;
   /* [alarms] acquire: pairs with fire. */
-  struct alarm *newest = atomic_exchange_explicit(&actor->alarms, NULL, memory_order_acquire);
+  struct alarm *newest =
+      alarm_in(atomic_fetch_and_explicit(&actor->urgent, SIGNALS, memory_order_acquire));
   struct alarm *oldest = NULL;
   while (newest) {
     struct alarm *alarm = newest;

@@ -22,8 +22,8 @@ static bool is_barred(const noh_actor *actor, struct message *message) {
 /* Relaxed, here and in noh__backlog_take: the links are the runner's alone. */
 bool noh__backlog_offer(noh_actor *actor, struct message *message) {
   struct actor_extra *extra = actor_extra(actor);
-  bool keeps_order =
-      (message->behaviour->flags & SYSTEM_WITHDRAWAL) || is_on_its_way(message, PORT_FLAGS);
+  bool keeps_order = (message->behaviour->flags & (SYSTEM_WITHDRAWAL | SYSTEM_IN_ORDER)) ||
+                     is_on_its_way(message, PORT_FLAGS);
   if (keeps_order ? !extra->backlog : !is_barred(actor, message))
     return false;
   atomic_store_explicit(&message->next, NULL, memory_order_relaxed);

@@ -158,7 +158,8 @@ static struct owner owner_of(struct step *step) {
 
 /* An awaited loop has captured references, and its passes read the region. */
 static bool may_collect(const noh_actor *actor) {
-  return (actor->flags & (ACTOR_ALIVE | ACTOR_STOPPING | ACTOR_LOOPING)) == ACTOR_ALIVE;
+  return (actor->flags & (ACTOR_ALIVE | ACTOR_STOPPING | ACTOR_FROZEN | ACTOR_LOOPING)) ==
+         ACTOR_ALIVE;
 }
 
 /* Returns whether it finalized anything. */

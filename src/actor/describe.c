@@ -20,6 +20,13 @@ void noh__refuse_in_pass(const char *what) {
     noh_panic("%s cannot stand in a pass of a parallel loop, which belongs to no actor", what);
 }
 
+struct step *noh__running_step(const char *what) {
+  noh__refuse_in_pass(what);
+  if (!noh__thread.step)
+    noh_panic("%s was called outside an actor", what);
+  return noh__thread.step;
+}
+
 static void describe_pass(const struct origin *origin, char *text, size_t size) {
   char actor[160] = "";
   if (origin->actor)

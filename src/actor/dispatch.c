@@ -1,8 +1,9 @@
 /* A worker's loop, with quick paths for a tell, a request, a call and an answer to an actor that
- * has no flag to attend to. All else goes to turn.c, which could serve these too.
+ * has no flag or signal to attend to. All else goes to turn.c, which could serve these too.
  *
  * The worker's step is its thread's outermost, so whatever the thread has borrowed is the step's.
  */
+#include "actor/exclusion.h"
 #include "actor/port.h"
 
 enum { CALLS_AS_ONE = 16 };
@@ -129,6 +130,10 @@ static NEVER_INLINE enum progress dispatch_request(struct step *step, struct wor
 /* For an answer that has woken its actor. */
 static ALWAYS_INLINE enum progress dispatch_answer(struct step *step, noh_actor *actor,
                                                    struct request *request) {
+  if (UNLIKELY(actor_signals(actor))) {
+    mailbox_put_back(&actor->mailbox, &request->message);
+    return TURN_GOES_ON;
+  }
   if (LIKELY(is_plain(actor)))
     take_answer(step, request);
   else
@@ -139,7 +144,7 @@ static ALWAYS_INLINE enum progress dispatch_answer(struct step *step, noh_actor 
 static ALWAYS_INLINE enum progress dispatch(struct step *step, struct worker *worker,
                                             noh_actor *actor, struct call *call) {
   struct message *message = mailbox_peek(&actor->mailbox);
-  if (UNLIKELY(!message || !is_plain(actor)))
+  if (UNLIKELY(!message || actor_signals(actor) || !is_plain(actor)))
     return noh__turn_advance(step, false);
   uint32_t flags = message->behaviour->flags;
   if (LIKELY(flags == 0)) {
@@ -192,7 +197,9 @@ void noh__worker_main(struct station *station) {
   noh__worker_first(station->worker);
   /* The landing for failures is set once, not for each message. */
   while (!noh__step_guard(&step, run_turns, NULL)) {
-    noh__actor_end(&step, true);
+    noh__actor_end(&step, NOH_CAUSE_FAILED);
+    if (step.latch)
+      noh__latch_leave(&step);
     noh__worker_queue(station->worker, step.actor, false);
   }
   step_leave(&step);

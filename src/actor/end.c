@@ -1,11 +1,10 @@
-/* How an actor ends: by losing its last handle, by stopping, by failing, or at shutdown. */
+/* The end of an actor that has no child left; demise.c brings one that has children to this point.
+ */
 #include "actor/backlog.h"
 #include "actor/collector.h"
 #include "actor/limit.h"
 #include "actor/port.h"
-
-#include "base/hooks.h"
-#include "value/value.h"
+#include "actor/tree.h"
 
 bool noh__step_guard(struct step *step, void (*body)(struct step *, const void *),
                      const void *argument) {
@@ -28,24 +27,24 @@ static void run_finalizer(struct step *step, const void *unused) {
     noh_panic("a finalizer returned with a scope still open");
 }
 
-void noh__actor_end(struct step *step, bool finalize) {
+static ALWAYS_INLINE void mark_dead(noh_actor *actor, noh_cause cause) {
+  actor->flags &=
+      ~(uint32_t)(ACTOR_ALIVE | ACTOR_STOPPING | ACTOR_CLOSING | ACTOR_FROZEN | ACTOR_CAUSE);
+  actor->flags |= (uint32_t)cause << ACTOR_CAUSE_SHIFT;
+}
+
+static ALWAYS_INLINE void destroy_contents(struct step *step) {
   noh_actor *actor = step->actor;
-  INVARIANT(actor_alive(actor) && !step->call);
-  actor->flags &= ~(uint32_t)(ACTOR_ALIVE | ACTOR_STOPPING);
-  noh__counts_mark_ended(actor);
-  if (UNLIKELY(actor->flags & ACTOR_LIMITED))
-    noh__limit_end(step);
   step->abandoning = true;
   if (UNLIKELY(borrows_since(&step->borrows) || noh__borrows.depth != step->borrows.depth))
     noh__borrows_end(&step->borrows);
-  if (finalize && actor->type->finalize) {
+  if (actor->type->finalize && !(actor->flags & ACTOR_UNBORN)) {
     step->failure_owned = false;
     step->abandoning = false;
     (void)noh__step_guard(step, run_finalizer, NULL);
     noh__borrows_end(&step->borrows);
     step->abandoning = true;
   }
-  tally(actor->runtime, TALLY_FINALIZED);
   fields_release(&actor->type->state, actor_state(actor));
   while (actor->records)
     noh__record_abandon(step, actor->records);
@@ -54,69 +53,97 @@ void noh__actor_end(struct step *step, bool finalize) {
   step->abandoning = false;
   if (UNLIKELY(ports_of(actor)))
     noh__ports_end(actor);
+}
+
+void noh__actor_tear_down(struct step *step, noh_cause cause) {
+  mark_dead(step->actor, cause);
+  destroy_contents(step);
+  step->actor->flags &= ~(uint32_t)ACTOR_CAUSE;
+}
+
+static NEVER_INLINE void tell_of_end(struct step *step, struct node *node, noh_cause cause) {
+  if (node->care)
+    noh__care_end(step, node);
+  noh__monitors_tell(node, cause);
+  noh__tree_report(node, NEWS_ENDED);
+  noh__waiters_answer(step, node);
+}
+
+void noh__actor_finish(struct step *step, noh_cause cause) {
+  noh_actor *actor = step->actor;
+  mark_dead(actor, cause);
+  noh__counts_mark_ended(actor);
+  if (UNLIKELY(actor->flags & ACTOR_LIMITED))
+    noh__limit_end(step);
+  destroy_contents(step);
+  tally(actor->runtime, TALLY_FINALIZED);
+  if (UNLIKELY(node_of(actor)))
+    tell_of_end(step, node_of(actor), cause);
   if (actor->flags & ACTOR_HELD)
     noh__hold_end(step);
   step_finish(step);
 }
 
+void noh__actor_end(struct step *step, noh_cause cause) {
+  INVARIANT(actor_alive(step->actor) && !step->call);
+  if (UNLIKELY(node_of(step->actor)))
+    noh__demise_begin(step, cause);
+  else
+    noh__actor_finish(step, cause);
+}
+
 noh_status noh__actor_fate(const noh_actor *actor, struct buffer **reason) {
-  const struct actor_extra *extra = actor_extra(actor);
-  *reason = extra ? buffer_retain(extra->failure) : NULL;
+  *reason = buffer_retain(actor_failure(actor));
   return *reason ? NOH_FAILED : NOH_STOPPED;
 }
 
-void noh__actor_end_at_shutdown(noh_actor *actor) {
-  struct step step;
-  step_enter(&step, actor);
-  noh__actor_end(&step, true);
-  step_leave(&step);
-  if (actor->flags & (ACTOR_ORPHAN | ACTOR_BACKLOG)) /* it needs a turn, to be freed or drained */
-    noh__post_bare(actor, SYSTEM_NUDGE);
-}
-
-static struct step *running_step(const char *what) {
-  struct step *step = noh__thread.step;
-  noh__refuse_in_pass(what);
-  if (!step)
-    noh_panic("%s was called outside an actor", what);
-  return step;
-}
-
-static void log_failure(const struct step *step, const char *reason, const char *detail) {
-  char where[256];
-  noh__step_describe(where, sizeof where);
-  tally(step->actor->runtime, TALLY_FAILURES);
-  noh__log(&step->actor->runtime->options, "failure in %s%s: %s", where, detail, reason);
-}
-
-void noh__fail(struct buffer *reason, const char *detail) {
-  noh__offers_abandon();
-  if (in_pass())
-    noh__pass_fail(reason);
-  struct step *step = running_step("noh_fail");
-  if (!step->failure_owned)
-    log_failure(step, reason->data, detail);
-  if (actor_alive(step->actor))
-    noh__actor_need_extra(step->actor)->failure = reason;
-  else
-    noh__buffer_release(reason); /* in the finalizer: the actor's fate is already settled */
-  /* The calls' stack frames are about to go. As records they are destroyed with the actor. */
-  for (; step->call; step->call = step->call->caller)
-    if (!step->call->record)
-      noh__record_new(step, NULL);
-  JUMP_TO(*step->on_failure);
-}
-
-void noh_fail(const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  struct buffer *reason = noh__buffer_format(format, arguments);
-  va_end(arguments);
-  noh__fail(reason, "");
+struct buffer *noh__actor_reason(const noh_actor *actor) {
+  if (actor_failure(actor))
+    return actor_failure(actor);
+  return node_of(actor) ? node_of(actor)->elsewhere : NULL;
 }
 
 void noh_quit(void) {
-  noh_actor *actor = running_step("noh_quit")->actor;
+  noh_actor *actor = noh__running_step("noh_quit")->actor;
   if (actor_alive(actor))
     actor->flags |= ACTOR_STOPPING;
+}
+
+static const noh_actor *finalizing_actor(const char *what) {
+  const noh_actor *actor = noh__running_step(what)->actor;
+  if (actor_alive(actor))
+    noh_panic("%s is only for a finalizer that runs at its actor's end", what);
+  return actor;
+}
+
+noh_cause noh_end_cause(void) { return actor_cause(finalizing_actor("noh_end_cause")); }
+
+const char *noh_end_reason(void) {
+  const noh_actor *actor = finalizing_actor("noh_end_reason");
+  const struct buffer *reason = noh__actor_reason(actor);
+  return reason ? reason->data : noh_cause_name(actor_cause(actor));
+}
+
+const char *noh_cause_name(noh_cause cause) {
+  switch (cause) {
+  case NOH_CAUSE_UNUSED:
+    return "it had no handle left";
+  case NOH_CAUSE_QUIT:
+    return "it quit";
+  case NOH_CAUSE_FAILED:
+    return "it failed";
+  case NOH_CAUSE_STOPPED:
+    return "it was stopped";
+  case NOH_CAUSE_OVERDUE:
+    return "it did not stop in time";
+  case NOH_CAUSE_KILLED:
+    return "it was killed";
+  case NOH_CAUSE_OWNER:
+    return "its owner ended it";
+  case NOH_CAUSE_RESTART:
+    return "it is being restarted";
+  case NOH_CAUSE_SHUTDOWN:
+    return "its runtime stopped";
+  }
+  return "unknown cause";
 }

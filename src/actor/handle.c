@@ -79,6 +79,8 @@ bool noh__weak_upgrade(noh_actor *actor) {
   return false;
 }
 
+bool noh__actor_has_ended(noh_actor *actor) { return load_counts(actor) & ENDED; }
+
 void noh__counts_mark_ended(noh_actor *actor) {
   /* [counts] release: publishes the actor's fate to whoever is refused an upgrade. */
   if (!(load_counts(actor) & ENDED))

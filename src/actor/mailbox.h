@@ -132,6 +132,17 @@ static inline struct message *mailbox_await_link(_Atomic(struct message *) *link
   return message;
 }
 
+/* Makes `message` the oldest. */
+static inline void mailbox_put_back(struct mailbox *box, struct message *message) {
+  atomic_store_explicit(&message->next, NULL, memory_order_relaxed); /* as in mailbox_push */
+  uintptr_t empty = (uintptr_t)&box->first;
+  /* [tail] release: as in mailbox_push. Relaxed on failure: the oldest is read through its link. */
+  if (!atomic_compare_exchange_strong_explicit(&box->tail, &empty, (uintptr_t)message,
+                                               memory_order_release, memory_order_relaxed))
+    atomic_store_explicit(&message->next, mailbox_await_link(&box->first), memory_order_relaxed);
+  mailbox_set_first(box, message);
+}
+
 /* Takes out the oldest message. If it was the only one, sets `marks` and returns true. */
 static ALWAYS_INLINE bool mailbox_remove(struct mailbox *box, struct message *oldest,
                                          unsigned marks) {

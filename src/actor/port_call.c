@@ -70,7 +70,7 @@ static NEVER_INLINE void turn_away(noh_actor *actor, const noh_port *port, struc
 }
 
 void noh__call_file(noh_actor *actor, struct request *call) {
-  noh_port *port = LIKELY(actor_alive(actor)) ? port_of(actor, call) : NULL;
+  noh_port *port = LIKELY(actor_takes_work(actor)) ? port_of(actor, call) : NULL;
   if (UNLIKELY(!port || port->status != NOH_OK)) {
     turn_away(actor, port, call);
     return;

@@ -83,6 +83,11 @@ void noh__post_bare(noh_actor *to, unsigned kind) {
   post(to, message);
 }
 
+void noh__signal(noh_actor *to, unsigned signal) {
+  actor_raise(to, signal);
+  noh__post_bare(to, SYSTEM_NUDGE);
+}
+
 static NEVER_INLINE void *new_message_slowly(const noh_behaviour *behaviour) {
   struct message *message = behaviour->flags & NOH_BEHAVIOUR_ANSWERS
                                 ? &((struct request *)pool_alloc(request_size(behaviour)))->message

@@ -14,7 +14,14 @@ enum {
   SYSTEM_WITHDRAWAL = 1 << 20, /* of a call from its port */
   SYSTEM_PORT_UNUSED = 1 << 21,
   SYSTEM_VACANCY = 1 << 22, /* gives back a place in a limited mailbox */
-  SYSTEM_WAITER = 1 << 23   /* a waiting send is over */
+  SYSTEM_WAITER = 1 << 23,  /* a waiting send is over */
+  SYSTEM_CUSTOM = 1 << 24,  /* its behaviour is a system_behaviour */
+  SYSTEM_IN_ORDER = 1 << 25 /* with that: it does not pass a shut mailbox's backlog */
+};
+
+struct system_behaviour {
+  noh_behaviour behaviour;
+  void (*take_in)(struct step *step, struct message *message);
 };
 
 static inline size_t tell_size(const noh_behaviour *behaviour) {
@@ -37,6 +44,9 @@ void noh__send_indirectly(noh_actor *to, struct message *message);
 
 /* Posts a SYSTEM_NOTICE, a SYSTEM_NUDGE or a SYSTEM_VACANCY. */
 void noh__post_bare(noh_actor *to, unsigned kind);
+
+/* Raises a signal, and sees that the actor has a turn. */
+void noh__signal(noh_actor *to, unsigned signal);
 
 /* Destroys a message, of either kind, that was never sent. Its arguments are not yet kept. */
 void noh__message_discard(struct message *message);

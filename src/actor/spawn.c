@@ -1,5 +1,7 @@
 /* Making an actor, and freeing its memory. */
+#include "actor/exclusion.h"
 #include "actor/limit.h"
+#include "actor/tree.h"
 
 #include "base/hooks.h"
 
@@ -24,7 +26,10 @@ void noh__actor_free(noh_actor *actor) {
   struct actor_extra *extra = actor_extra(actor);
   if (extra) {
     noh__buffer_release(extra->name);
-    noh__buffer_release(extra->failure);
+    noh__buffer_release(actor_failure(actor));
+    noh__latch_release(extra->latch);
+    if (node_of(actor))
+      noh__node_free(node_of(actor));
     if (extra->limit)
       pool_free(extra->limit, sizeof *extra->limit);
     pool_free(extra, sizeof *extra);
@@ -86,7 +91,8 @@ static bool may_start(noh_runtime *runtime, const noh_actor_type *type) {
   return false;
 }
 
-static NEVER_INLINE void apply_options(noh_actor *actor, const noh_spawn_options *options) {
+static NEVER_INLINE void apply_options(noh_actor *actor, const noh_spawn_options *options,
+                                       const void *args) {
   static const noh_spawn_options none;
   if (memcmp(options->reserved, none.reserved, sizeof none.reserved) != 0)
     noh_panic("noh_spawn_options has a reserved field set: zero the struct, or use a later noh");
@@ -96,19 +102,25 @@ static NEVER_INLINE void apply_options(noh_actor *actor, const noh_spawn_options
     noh__actor_need_extra(actor)->heap_limit = options->heap_limit;
   if (options->mailbox_limit > 0 || options->parked_limit > 0)
     noh__limit_new(actor, options);
+  if (options->owner || options->supervision || options->exclusive)
+    noh__tree_link(actor, options, args);
 }
 
-static void run_init(struct step *step, const void *args) {
+void noh__actor_run_init(struct step *step, const void *args) {
   noh_actor *actor = step->actor;
   if (actor->type->init)
     actor->type->init(actor_state(actor), args);
   if (UNLIKELY(borrows_in_scope()))
     noh_panic("an init returned with a scope still open");
+}
+
+static void run_first_init(struct step *step, const void *args) {
+  noh__actor_run_init(step, args);
   step_finish(step);
 }
 
 static const char *lend_failure(noh_actor *actor) {
-  struct buffer *failure = actor_extra(actor) ? actor_extra(actor)->failure : NULL;
+  struct buffer *failure = actor_failure(actor);
   if (!failure)
     return NULL;
   borrow_made(NOH_KIND_STR, buffer_retain(failure));
@@ -128,17 +140,21 @@ noh_actor *noh_spawn(const noh_actor_type *type, const noh_spawn_options *option
   noh_actor *actor = actor_new(runtime, type);
   borrow_made(NOH_KIND_ACTOR, actor);
   if (UNLIKELY(options))
-    apply_options(actor, options);
+    apply_options(actor, options, args);
 
   struct step step;
   step_enter(&step, actor);
   step.failure_owned = options && options->init_failure;
-  if (!starts || !noh__step_guard(&step, run_init, args))
-    noh__actor_end(&step, false);
+  if (!starts || !noh__step_guard(&step, run_first_init, args)) {
+    actor->flags |= ACTOR_UNBORN;
+    noh__actor_end(&step, starts ? NOH_CAUSE_FAILED : NOH_CAUSE_SHUTDOWN);
+  }
   step_leave(&step);
 
   if (options && options->init_failure)
     *options->init_failure = lend_failure(actor);
+  if (UNLIKELY(actor->flags & ACTOR_EXCLUSIVE))
+    noh__latch_end_init(actor);
   open_mailbox(actor);
   return actor;
 }

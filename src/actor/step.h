@@ -31,6 +31,7 @@ struct step {
   bool failure_owned; /* by the spawner, during the init */
   bool finalizing;    /* a collected object */
   struct borrow_mark borrows;
+  struct latch *latch; /* what its turn holds; see exclusion.h */
   jump_buffer *on_failure;
   struct step *outer;
 };
@@ -57,6 +58,9 @@ static inline bool gathering(void) { return noh__thread.pass && noh__thread.pass
 
 /* describe.c: panics, naming `what`, in a pass. */
 void noh__refuse_in_pass(const char *what);
+
+/* describe.c: the same, and outside an actor. */
+struct step *noh__running_step(const char *what);
 
 /* The calling thread's station and worker in `runtime`, or NULL if it is not one of its workers. */
 static inline struct station *station_in(const noh_runtime *runtime) {
@@ -157,10 +161,11 @@ struct wheel *noh__host_wheel(noh_actor *stand_in);
 /* For the thread's exit. */
 void noh__host_close(void);
 
-/* The actor that is letting go of its values here because it has ended, or NULL. */
+/* The actor that is letting go of its values here because it is ending, or NULL. */
 static inline const noh_actor *ending_actor(void) {
   const struct step *step = noh__thread.step;
-  return step && step->actor && !actor_alive(step->actor) ? step->actor : NULL;
+  const noh_actor *actor = step ? step->actor : NULL;
+  return actor && (actor->flags & (ACTOR_ALIVE | ACTOR_FROZEN)) != ACTOR_ALIVE ? actor : NULL;
 }
 
 /* The step that owns the futures made here. */

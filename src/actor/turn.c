@@ -1,9 +1,11 @@
 /* A turn: an actor's runner takes its messages until the batch is used up or none is left.
  * This is the way that serves every case; dispatch.c has shorter ones for the common cases. */
+#include "actor/turn.h"
 #include "actor/backlog.h"
 #include "actor/collector.h"
+#include "actor/exclusion.h"
 #include "actor/limit.h"
-#include "actor/port.h"
+#include "actor/tree.h"
 #include "base/hooks.h"
 
 void noh__step_finish(struct step *step) {
@@ -12,7 +14,7 @@ void noh__step_finish(struct step *step) {
     if (UNLIKELY(step->actor->flags & ACTOR_REGION_USED))
       noh__collector_attend(step);
     if (UNLIKELY(step->actor->flags & ACTOR_STOPPING))
-      noh__actor_end(step, true);
+      noh__actor_end(step, NOH_CAUSE_QUIT);
     if (UNLIKELY(step->actor->flags & ACTOR_LOOPING)) {
       list_splice(&actor_extra(step->actor)->after_loops, &step->ready);
       return;
@@ -55,6 +57,8 @@ void noh__step_take_in(struct step *step, struct message *message) {
     noh__call_take_in_withdrawal(step->actor, message);
   } else if (flags & SYSTEM_PORT_UNUSED) {
     noh__port_take_in_unused(message);
+  } else if (flags & SYSTEM_CUSTOM) {
+    ((const struct system_behaviour *)message->behaviour)->take_in(step, message);
   } else {
     noh__alarm_take_in(step, message);
   }
@@ -62,7 +66,7 @@ void noh__step_take_in(struct step *step, struct message *message) {
 
 static void drop(noh_actor *actor, struct message *message) {
   struct buffer *reason = NULL;
-  noh_status outcome = actor_alive(actor) ? NOH_CANCELLED : noh__actor_fate(actor, &reason);
+  noh_status outcome = actor_takes_work(actor) ? NOH_CANCELLED : noh__actor_fate(actor, &reason);
   tally(actor->runtime, TALLY_DROPPED);
   message_end(message, outcome, reason);
 }
@@ -79,7 +83,7 @@ static void begin(struct step *step, struct message *message) {
   noh_actor *actor = step->actor;
   if (UNLIKELY(actor->flags & ACTOR_LIMITED))
     noh__limit_vacate(step, false);
-  if (UNLIKELY(!actor_alive(actor) || message_is_unwanted(message))) {
+  if (UNLIKELY(!actor_takes_work(actor) || message_is_unwanted(message))) {
     drop(actor, message);
     return;
   }
@@ -107,13 +111,15 @@ static void ring_alarms(struct step *step) {
   noh__step_finish(step);
 }
 
-/* Whether nothing but a new message could give the actor work. */
-static bool is_unemployed(const noh_actor *actor) {
-  if (!actor_alive(actor))
-    return actor->away == 0;
-  const struct ports *ports = ports_of(actor);
-  return !actor->records || (ports && alts_are_parked(ports) && !(actor->flags & ACTOR_BACKLOG) &&
-                             actor->away == actor_extra(actor)->background_alarms);
+/* For a sealed orphan that is alive. Returns true if it can be freed now. */
+static bool end_unused(struct step *step) {
+  noh_actor *actor = step->actor;
+  if (UNLIKELY(newest_child(actor)))
+    noh__demise_close(step, NOH_CAUSE_UNUSED);
+  else
+    noh__actor_end(step, NOH_CAUSE_UNUSED);
+  /* A finalizer, also a collected object's, may hand out new handles. */
+  return !actor->type->finalize && !actor_extra(actor) && actor->away == 0;
 }
 
 /* The mailbox looks empty. Returns true if the actor is now idle or freed. */
@@ -126,14 +132,10 @@ static bool settle(struct step *step) {
   if (UNLIKELY(actor->flags & ACTOR_LIMITED) && (actor->flags & ACTOR_SHUT))
     noh__jam_suspect(step);
   bool unreachable = (actor->flags & ACTOR_ORPHAN) && noh__orphan_is_alone(actor);
-  if (unreachable && is_unemployed(actor)) {
+  if (unreachable && is_unemployed(actor) && !(actor->flags & (ACTOR_CLOSING | ACTOR_FROZEN))) {
     if (noh__orphan_seal(actor)) {
-      if (actor_alive(actor)) {
-        noh__actor_end(step, true);
-        /* A finalizer, also a collected object's, may hand out new handles. */
-        if (actor->type->finalize || actor_extra(actor) || actor->away > 0)
-          return false;
-      }
+      if (actor_alive(actor) && !end_unused(step))
+        return false;
       noh__orphan_retire(actor);
       return true;
     }
@@ -166,13 +168,17 @@ static bool take_message(struct step *step) {
   return true;
 }
 
-enum progress noh__turn_advance(struct step *step, bool batch_is_used) {
+enum progress noh__turn_advance_latched(struct step *step, bool batch_is_used) {
   noh_actor *actor = step->actor;
-  if (UNLIKELY(actor->flags & (ACTOR_BEHIND | ACTOR_LOOPING))) {
-    if (!(actor->flags & ACTOR_LOOPING))
+  if (UNLIKELY(actor_signals(actor) & ~(unsigned)SIGNAL_EXCLUSIVE))
+    noh__demise_take_signals(step);
+  if (UNLIKELY(actor->flags & (ACTOR_BEHIND | ACTOR_LOOPING | ACTOR_CLOSING))) {
+    if ((actor->flags & (ACTOR_BEHIND | ACTOR_LOOPING)) == ACTOR_BEHIND)
       ring_alarms(step);
     if (actor->flags & ACTOR_LOOPING)
       return noh__loops_take_turn(step) ? TURN_DONE : TURN_GOES_ON;
+    if (actor->flags & ACTOR_CLOSING)
+      noh__demise_close_further(step);
   }
   if (UNLIKELY(batch_is_used) && (mailbox_peek(&actor->mailbox) || backlog_is_open(actor))) {
     if (actor->away > 0) /* let its alarms pass the backlog */
@@ -184,6 +190,12 @@ enum progress noh__turn_advance(struct step *step, bool batch_is_used) {
     return TURN_AGAIN_LATER;
   }
   return !take_message(step) && settle(step) ? TURN_DONE : TURN_GOES_ON;
+}
+
+enum progress noh__turn_advance(struct step *step, bool batch_is_used) {
+  return UNLIKELY(actor_signals(step->actor) & SIGNAL_EXCLUSIVE)
+             ? noh__latch_advance(step, batch_is_used)
+             : noh__turn_advance_latched(step, batch_is_used);
 }
 
 enum progress noh__turn_take_notice(struct step *step, struct message *notice) {
@@ -203,6 +215,6 @@ void noh__actor_run_here(noh_actor *actor) {
   struct step step;
   step_enter(&step, actor);
   while (!noh__step_guard(&step, run_until_idle, NULL))
-    noh__actor_end(&step, true);
+    noh__actor_end(&step, NOH_CAUSE_FAILED);
   step_leave(&step);
 }

@@ -7,6 +7,7 @@
 #include "par/loop.h"
 
 #include "actor/call.h"
+#include "actor/exclusion.h"
 #include "base/hooks.h"
 
 #include <stdlib.h>
@@ -234,8 +235,10 @@ bool noh__loops_take_turn(struct step *step) {
   noh_actor *actor = step->actor;
   struct actor_extra *extra = actor_extra(actor);
   struct later *later = CONTAINER_OF(extra->loops.next, struct later, link);
-  if (!later->begun && actor_alive(actor) && later->request->future.status == NOH_PENDING) {
+  if (!later->begun && !ending_actor() && later->request->future.status == NOH_PENDING) {
     later->begun = true;
+    if (step->latch)
+      noh__latch_lend(step);
     start(&later->loop);
     return true;
   }

@@ -125,7 +125,8 @@ noh_status noh_runtime_create(const noh_options *given, noh_runtime **result) {
   return NOH_OK;
 }
 
-/* With the workers gone, the caller is every actor's runner. Newer actors end first. */
+/* With the workers gone, the caller is every actor's runner. Newer actors end first, but children
+ * before their owners. */
 static bool finalize_leftovers(noh_runtime *runtime) {
   noh_runtime *outer = noh__thread.closing;
   noh__thread.closing = runtime;
@@ -215,6 +216,7 @@ noh_stats noh_runtime_stats(noh_runtime *runtime) {
       .calls = total(runtime, TALLY_CALLS),
       .refused = total(runtime, TALLY_REFUSED),
       .overshoots = total(runtime, TALLY_OVERSHOOTS),
+      .restarts = total(runtime, TALLY_RESTARTS),
   };
   for (unsigned i = 0; i < runtime->sched.count; i++) {
     const struct worker *worker = &runtime->sched.workers[i];
