@@ -10,6 +10,7 @@
 #include "detail/future_ops.h"
 #include "detail/handle_ops.h"
 #include "detail/tree_ops.h"
+#include "foreign.h"
 #include "tree.h"
 
 /* Each gives a noh_future(noh_cause) that completes when the actor has ended. A stop lets it finish
@@ -30,6 +31,24 @@ NOH_ADDRESS(noh_watcher, (uint64_t, tag), (noh_cause, cause), (noh_str, reason))
 #define NOH_UNMONITOR(handle, watcher, tag)                 \
   noh_unmonitor(NOH_PLAIN_HANDLE_("NOH_UNMONITOR", handle), \
                 NOH_PLAIN_WATCHER_("NOH_UNMONITOR", watcher), tag)
+
+/* NOH_ADOPT_CHILD(slot, handle);
+ *
+ * Makes a slot of the type noh_child(X) stand for the ownership of a child of type X. NOH_DROP on
+ * the slot, or the end of what holds it, kills the child when the step ends. NOH_MOVE moves it. */
+#define NOH_ADOPT_CHILD(slot, handle)                                                            \
+  __extension__({                                                                                \
+    NOH_DESCRIBE_OWNER_("NOH_ADOPT_CHILD", slot)                                                 \
+    NOH_REQUIRE_(NOH_KIND_OF_(owner) == NOH_KIND_CHILD, "NOH_ADOPT_CHILD needs a noh_child(X)"); \
+    NOH_REQUIRE_(NOH_IS_SAME_TYPE_(NOH_VALUE_TYPE_(handle) *, NOH_FAMILY_(owner)),               \
+                 "NOH_ADOPT_CHILD needs a handle of the slot's actor type");                     \
+    noh_actor *const noh_adopted_ = NOH_FIRST_WORD_(handle);                                     \
+    noh_child_adopt(&(slot), noh_adopted_);                                                      \
+  })
+
+/* The handle in a noh_child(X), borrowed; null if the slot is empty. */
+#define NOH_HANDLE(slot) \
+  NOH_CONVERT_HANDLE_(NOH_IS_CHILD_, noh_family_, , slot, "NOH_HANDLE needs a noh_child(X)")
 
 /* NOH_ANCESTOR(X, field)
  *

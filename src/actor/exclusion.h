@@ -55,7 +55,8 @@ static inline noh_actor *latch_owner(const noh_actor *actor) {
   return latch_above(actor) ? latch_above(actor)->actor : NULL;
 }
 
-/* For the runner of `owner`. It compares latches, since a dead owner's address can be used again. */
+/* For the runner of `owner`. It compares latches, since a dead owner's address can be used again.
+ */
 static inline bool latch_is_owner(const noh_actor *owner, const noh_actor *child) {
   return latch_of(owner) && latch_above(child) == latch_of(owner);
 }

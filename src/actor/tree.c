@@ -34,7 +34,7 @@ static void check_supervision(const noh_actor_type *type, const noh_supervision 
     noh_panic("noh_supervision has an unknown policy or a reserved field set: zero the struct, or "
               "use a later noh");
   if (supervision->policy >= NOH_RESTART_ONE && type->args &&
-      (type->args->traits & NOH_TRAIT_LIMITED))
+      (type->args->traits & (NOH_TRAIT_LIMITED | NOH_TRAIT_BOXED)))
     noh_panic("a %s cannot be restarted, since its init takes a limited value or a box: a "
               "restartable actor takes only copyable parameters",
               type->state.name);
