@@ -4,15 +4,27 @@
 #   bench/NAME.c                         bench-NAME
 #   bench/noh/*.c                        noh-bench
 #   bench/scenarios/*.c                  bench-scenarios, in which each file is a scenario
+#
+# A program that includes <noh/io.h> is linked with libnoh-io, and is left out if that is not built.
 
 # The libraries and the programs, without the tests.
 add_custom_target(noh_products)
 add_dependencies(noh_products noh_static noh_shared)
 
 function(noh_add_program name)
+  set(library noh_static)
+  foreach(source IN LISTS ARGN)
+    file(STRINGS ${source} includes_io REGEX "^#include <noh/io[.]h>")
+    if(includes_io)
+      set(library noh_io_static)
+    endif()
+  endforeach()
+  if(NOT TARGET ${library})
+    return()
+  endif()
   add_executable(${name} ${ARGN})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-  target_link_libraries(${name} PRIVATE noh_static m)
+  target_link_libraries(${name} PRIVATE ${library} m)
   add_dependencies(noh_products ${name})
 endfunction()
 
@@ -25,7 +37,7 @@ function(noh_add_program_per_file folder prefix)
 endfunction()
 
 function(noh_add_program_from_folder folder name)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c ${folder}/*.h)
   if(sources)
     noh_add_program(${name} ${sources})
   endif()
