@@ -17,8 +17,8 @@ ROOT = Path(__file__).resolve().parents[2]
 CMAKE, COMPILER, BUILD, LIBDIR = sys.argv[1:5]
 WORK = tempfile.TemporaryDirectory()
 LIBS = Path(WORK.name) / "lib"
-ENVIRONMENT = {**os.environ, "CC": COMPILER, "LDFLAGS": f"-L{LIBS}", "MAKEFLAGS": "",
-               "PKG_CONFIG_LIBDIR": str(LIBS), "PKG_CONFIG_PATH": ""}
+ENVIRONMENT = {**os.environ, "CC": COMPILER, "LDFLAGS": f"-L{LIBS} -Wl,-rpath,{LIBS}",
+               "MAKEFLAGS": "", "PKG_CONFIG_LIBDIR": str(LIBS), "PKG_CONFIG_PATH": ""}
 MAIN = "int main(void) { return 0; }\n"
 
 # Every target takes the same object, so that nothing is compiled.
@@ -103,6 +103,7 @@ class Project:
         keep_going = ["-k", "0"] if (self.binary / "build.ninja").exists() else ["-k"]
         done = run(CMAKE, "--build", self.binary, *options, "--", *keep_going, **environment)
         assert (done.returncode != 0) == bool(chains(done.stdout)), done.stdout
+        assert "The link of" not in done.stdout, done.stdout
         return done.stdout
 
 
@@ -138,13 +139,16 @@ class Native(unittest.TestCase):
                                             # pc -> PkgConfig::PAIR -> libarc.a
             program(cycle ping)             # cycle -> ping -> pong -> libarc.a
             program(inside plug)            # inside -> plug -> ping -> pong -> libarc.a
+            library(keen SHARED -Wl,--no-as-needed on)
+            program(through keen)           # through -> keen -> on -> libz.so.1
             program(chosen off on)          # chosen -> on -> libz.so.1
             program(language lang)          # language -> lang -> libz.so.1
             program(scripted script)        # scripted -> ... -> libarc.a
             program(option)                 # option -> libz.so.1
             target_link_options(option PRIVATE LINKER:-lz)
             program(late)                   # late -> later -> libarc.a
-            foreach(name flags path alias pc cycle inside chosen language scripted option late)
+            foreach(name flags path alias pc cycle inside through chosen language scripted option
+                         late)
               noh_accept_native(${name})
             endforeach()
             library(later STATIC -l:libarc.a)
@@ -236,7 +240,7 @@ class Native(unittest.TestCase):
 
         project.write(text.replace("LIST", "z"))
         self.assertEqual(chains(project.build()), [])
-        self.assertIn("[$ORIGIN", run("readelf", "--dynamic", output).stdout)
+        self.assertIn("$ORIGIN", run("readelf", "--dynamic", output).stdout)
         self.assertNotIn("Linking", project.configure().build())
 
         project.write(text.replace("LIST", "png"))
