@@ -15,8 +15,8 @@ typedef struct noh_weak noh_weak;
 
 typedef struct noh_actor_type {
   noh_type state; /* its name is the actor type's */
-  /* Both may be NULL. `init` gets zeroed state. `finalize` runs on any worker, or on the thread
-   * that stops the runtime; there its sends are dropped and counted. */
+  /* Both may be NULL. `init` gets zeroed state. `finalize` runs as any other step does, or else
+   * when the runtime stops; then its sends are dropped and counted. */
   void (*init)(void *state, const void *args);
   void (*finalize)(void *state);
   const noh_type *args; /* describes the init's arguments; NULL if it takes none */
@@ -59,10 +59,15 @@ typedef struct noh_spawn_options {
   /* The child never runs at the same time as its owner, nor as those above whom that one excludes.
    */
   bool exclusive;
-  uint64_t reserved[7];
+  uint64_t reserved[6];
+  /* Gives the actor a thread of its own, which it may block. Its init, behaviours, restarts,
+   * finalizer and the destructors of its fields run there, and the thread ends with it. The spawner
+   * waits for the init. If the system refuses the thread, the init fails unrun, and is not
+   * restarted. It is a panic for such an actor, or for a child of it, to be exclusive. */
+  bool own_thread;
 } noh_spawn_options;
 
-/* Makes an actor and runs its init here, as that actor; messages wait until the init returns.
+/* Makes an actor and runs its init, as that actor, before it returns; messages wait until then.
  * After a failed init the handle is that of an ended actor. `options` may be NULL.
  *
  * Threads:   any.

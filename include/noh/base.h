@@ -29,7 +29,8 @@ typedef enum noh_status {
   NOH_NO_RESOURCES = 10, /* the system refused a thread or memory */
   NOH_CLOSED = 11,       /* the port or stream is closed */
   NOH_FULL = 12,         /* the mailbox is at its limit */
-  NOH_IO_ERROR = 13      /* the system refused an operation; see io/common.h */
+  NOH_IO_ERROR = 13,     /* the system refused an operation; see io/common.h */
+  NOH_BUSY = 14          /* the thread is inside a step, so it cannot poll */
 } noh_status;
 
 /* A few words for `status`, such as "timed out". Never NULL. */

@@ -25,7 +25,7 @@ typedef struct noh_options {
   unsigned workers;
   /* Messages that an actor handles in one turn before it goes to the back. Default: 100. */
   unsigned batch;
-  /* Bytes of each worker's stack. Default: the system's. */
+  /* Bytes of stack for each worker, and for each actor's own thread. Default: the system's. */
   size_t stack_size;
   /* Takes each report (a failure, a deadlock, a bad option) as one line with no line end, on any
    * thread, also several at once. It must not call noh. Default: standard error. */
@@ -33,14 +33,36 @@ typedef struct noh_options {
   void *log_context;
   /* Seeds each worker's generator for the choices of alts. Default: unpredictable. */
   uint64_t seed;
-  uint64_t reserved[11];
+  /* The runtime has no worker thread. The plain thread that makes it is its host, and runs it with
+   * noh_runtime_poll. Not for the default runtime, nor with `workers`. */
+  bool polled;
+  /* Tells the host of a polled runtime that the last poll's pause is over early: there is work, or
+   * a timer that is due sooner. It is called once before the first poll, if work comes, and at most
+   * once for each poll whose pause was not 0. That call may come late, or be under way
+   * during the next poll, but not once noh_runtime_stop has returned.
+   *
+   * It runs on any thread, the host too, inside the noh call that made the work. It must not call
+   * noh, or wait for a thread that does: write to a descriptor, or post an event. */
+  void (*wake)(void *context);
+  void *wake_context;
+  uint64_t reserved[8];
 } noh_options;
 
+/* How much one poll may do. Set fields by name. A field left zero sets no limit. */
+typedef struct noh_budget {
+  /* Looked at between messages, and between the pieces of an awaited loop about every 100 us. No
+   * step is interrupted. A negative time has run out already. */
+  noh_duration time;
+  /* A turn is one actor's `batch` of messages, or one such stretch of a loop. */
+  uint64_t turns;
+  uint64_t reserved[2];
+} noh_budget;
+
 typedef struct noh_stats {
-  unsigned workers;        /* threads that started */
+  unsigned workers;        /* threads that started; 0 in a polled runtime */
   unsigned workers_wanted; /* more than `workers` if the system refused a thread */
   uint64_t messages;       /* behaviours begun; resuming after an await is not one */
-  uint64_t turns;          /* times that a worker took up an actor */
+  uint64_t turns;          /* times that a worker or its own thread took up an actor */
   uint64_t steals;         /* times that a worker took actors from another */
   uint64_t task_steals;    /* loop pieces that a worker took from another */
   uint64_t parks;          /* times that a worker slept */
@@ -70,12 +92,30 @@ NOH_API noh_status noh_shutdown(void);
 
 /* Makes a runtime and starts its workers. `options` may be NULL.
  *
- * Errors: NOH_INVALID for a bad option or NOH_WORKERS, NOH_NO_RESOURCES if no worker could start.
- *         The cause has been logged, and *runtime is NULL. */
+ * Errors: NOH_INVALID for a bad option or NOH_WORKERS, or for `polled` in an actor or a pass.
+ *         NOH_NO_RESOURCES if no worker could start. The cause has been logged, and *runtime is
+ * NULL. */
 NOH_API noh_status noh_runtime_create(const noh_options *options, noh_runtime **runtime);
 
+/* Runs a polled runtime here until nothing is ready or the budget is used up, and never sleeps. It
+ * begins at least one turn if any is ready. `budget` may be NULL, for no limit.
+ *
+ * *pause becomes how long the host may wait before it polls again, unless `wake` is called: 0 if
+ * more is ready, NOH_FOREVER if no timer is set, and else at most the time until the next one.
+ * NOH_WAIT, noh_wait_until_idle and stopping any runtime also run the caller's polled runtimes.
+ *
+ * Threads:   the host. Once that has exited, the next thread to poll or stop becomes the host.
+ * Ownership: the caller's borrows, scopes and futures stay as they are.
+ * Errors:    NOH_BUSY inside an actor or a pass, as in a modal loop that a behaviour runs, and
+ *            NOH_STOPPED after a stop. Then nothing has run, and *pause is NOH_FOREVER. After
+ *            NOH_BUSY, poll again once the outer noh call has returned. Panics on another thread,
+ *            or if the runtime is not polled. */
+NOH_API noh_status noh_runtime_poll(noh_runtime *runtime, const noh_budget *budget,
+                                    noh_duration *pause);
+
 /* As noh_shutdown, but the caller's borrows and the exit status stay as they are. The statistics
- * can still be read. Panics on one of the runtime's own workers. */
+ * can still be read. Panics in one of the runtime's own actors. Only its host stops a polled
+ * runtime, outside any actor. */
 NOH_API noh_status noh_runtime_stop(noh_runtime *runtime);
 
 /* Stops the runtime if need be, and gives it up. Handles to its actors stay safe to compare and
@@ -95,7 +135,8 @@ NOH_API void noh_wait_until_idle(void);
 NOH_API noh_stats noh_get_stats(void);
 NOH_API noh_stats noh_runtime_stats(noh_runtime *runtime);
 
-/* The calling worker's index in its runtime, from 0, or NOH_NO_WORKER on any other thread. */
+/* The calling worker's index in its runtime, from 0, or NOH_NO_WORKER on any other thread. A host
+ * is worker 0 while it runs its polled runtime. */
 NOH_API int noh_worker_index(void);
 
 /* The monotonic clock that sleeps and timeouts follow, from an arbitrary start. */

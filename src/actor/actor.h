@@ -46,12 +46,13 @@ enum {
   SIGNALS = 15
 };
 
-/* What few actors need. The runner's, but for the first five, which others may read. */
+/* What few actors need. The runner's, but for the first six, which others may read. */
 struct actor_extra {
   struct buffer *name;
   struct limit *limit;
   struct latch *latch;
   _Atomic(struct node *) node;
+  _Atomic(struct own_thread *) thread;
   _Atomic(struct buffer *) failure; /* its reason, if it failed */
 
   uint64_t holder; /* the family that holds, and how many of its awaits do */
@@ -85,7 +86,7 @@ struct noh_actor {
   noh_runtime *runtime;
   const noh_actor_type *type;
   uint64_t number : 63; /* unique in its runtime, and never an address */
-  bool gated : 1;       /* no send may take the direct path: it is limited, or a stand-in */
+  bool gated : 1;       /* no send is direct: it is limited, has a thread, or is a stand-in */
 
   /* Made by the runner. Atomic, as any holder of a handle may read the name in it. */
   _Atomic(struct actor_extra *) extra;
@@ -106,6 +107,11 @@ static inline size_t actor_size(const noh_actor_type *type) {
 static inline struct actor_extra *actor_extra(const noh_actor *actor) {
   /* [extra] acquire: pairs with noh__actor_need_extra, for a thread that reads the name. */
   return atomic_load_explicit(&actor->extra, memory_order_acquire);
+}
+
+/* Any thread. */
+static inline bool actor_is_limited(const noh_actor *actor) {
+  return actor->gated && actor_extra(actor) && actor_extra(actor)->limit;
 }
 
 /* Lent; NULL unless it has failed. Other threads ask only once it counts as ended, and it is not

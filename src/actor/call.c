@@ -15,9 +15,7 @@ uint64_t noh__call_family(struct step *step, struct call *call) {
     return call->record->family;
   if (call->family != 0)
     return call->family;
-  /* Each worker names its own series. A seam's one thread takes the first. */
-  noh_runtime *runtime = step->actor->runtime;
-  struct station *station = station_in(runtime) ? noh__thread.station : runtime->stations;
+  struct station *station = runner_station(step->actor->runtime); /* each names its own series */
   call->family = ++station->families * NOH_MAX_WORKERS + station->worker->index;
   return call->family;
 }

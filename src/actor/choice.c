@@ -1,7 +1,6 @@
 /* An alt's fair choice: first of a ready port, and then of a call on it. */
 #include "actor/alt.h"
 
-/* An actor that runs off its workers has a seam, and so one thread. */
 static NEVER_INLINE struct isaac *seed_generator(noh_runtime *runtime, struct station *station) {
   uint64_t seed = runtime->options.seed;
   if (seed == 0)
@@ -13,7 +12,7 @@ static NEVER_INLINE struct isaac *seed_generator(noh_runtime *runtime, struct st
 }
 
 static ALWAYS_INLINE struct isaac *generator_in(noh_runtime *runtime) {
-  struct station *station = station_in(runtime) ? noh__thread.station : runtime->stations;
+  struct station *station = runner_station(runtime);
   return LIKELY(station->generator) ? station->generator : seed_generator(runtime, station);
 }
 

@@ -3,6 +3,7 @@
 #include "actor/backlog.h"
 #include "actor/exclusion.h"
 #include "actor/limit.h"
+#include "actor/own_thread.h"
 #include "actor/port.h"
 #include "actor/tree.h"
 #include "actor/turn.h"
@@ -159,6 +160,14 @@ void noh__demise_close_further(struct step *step) {
   }
 }
 
+static void end_for_shutdown(noh_actor *actor, const void *unused) {
+  (void)unused;
+  struct step step;
+  step_enter(&step, actor);
+  noh__actor_end(&step, NOH_CAUSE_SHUTDOWN);
+  step_leave(&step);
+}
+
 void noh__actor_end_at_shutdown(noh_actor *top) {
   for (noh_actor *actor = top; actor_alive(top);) {
     for (const struct node *child; (child = newest_child(actor));)
@@ -167,10 +176,7 @@ void noh__actor_end_at_shutdown(noh_actor *top) {
     noh_actor *owner = node ? noh__tree_owner(node) : NULL;
     if (owner)
       noh__tree_unlink(node);
-    struct step step;
-    step_enter(&step, actor);
-    noh__actor_end(&step, NOH_CAUSE_SHUTDOWN);
-    step_leave(&step);
+    noh__own_thread_call(actor, end_for_shutdown, NULL);
     if (actor->flags & (ACTOR_ORPHAN | ACTOR_BACKLOG)) /* it needs a turn, to be freed or drained */
       noh__post_bare(actor, SYSTEM_NUDGE);
     actor = owner;

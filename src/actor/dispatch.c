@@ -5,6 +5,7 @@
  */
 #include "actor/exclusion.h"
 #include "actor/port.h"
+#include "sched/hosted.h"
 
 enum { CALLS_AS_ONE = 16 };
 
@@ -159,12 +160,12 @@ static ALWAYS_INLINE enum progress dispatch(struct step *step, struct worker *wo
                                 : noh__turn_advance(step, false);
 }
 
-static void run_turns(struct step *step, const void *unused) {
-  (void)unused;
+/* A visit's time may end between any two messages. */
+static ALWAYS_INLINE void run_turns(struct step *step, bool visiting) {
   struct worker *worker = noh__thread.worker;
   unsigned batch = noh__thread.station->runtime->options.batch;
   struct call call = {.in_mailbox = true};
-  for (void *runnable; (runnable = worker_next(worker));) {
+  for (void *runnable; (runnable = visiting ? noh__hosted_next(worker) : worker_next(worker));) {
     noh_actor *actor;
     enum progress progress = TURN_GOES_ON;
     unsigned left = batch;
@@ -176,8 +177,11 @@ static void run_turns(struct step *step, const void *unused) {
     } else {
       actor = step->actor = runnable;
     }
-    for (; progress == TURN_GOES_ON && left > 0; left--)
+    for (; progress == TURN_GOES_ON && left > 0; left--) {
+      if (visiting && left < batch && hosted_is_late(worker->sched))
+        break;
       progress = dispatch(step, worker, actor, &call);
+    }
     while (UNLIKELY(progress == TURN_GOES_ON))
       progress = noh__turn_advance(step, true);
     step->actor = NULL; /* a loop may let values go before the next turn */
@@ -188,20 +192,39 @@ static void run_turns(struct step *step, const void *unused) {
   }
 }
 
-void noh__worker_main(struct station *station) {
+static void run_as_worker(struct step *step, const void *unused) {
+  (void)unused;
+  run_turns(step, false);
+}
+
+static void run_as_visitor(struct step *step, const void *unused) {
+  (void)unused;
+  run_turns(step, true);
+}
+
+static void serve(struct station *station, void (*run)(struct step *, const void *)) {
   noh__thread.direct = station->runtime;
   noh__thread.station = station;
   noh__thread.worker = station->worker;
   struct step step;
   step_enter(&step, NULL);
-  noh__worker_first(station->worker);
   /* The landing for failures is set once, not for each message. */
-  while (!noh__step_guard(&step, run_turns, NULL)) {
+  while (!noh__step_guard(&step, run, NULL)) {
     noh__actor_end(&step, NOH_CAUSE_FAILED);
     if (step.latch)
       noh__latch_leave(&step);
     noh__worker_queue(station->worker, step.actor, false);
   }
   step_leave(&step);
-  noh__thread = (struct thread){0};
+  noh__thread.direct = NULL;
+  noh__thread.station = NULL;
+  noh__thread.worker = NULL;
+  region_close_cursor();
 }
+
+void noh__worker_main(struct station *station) {
+  noh__worker_first(station->worker);
+  serve(station, run_as_worker);
+}
+
+void noh__worker_visit(struct station *station) { serve(station, run_as_visitor); }

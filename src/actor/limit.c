@@ -88,7 +88,7 @@ void noh__limit_end(struct step *step) {
 }
 
 noh_load noh_actor_load(const noh_actor *actor) {
-  if (!actor || !actor->gated)
+  if (!actor || !actor_is_limited(actor))
     return (noh_load){0};
   noh__runtime_check_fork(actor->runtime);
   struct limit *limit = limit_of(actor);

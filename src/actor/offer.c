@@ -34,7 +34,7 @@ bool noh_offer_begin(noh_offer *offer, noh_actor *to, bool waits) {
   if (gathering())
     noh_panic(
         "a send that refuses or waits cannot stand in a parallel loop that gathers its sends");
-  enum offer_state state = to && to->gated ? reserve(to, waits) : OFFER_SPENT;
+  enum offer_state state = to && actor_is_limited(to) ? reserve(to, waits) : OFFER_SPENT;
   if (state == OFFER_HOLDING && !waits) {
     tally(to->runtime, TALLY_REFUSED);
     return false;

@@ -8,7 +8,8 @@
 #include "sched/scheduler.h"
 
 enum tally {
-  TALLY_MESSAGES, /* off the workers, which count their own */
+  TALLY_MESSAGES, /* these two off the workers, which count their own */
+  TALLY_TURNS,
   TALLY_SPAWNED,
   TALLY_FINALIZED,
   TALLY_DROPPED,
@@ -50,6 +51,10 @@ struct noh_runtime {
   _Atomic size_t abroad; /* its actors' pending futures that wait on other runtimes */
 
   struct link running; /* see process.c */
+
+  /* Under sched.lock; see own_thread.h. */
+  unsigned own_threads;       /* that have an actor */
+  os_thread *last_own_thread; /* to have ended */
 
   _Atomic bool thread_deadlocked; /* a plain thread's wait ended in NOH_DEADLOCK */
 

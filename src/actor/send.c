@@ -1,6 +1,7 @@
 #include "actor/send.h"
 
 #include "actor/limit.h"
+#include "actor/own_thread.h"
 
 THREAD_LOCAL struct thread noh__thread;
 
@@ -10,10 +11,21 @@ void noh__runtime_check_fork(const noh_runtime *runtime) {
               "runtime with noh_runtime_create");
 }
 
+/* As noh__sched_inject_end. */
+static void end_injection(struct sched *sched, noh_actor *actor) {
+  struct own_thread *thread = actor ? own_thread_of(actor) : NULL;
+  if (UNLIKELY(thread) && sched_phase(sched) == SCHED_RUNNING)
+    noh__own_thread_unlock_and_activate(thread);
+  else
+    noh__sched_inject_end(sched, actor);
+}
+
 void noh__activate(noh_actor *actor, bool fresh) {
   noh_runtime *runtime = actor->runtime;
   if (!runtime)
     noh__host_activate(actor);
+  else if (own_thread_of(actor) && noh__sched_inject_begin(&runtime->sched))
+    end_injection(&runtime->sched, actor);
   else if (worker_in(runtime))
     worker_activate(noh__thread.worker, actor, fresh);
   else if (!noh__sched_inject(&runtime->sched, actor))
@@ -29,7 +41,7 @@ static bool deliver_from_outside(noh_actor *to, struct message *message) {
   struct sched *sched = &to->runtime->sched;
   if (!noh__sched_inject_begin(sched))
     return false;
-  noh__sched_inject_end(sched, mailbox_push(&to->mailbox, message) ? to : NULL);
+  end_injection(sched, mailbox_push(&to->mailbox, message) ? to : NULL);
   return true;
 }
 
@@ -58,7 +70,7 @@ void noh__post_indirectly(noh_actor *to, struct message *message) {
               message->behaviour->args.name);
   if (gathering() && message->behaviour->flags < SYSTEM_NOTICE)
     noh__outbox_add(noh__thread.pass->outbox, to, message);
-  else if (!to->gated || !begins_behaviour(message) || noh__offer_admit(to, message))
+  else if (!actor_is_limited(to) || !begins_behaviour(message) || noh__offer_admit(to, message))
     noh__post_admitted(to, message);
 }
 

@@ -1,6 +1,7 @@
 /* Making an actor, and freeing its memory. */
 #include "actor/exclusion.h"
 #include "actor/limit.h"
+#include "actor/own_thread.h"
 #include "actor/tree.h"
 
 #include "base/hooks.h"
@@ -96,6 +97,11 @@ static NEVER_INLINE void apply_options(noh_actor *actor, const noh_spawn_options
   static const noh_spawn_options none;
   if (memcmp(options->reserved, none.reserved, sizeof none.reserved) != 0)
     noh_panic("noh_spawn_options has a reserved field set: zero the struct, or use a later noh");
+  const struct step *spawner = noh__thread.step;
+  if (options->exclusive && (options->own_thread || (spawner && own_thread_of(spawner->actor))))
+    noh_panic("a %s cannot be exclusive if it or its owner has a thread of its own: each would run "
+              "steps of the other, and wait while that blocks",
+              actor->type->state.name);
   if (options->name)
     noh__actor_need_extra(actor)->name = noh__buffer_from(options->name, strlen(options->name));
   if (options->heap_limit)
@@ -117,6 +123,40 @@ void noh__actor_run_init(struct step *step, const void *args) {
 static void run_first_init(struct step *step, const void *args) {
   noh__actor_run_init(step, args);
   step_finish(step);
+}
+
+struct birth {
+  void (*init)(struct step *step, const void *args); /* NULL if the actor is not to start */
+  const void *args;
+  bool failure_owned;
+};
+
+static void fail_for_thread(struct step *step, const void *refusal) {
+  step->actor->flags |= ACTOR_CLOSING; /* a restart would have no thread either */
+  noh_fail("the system refused it a thread of its own: %s", strerror(*(const int *)refusal));
+}
+
+static ALWAYS_INLINE void give_birth(noh_actor *actor, struct birth birth) {
+  struct step step;
+  step_enter(&step, actor);
+  step.failure_owned = birth.failure_owned;
+  if (!birth.init || !noh__step_guard(&step, birth.init, birth.args)) {
+    actor->flags |= ACTOR_UNBORN;
+    noh__actor_end(&step, birth.init ? NOH_CAUSE_FAILED : NOH_CAUSE_SHUTDOWN);
+  }
+  step_leave(&step);
+}
+
+static void birth_errand(noh_actor *actor, const void *birth) {
+  give_birth(actor, *(const struct birth *)birth);
+}
+
+static NEVER_INLINE void give_birth_on_own_thread(noh_actor *actor, const void *args,
+                                                  bool failure_owned) {
+  int refusal = noh__own_thread_start(actor);
+  struct birth birth = refusal != 0 ? (struct birth){fail_for_thread, &refusal, failure_owned}
+                                    : (struct birth){run_first_init, args, failure_owned};
+  noh__own_thread_call(actor, birth_errand, &birth);
 }
 
 static const char *lend_failure(noh_actor *actor) {
@@ -142,16 +182,13 @@ noh_actor *noh_spawn(const noh_actor_type *type, const noh_spawn_options *option
   if (UNLIKELY(options))
     apply_options(actor, options, args);
 
-  struct step step;
-  step_enter(&step, actor);
-  step.failure_owned = options && options->init_failure;
-  if (!starts || !noh__step_guard(&step, run_first_init, args)) {
-    actor->flags |= ACTOR_UNBORN;
-    noh__actor_end(&step, starts ? NOH_CAUSE_FAILED : NOH_CAUSE_SHUTDOWN);
-  }
-  step_leave(&step);
+  bool failure_owned = options && options->init_failure;
+  if (UNLIKELY(options && options->own_thread && starts))
+    give_birth_on_own_thread(actor, args, failure_owned);
+  else
+    give_birth(actor, (struct birth){starts ? run_first_init : NULL, args, failure_owned});
 
-  if (options && options->init_failure)
+  if (failure_owned)
     *options->init_failure = lend_failure(actor);
   if (UNLIKELY(actor->flags & ACTOR_EXCLUSIVE))
     noh__latch_end_init(actor);

@@ -47,7 +47,8 @@ struct thread {
   noh_runtime *chosen;  /* a plain thread's current runtime; NULL for the default one */
   noh_runtime *closing; /* the one whose last actors this thread is finalizing */
   struct host *host;
-  struct noh_offer *offer; /* the innermost that is open */
+  struct noh_offer *offer;     /* the innermost that is open */
+  struct station *own_station; /* on an actor's own thread, which is no worker */
 };
 
 extern HIDDEN THREAD_LOCAL struct thread noh__thread;
@@ -70,6 +71,13 @@ static inline struct station *station_in(const noh_runtime *runtime) {
 
 static inline struct worker *worker_in(const noh_runtime *runtime) {
   return station_in(runtime) ? noh__thread.worker : NULL;
+}
+
+/* Where a runner has its families and its generator. A seam's one thread takes the first. */
+static inline struct station *runner_station(const noh_runtime *runtime) {
+  if (LIKELY(station_in(runtime)))
+    return noh__thread.station;
+  return noh__thread.own_station ? noh__thread.own_station : runtime->stations;
 }
 
 /* Returns the count before. */
@@ -111,6 +119,10 @@ bool noh__step_guard(struct step *step, void (*body)(struct step *, const void *
 
 /* dispatch.c: runs turns on the calling worker until its runtime closes. */
 void noh__worker_main(struct station *station);
+
+/* dispatch.c: the same for a plain thread that has no borrows, during a visit; see sched/hosted.h.
+ */
+void noh__worker_visit(struct station *station);
 
 /* turn.c */
 

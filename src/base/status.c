@@ -28,6 +28,8 @@ const char *noh_status_name(noh_status status) {
     return "closed";
   case NOH_FULL:
     return "the mailbox is full";
+  case NOH_BUSY:
+    return "busy";
   case NOH_IO_ERROR:
     return "input or output failed";
   }

@@ -57,7 +57,8 @@ static void refuse_locals_in(const noh_type *type, const char *fields) {
 
 /* `refused` are traits. Only a behaviour's locals are sure to be gone before the loop ends. */
 static struct captures captures_keep(void *data, const noh_type *type, unsigned refused) {
-  bool in_behaviour = noh__thread.worker && noh__thread.step && noh__thread.step->call;
+  bool in_behaviour =
+      (noh__thread.worker || noh__thread.own_station) && noh__thread.step && noh__thread.step->call;
   if (!type) {
     if (in_behaviour)
       refuse_local(data);
@@ -164,7 +165,7 @@ void noh__later_end(struct loop *loop, struct task_stack *stack) {
     complete(later, stack);
   noh__borrows_end(&borrows);
   if (awaiter)
-    worker_activate(worker, awaiter, false);
+    noh__activate(awaiter, false);
   noh__sched_unhold(worker->sched, worker);
 }
 

@@ -30,6 +30,8 @@ void noh_configure(const noh_options *options) {
     noh_panic("noh_configure was given NULL");
   if (!noh__options_check(options, error))
     noh_panic("noh_configure: %s", error);
+  if (options->polled)
+    noh_panic("noh_configure: the default runtime cannot be polled: use noh_runtime_create");
   noh__thread_enrol();
   lock_take(&shared.lock);
   if (running_default() || shared.ending)

@@ -13,6 +13,15 @@ bool noh__options_check(const noh_options *options, char error[ERROR_SIZE]) {
                    options->workers, NOH_MAX_WORKERS);
     return false;
   }
+  const char *conflict = options->polled && options->workers > 0
+                             ? "a polled runtime has no worker threads: leave `workers` 0"
+                         : options->wake && !options->polled
+                             ? "`wake` is only for a runtime with `.polled = true`"
+                             : NULL;
+  if (conflict) {
+    (void)snprintf(error, ERROR_SIZE, "%s", conflict);
+    return false;
+  }
   static const noh_options none;
   if (memcmp(options->reserved, none.reserved, sizeof none.reserved) != 0) {
     (void)snprintf(error, ERROR_SIZE,
@@ -51,6 +60,15 @@ static bool default_workers(unsigned *workers, char error[ERROR_SIZE]) {
 bool noh__options_resolve(noh_options *options, char error[ERROR_SIZE]) {
   if (options->batch == 0)
     options->batch = DEFAULT_BATCH;
-  return noh__options_check(options, error) &&
-         (options->workers > 0 || default_workers(&options->workers, error));
+  if (!noh__options_check(options, error))
+    return false;
+  if (!options->polled)
+    return options->workers > 0 || default_workers(&options->workers, error);
+  options->workers = 1; /* which has no thread */
+  if (!noh__thread.step && !noh__thread.pass)
+    return true;
+  (void)snprintf(error, ERROR_SIZE,
+                 "a polled runtime must be made by the plain thread that is to poll it, and not "
+                 "in an actor or a pass");
+  return false;
 }

@@ -16,6 +16,7 @@ static THREAD_LOCAL bool enrolled;
 static void leave_thread(void) {
   if (!noh__thread.step) { /* else it exits inside an actor, which nothing can put right */
     noh__borrows_end(&(struct borrow_mark){0});
+    noh__polled_leave_thread();
     noh__host_close();
   }
   noh__borrows_trim();
@@ -42,6 +43,7 @@ static void after_fork(void) {
   noh__pool_abandon();
   noh__default_after_fork();
   noh__jam_after_fork();
+  noh__polled_after_fork();
   noh__thread.direct = NULL;
   noh__thread.host = NULL; /* its answers will never come, and one may be half linked */
 }
@@ -93,8 +95,8 @@ bool noh__process_is_quiet(unsigned *workers) {
     struct sched *sched = &runtime_at(link)->sched;
     lock_take(&sched->lock); /* an outside thread wakes an actor, and counts that, under it */
     begun += noh__sched_begun(sched);
+    *workers += runtime_at(link)->started + runtime_at(link)->own_threads;
     lock_give(&sched->lock);
-    *workers += runtime_at(link)->started;
   }
   lock_give(&runtimes.lock);
   return begun == ended;

@@ -1,6 +1,7 @@
 /* One runtime, from its making to its freeing. */
 #include "runtime/runtime.h"
 
+#include "actor/own_thread.h"
 #include "inspect/inspect.h"
 #include "mem/pool.h"
 
@@ -29,6 +30,8 @@ static void heap_gone(void *argument) {
     return;
   for (unsigned i = 0; i < runtime->sched.count; i++)
     free(runtime->stations[i].generator);
+  if (runtime->sched.hosted)
+    noh__polled_free(runtime);
   noh__sched_destroy(&runtime->sched);
   free(runtime->stations);
   free(runtime);
@@ -80,7 +83,7 @@ static noh_runtime *runtime_new(const noh_options *options) {
     runtime->stations[i].worker = &runtime->sched.workers[i];
     whole = add_heap(runtime, &runtime->stations[i].actors.heap);
   }
-  if (whole)
+  if (whole && (!options->polled || noh__polled_init(runtime)))
     return runtime;
   give_up(runtime);
   return NULL;
@@ -114,8 +117,8 @@ noh_status noh_runtime_create(const noh_options *given, noh_runtime **result) {
     return NOH_NO_RESOURCES;
   }
   runtime->serial = noh__process_next_serial();
-  int refusal = start_workers(runtime);
-  if (runtime->started == 0) {
+  int refusal = options.polled ? 0 : start_workers(runtime);
+  if (refusal != 0 && runtime->started == 0) {
     noh__log(&options, "no worker thread could start: %s", strerror(refusal));
     give_up(runtime);
     return NOH_NO_RESOURCES;
@@ -138,15 +141,23 @@ static bool finalize_leftovers(noh_runtime *runtime) {
   for (noh_actor *actor; (actor = noh__sched_take_leftover(&runtime->sched));)
     noh__actor_run_here(actor);
   noh__thread.closing = outer;
+  noh__own_threads_join(runtime);
   return deadlock;
 }
 
-static noh_status stop(noh_runtime *runtime) {
-  noh__host_poll();
+static void stop_workers(noh_runtime *runtime) {
   noh__runtime_wait_idle(runtime);
   noh__sched_close(&runtime->sched);
   for (unsigned i = 0; i < runtime->started; i++)
     noh__os_thread_join(runtime->stations[i].thread);
+}
+
+static noh_status stop(noh_runtime *runtime) {
+  noh__host_poll();
+  if (runtime->options.polled)
+    noh__polled_close(runtime);
+  else
+    stop_workers(runtime);
   bool deadlock = finalize_leftovers(runtime);
   /* Relaxed: see report_deadlock. */
   deadlock |= atomic_load_explicit(&runtime->thread_deadlocked, memory_order_relaxed);
@@ -167,6 +178,10 @@ noh_status noh_runtime_stop(noh_runtime *runtime) {
     inside |= step->actor->runtime == runtime;
   if (inside)
     noh_panic("a runtime cannot be stopped by one of its own actors, which it would wait for");
+  if (runtime->options.polled && sched_phase(&runtime->sched) == SCHED_RUNNING) {
+    noh__require_plain_thread("stopping a polled runtime");
+    noh__polled_claim(runtime, "noh_runtime_stop");
+  }
 
   uint32_t verdict;
   /* Relaxed: it only picks the one who stops. */
@@ -206,8 +221,9 @@ noh_stats noh_runtime_stats(noh_runtime *runtime) {
     noh_panic("noh_runtime_stats was given NULL: noh_get_stats reads the default runtime");
   noh_stats stats = {
       .workers = runtime->started,
-      .workers_wanted = runtime->sched.count,
+      .workers_wanted = runtime->options.polled ? 0 : runtime->sched.count,
       .messages = total(runtime, TALLY_MESSAGES),
+      .turns = total(runtime, TALLY_TURNS),
       .task_steals = noh__tasks_stolen(&runtime->sched.tasks),
       .spawned = total(runtime, TALLY_SPAWNED),
       .finalized = total(runtime, TALLY_FINALIZED),

@@ -21,6 +21,28 @@ noh_runtime *noh__current_runtime(void);
 
 void noh__default_after_fork(void);
 
+/* polled.c */
+
+/* Makes the caller the host. Returns false when out of memory. */
+bool noh__polled_init(noh_runtime *runtime);
+void noh__polled_free(noh_runtime *runtime);
+
+/* Panics, naming `what`, unless the caller is the host, or can follow one that has exited. */
+void noh__polled_claim(noh_runtime *runtime, const char *what);
+
+/* For the host: runs it until it is idle, and closes its scheduler. */
+void noh__polled_close(noh_runtime *runtime);
+
+/* For a thread that would block. Returns false if it can run no polled runtime. Else it runs its
+ * own for a moment, or sleeps until they have work, an answer comes, or `deadline`. */
+bool noh__drive(uint64_t deadline);
+
+/* The same, for at most `pause`, in place of waiting until `sched` is quiet. */
+bool noh__drive_beside(struct sched *sched, uint64_t pause);
+
+void noh__polled_leave_thread(void);
+void noh__polled_after_fork(void);
+
 /* process.c */
 
 uint64_t noh__process_next_serial(void);
@@ -29,7 +51,7 @@ uint64_t noh__process_next_serial(void);
 void noh__process_add_runtime(noh_runtime *runtime);
 void noh__process_remove_runtime(noh_runtime *runtime);
 
-/* Whether all those between are quiet at once. *workers is how many threads they have. */
+/* Whether all those between are quiet at once. *workers counts their threads, and their actors'. */
 bool noh__process_is_quiet(unsigned *workers);
 
 /* runtime.c: these keep a runtime's memory, and let it go. */

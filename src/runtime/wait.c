@@ -30,7 +30,9 @@ void noh_step_end(void) {
 void noh__runtime_wait_idle(noh_runtime *runtime) {
   struct sched *sched = &runtime->sched;
   for (uint64_t pause = FIRST_PAUSE_NS;; pause = pause < LONGEST_PAUSE_NS ? 2 * pause : pause) {
-    noh__sched_wait_quiet(sched);
+    bool drove = noh__drive_beside(sched, pause);
+    if (!drove)
+      noh__sched_wait_quiet(sched);
     uint64_t ended = noh__sched_ended(sched);
     /* [abroad] acquire: pairs with the decrement, so the activation that made it is seen begun. */
     size_t abroad = atomic_load_explicit(&runtime->abroad, memory_order_acquire);
@@ -38,7 +40,7 @@ void noh__runtime_wait_idle(noh_runtime *runtime) {
     if (sched_phase(sched) != SCHED_RUNNING ||
         (abroad == 0 ? ended == noh__sched_begun(sched) : noh__process_is_quiet(&workers)))
       return;
-    if (abroad > 0)
+    if (abroad > 0 && !drove)
       noh__os_sleep(pause);
   }
 }
@@ -90,7 +92,8 @@ noh_status noh_wait(noh_future *future) {
   uint64_t patience = FIRST_LOOK_NS;
   uint64_t next_look = noh__os_now() + patience;
   while (future->status == NOH_PENDING) {
-    noh__host_sleep(next_look);
+    if (!noh__drive(next_look))
+      noh__host_sleep(next_look);
     noh__host_poll();
     if (future->status != NOH_PENDING || noh__os_now() < next_look)
       continue;

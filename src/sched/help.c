@@ -113,7 +113,7 @@ bool noh__worker_is_needed(struct worker *worker, uint64_t now) {
   struct sched *sched = worker->sched;
   if (now < worker->task_began + TASK_TURN)
     return false;
-  if (worker_has_actors(worker) || wheel_due(&worker->wheel) <= now)
+  if (sched->hosted || worker_has_actors(worker) || wheel_due(&worker->wheel) <= now)
     return true;
   if (!look_is_due(worker, now))
     return false;

@@ -63,6 +63,9 @@ void noh__sched_unlock_and_rouse(struct sched *sched);
 /* Waits until the worker may have work. Returns false if it should leave instead. */
 bool noh__worker_idle(struct worker *worker);
 
+/* Gives back the memory that the worker has no use for. */
+void noh__worker_trim(struct worker *worker);
+
 /* Tries to move the worker's share of the inject queue to its own. */
 bool noh__worker_take_injected(struct worker *worker);
 

@@ -16,6 +16,7 @@
  * P4. A thread in a loop counts as busy for P1, be it a worker or not. The last lookout also asks
  *     to be woken by the next offer of a task, unless that was in vain a moment ago or no processor
  *     is free. It then naps in place of sleeping, and finds long loops by itself. */
+#include "sched/hosted.h"
 #include "sched/internal.h"
 
 enum { MAX_INJECTED_SHARE = 256 };
@@ -46,6 +47,10 @@ static bool get_up(struct worker *worker) {
 }
 
 void noh__sched_unlock_and_rouse(struct sched *sched) {
+  if (UNLIKELY(sched->hosted)) {
+    noh__hosted_unlock_and_ring(sched);
+    return;
+  }
   struct worker *chosen = NULL;
   if (sched->lookouts == 1)
     chosen = sched->napper;
@@ -191,7 +196,7 @@ static enum sight search(struct worker *worker, uint64_t time) {
   }
 }
 
-static void trim(struct worker *worker) {
+void noh__worker_trim(struct worker *worker) {
   struct sched *sched = worker->sched;
   worker->untrimmed = false;
   lock_take(&sched->lock);
@@ -288,7 +293,7 @@ bool noh__worker_idle(struct worker *worker) {
       nap = earlier(nap, DOZE / 2);
     if (worker->untrimmed && sched_now(sched) >= idle_since + TRIM_AFTER) {
       turn_busy(worker); /* this can take long, so it must not pass for a lookout */
-      trim(worker);
+      noh__worker_trim(worker);
       return true;
     }
     if (!rest(worker, &nap, worker->untrimmed ? idle_since + TRIM_AFTER : OS_NEVER))

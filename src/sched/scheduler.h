@@ -103,6 +103,7 @@ struct sched {
   _Atomic unsigned cpus; /* atomic for the sake of tests, which raise it */
   unsigned max_spinners;
   struct seam *seam;
+  struct hosted *hosted;               /* NULL if its workers have threads; see hosted.h */
   void (*trim)(struct worker *worker); /* called on a worker that has been idle for a while */
 
   /* Written under `lock`; busy workers read them without it. */
