@@ -160,46 +160,61 @@ static ALWAYS_INLINE enum progress dispatch(struct step *step, struct worker *wo
                                 : noh__turn_advance(step, false);
 }
 
-/* A visit's time may end between any two messages. */
-static ALWAYS_INLINE void run_turns(struct step *step, bool visiting) {
-  struct worker *worker = noh__thread.worker;
-  unsigned batch = noh__thread.station->runtime->options.batch;
-  struct call call = {.in_mailbox = true};
-  for (void *runnable; (runnable = visiting ? noh__hosted_next(worker) : worker_next(worker));) {
-    noh_actor *actor;
-    enum progress progress = TURN_GOES_ON;
-    unsigned left = batch;
-    if ((uintptr_t)runnable & RUNNABLE_ANSWER) {
-      struct request *request = (void *)((char *)runnable - RUNNABLE_ANSWER);
-      actor = step->actor = request->future.owner;
-      progress = dispatch_answer(step, actor, request);
-      left--;
-    } else {
-      actor = step->actor = runnable;
-    }
-    for (; progress == TURN_GOES_ON && left > 0; left--) {
-      if (visiting && left < batch && hosted_is_late(worker->sched))
-        break;
-      progress = dispatch(step, worker, actor, &call);
-    }
-    while (UNLIKELY(progress == TURN_GOES_ON))
-      progress = noh__turn_advance(step, true);
-    step->actor = NULL; /* a loop may let values go before the next turn */
-    if (LIKELY(progress == TURN_DONE))
-      worker_end_activations(worker, 1);
-    else
-      noh__worker_requeue(worker, actor);
-  }
+static ALWAYS_INLINE struct request *answer_in(void *runnable) {
+  return (void *)((char *)runnable - RUNNABLE_ANSWER);
+}
+
+static ALWAYS_INLINE void end_turn(struct step *step, struct worker *worker, noh_actor *actor,
+                                   enum progress progress) {
+  while (UNLIKELY(progress == TURN_GOES_ON))
+    progress = noh__turn_advance(step, true);
+  step->actor = NULL; /* a loop may let values go before the next turn */
+  if (LIKELY(progress == TURN_DONE))
+    worker_end_activations(worker, 1);
+  else
+    noh__worker_requeue(worker, actor);
 }
 
 static void run_as_worker(struct step *step, const void *unused) {
   (void)unused;
-  run_turns(step, false);
+  struct worker *worker = noh__thread.worker;
+  unsigned batch = noh__thread.station->runtime->options.batch;
+  struct call call = {.in_mailbox = true};
+  for (void *runnable; (runnable = worker_next(worker));) {
+    noh_actor *actor;
+    enum progress progress = TURN_GOES_ON;
+    unsigned left = batch;
+    if ((uintptr_t)runnable & RUNNABLE_ANSWER) {
+      actor = step->actor = answer_in(runnable)->future.owner;
+      progress = dispatch_answer(step, actor, answer_in(runnable));
+      left--;
+    } else {
+      actor = step->actor = runnable;
+    }
+    for (; progress == TURN_GOES_ON && left > 0; left--)
+      progress = dispatch(step, worker, actor, &call);
+    end_turn(step, worker, actor, progress);
+  }
 }
 
+/* A visit's time may end between any two messages. */
 static void run_as_visitor(struct step *step, const void *unused) {
   (void)unused;
-  run_turns(step, true);
+  struct worker *worker = noh__thread.worker;
+  unsigned batch = noh__thread.station->runtime->options.batch;
+  struct call call = {.in_mailbox = true};
+  for (void *runnable; (runnable = noh__hosted_next(worker));) {
+    bool answered = (uintptr_t)runnable & RUNNABLE_ANSWER;
+    noh_actor *actor = step->actor = answered ? answer_in(runnable)->future.owner : runnable;
+    if (answered)
+      mailbox_put_back(&actor->mailbox, &answer_in(runnable)->message);
+    enum progress progress;
+    unsigned left = batch;
+    do
+      progress = dispatch(step, worker, actor, &call);
+    while (progress == TURN_GOES_ON && --left > 0 && !hosted_is_late(worker->sched));
+    end_turn(step, worker, actor, progress);
+  }
 }
 
 static void serve(struct station *station, void (*run)(struct step *, const void *)) {

@@ -92,8 +92,7 @@ static bool may_start(noh_runtime *runtime, const noh_actor_type *type) {
   return false;
 }
 
-static NEVER_INLINE void apply_options(noh_actor *actor, const noh_spawn_options *options,
-                                       const void *args) {
+static void apply_options(noh_actor *actor, const noh_spawn_options *options, const void *args) {
   static const noh_spawn_options none;
   if (memcmp(options->reserved, none.reserved, sizeof none.reserved) != 0)
     noh_panic("noh_spawn_options has a reserved field set: zero the struct, or use a later noh");
@@ -151,20 +150,26 @@ static void birth_errand(noh_actor *actor, const void *birth) {
   give_birth(actor, *(const struct birth *)birth);
 }
 
-static NEVER_INLINE void give_birth_on_own_thread(noh_actor *actor, const void *args,
-                                                  bool failure_owned) {
-  int refusal = noh__own_thread_start(actor);
-  struct birth birth = refusal != 0 ? (struct birth){fail_for_thread, &refusal, failure_owned}
-                                    : (struct birth){run_first_init, args, failure_owned};
-  noh__own_thread_call(actor, birth_errand, &birth);
-}
-
 static const char *lend_failure(noh_actor *actor) {
   struct buffer *failure = actor_failure(actor);
   if (!failure)
     return NULL;
   borrow_made(NOH_KIND_STR, buffer_retain(failure));
   return failure->data;
+}
+
+static NEVER_INLINE void give_birth_with(const noh_spawn_options *options, noh_actor *actor,
+                                         bool starts, const void *args) {
+  apply_options(actor, options, args);
+  struct birth birth = {starts ? run_first_init : NULL, args, options->init_failure != NULL};
+  int refusal = options->own_thread && starts ? noh__own_thread_start(actor) : 0;
+  if (refusal != 0) {
+    birth.init = fail_for_thread;
+    birth.args = &refusal;
+  }
+  noh__own_thread_call(actor, birth_errand, &birth);
+  if (options->init_failure)
+    *options->init_failure = lend_failure(actor);
 }
 
 /* The spawner has been the runner so far. */
@@ -180,16 +185,9 @@ noh_actor *noh_spawn(const noh_actor_type *type, const noh_spawn_options *option
   noh_actor *actor = actor_new(runtime, type);
   borrow_made(NOH_KIND_ACTOR, actor);
   if (UNLIKELY(options))
-    apply_options(actor, options, args);
-
-  bool failure_owned = options && options->init_failure;
-  if (UNLIKELY(options && options->own_thread && starts))
-    give_birth_on_own_thread(actor, args, failure_owned);
+    give_birth_with(options, actor, starts, args);
   else
-    give_birth(actor, (struct birth){starts ? run_first_init : NULL, args, failure_owned});
-
-  if (failure_owned)
-    *options->init_failure = lend_failure(actor);
+    give_birth(actor, (struct birth){starts ? run_first_init : NULL, args, false});
   if (UNLIKELY(actor->flags & ACTOR_EXCLUSIVE))
     noh__latch_end_init(actor);
   open_mailbox(actor);
