@@ -49,14 +49,11 @@
 /* NOH_MOVE(slot, source);
  *
  * Moves a limited value from one owner to another, and leaves `source` empty. It is otherwise as
- * NOH_ADOPT. Neither may be a local variable, or hold an opaque struct. */
-#define NOH_MOVE(slot, source)                                                                  \
-  __extension__({                                                                               \
-    NOH_DESCRIBE_OWNER_("NOH_MOVE", slot)                                                       \
-    NOH_REQUIRE_(NOH_IS_SAME_TYPE_(__typeof__(source) *, noh_type_owner_ *),                    \
-                 "NOH_MOVE needs a source of the same type as its destination, and not const"); \
-    noh_move(NOH_KIND_AND_DESCRIPTOR_(noh_meta_owner_), &(slot), &(source));                    \
-  })
+ * NOH_ADOPT. Neither may be a local variable, or hold an opaque struct.
+ *
+ * It also moves a box, or the boxes in a struct that is not limited. The source may then be any
+ * expression, such as a parameter, and the struct's other fields are copied. */
+#define NOH_MOVE(slot, source) NOH_MOVE_(slot, source)
 
 /* NOH_DROP(slot);
  *

@@ -21,8 +21,10 @@
 #include "parallel.h"
 #include "struct.h"
 #include "supervise.h"
+#include "typed_box.h"
 #include "typed_container.h"
 #include "typed_future.h"
+#include "typed_shared.h"
 #endif
 
 #endif

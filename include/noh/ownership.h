@@ -1,6 +1,6 @@
 /* Keeping values. You never free one.
  *
- * Strings, bytes, handles, addresses, futures, groups, replies, containers and structs that hold
+ * Shared values, handles, addresses, futures, groups, replies, containers and structs that hold
  * any of them are counted. What you receive or make is borrowed until the step ends (see scope.h).
  * To have it longer, store it with NOH_SET.
  *

@@ -4,6 +4,7 @@
 
 #include "actor.h"
 #include "base.h"
+#include "box.h"
 #include "collector.h"
 #include "container.h"
 #include "continuation.h"
@@ -13,6 +14,7 @@
 #include "port.h"
 #include "runtime.h"
 #include "scope.h"
+#include "shared.h"
 #include "str.h"
 #include "stream.h"
 #include "tree.h"

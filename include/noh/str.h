@@ -2,6 +2,9 @@
  *
  * Threads:   any.
  * Ownership: results are borrowed. A pointer into a value lasts as long as the value's borrow.
+ *            A write takes the address of a slot that owns the value, as in shared.h. It copies
+ *            the value only if that has another holder, or has outgrown its room, which doubles.
+ * Errors:    a write to a local variable is a panic, and so is a size that no memory holds.
  * A zeroed noh_str or noh_bytes is empty. */
 #ifndef NOH_STR_H
 #define NOH_STR_H
@@ -28,12 +31,28 @@ NOH_API bool noh_str_equal(noh_str a, noh_str b);
 /* Below, at or above 0 as `a` sorts before, with or after `b`, by unsigned bytes. */
 NOH_API int noh_str_compare(noh_str a, noh_str b);
 
+NOH_API void noh_str_append(noh_str *slot, const char *text, size_t size);
+NOH_API void noh_str_append_format(noh_str *slot, const char *format, ...) NOH_PRINTF_(2, 3);
+
+/* The same bytes, which are not copied. */
+NOH_API noh_bytes noh_str_bytes(noh_str text);
+
 /* Copies `size` bytes. */
 NOH_API noh_bytes noh_bytes_from(const void *data, size_t size);
 
-/* Makes `size` zero bytes. They may be written through *data until the value is first kept or
- * sent. */
+/* Makes `size` zero bytes. They may be written through *data until the value is first kept, sliced
+ * or sent. */
 NOH_API noh_bytes noh_bytes_new(size_t size, uint8_t **data);
+
+/* `size` bytes from `offset` on, which are not copied: the slice keeps all of the storage. Panics
+ * if they are out of range. */
+NOH_API noh_bytes noh_bytes_slice(noh_bytes bytes, size_t offset, size_t size);
+
+NOH_API void noh_bytes_append(noh_bytes *slot, const void *data, size_t size);
+
+/* Drops the last bytes or adds zeros. Gives all of them, to be written until the value is next
+ * resized, appended to, kept, sliced or sent. */
+NOH_API uint8_t *noh_bytes_resize(noh_bytes *slot, size_t size);
 
 NOH_API const uint8_t *noh_bytes_data(noh_bytes bytes); /* never NULL */
 NOH_API size_t noh_bytes_size(noh_bytes bytes);

@@ -6,6 +6,7 @@
  *   type                                    state, NOH_STRUCT   frame, helper   message, answer
  *   numbers, enums, noh_unsafe                    yes               yes              yes
  *   strings, bytes, handles, addresses, replies   yes               yes              yes
+ *   vectors, maps, records, boxes                 yes               yes              yes
  *   futures, groups (Local)                       yes               yes              no
  *   collected references, containers (Local)      yes               yes              no
  *   native pointers, children (limited)           yes           frame only       init only

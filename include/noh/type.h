@@ -35,6 +35,10 @@ typedef enum noh_kind {
   NOH_KIND_LIST = 24,    /* noh_list *; Local */
   NOH_KIND_DICT = 25,    /* noh_dict *; Local */
   NOH_KIND_RC = 26,      /* what noh_rc_new returns; Local */
+  NOH_KIND_VECTOR = 27,  /* noh_vector * */
+  NOH_KIND_MAP = 28,     /* noh_map * */
+  NOH_KIND_RECORD = 29,  /* what noh_record_new returns */
+  NOH_KIND_BOX = 30,     /* noh_box * */
 
   NOH_KIND_PORT = 40,     /* noh_port *, a dynamic port */
   NOH_KIND_PORT_SET = 41, /* noh_port_set *; Local */
@@ -72,7 +76,7 @@ typedef struct noh_type_hooks {
 
 typedef struct noh_field {
   const char *name;
-  const noh_type *type; /* for NOH_KIND_STRUCT */
+  const noh_type *type; /* of a struct, or of what a vector, map, record or box holds */
   uint32_t kind;        /* a noh_kind */
   uint32_t offset;
   uint32_t size;  /* of one item */
@@ -89,7 +93,8 @@ struct noh_type {
 };
 
 /* In the next four, `value` and `slot` point to a value of a counted `kind`, or to a struct that
- * `type` describes and that is not limited. `type` is read for NOH_KIND_STRUCT alone. */
+ * `type` describes and that is not limited. `type` is read for NOH_KIND_STRUCT alone. Keeping a box
+ * moves it; see box.h. */
 
 /* Keeps *value in *slot, which must hold a kept value or zeros. What it overwrites stays valid
  * until the step ends. Panics if `slot` is a local variable. */

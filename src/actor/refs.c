@@ -5,7 +5,8 @@
 #include "actor/stream.h"
 #include "base/hooks.h"
 #include "gc/block.h"
-#include "value/value.h"
+#include "value/box.h"
+#include "value/node.h"
 
 /* An address counts as the handle that it holds. */
 static ALWAYS_INLINE noh_kind resolve(noh_kind kind, void **ref) {
@@ -18,10 +19,6 @@ static ALWAYS_INLINE noh_kind resolve(noh_kind kind, void **ref) {
 
 void noh__ref_retain(noh_kind kind, void *ref) {
   switch (resolve(kind, &ref)) {
-  case NOH_KIND_STR:
-  case NOH_KIND_BYTES:
-    buffer_retain(ref);
-    break;
   case NOH_KIND_ACTOR:
     noh__actor_retain(ref);
     break;
@@ -66,10 +63,21 @@ static struct step *releasing_step(void) {
 }
 
 void noh__ref_release(noh_kind kind, void *ref) {
-  switch (resolve(kind, &ref)) {
+  switch ((int)resolve(kind, &ref)) {
   case NOH_KIND_STR:
   case NOH_KIND_BYTES:
     noh__buffer_release(ref);
+    break;
+  case NOH_KIND_VECTOR:
+  case NOH_KIND_MAP:
+  case NOH_KIND_RECORD:
+    noh__node_release(ref);
+    break;
+  case NOH_KIND_BOX:
+    noh__box_release(ref);
+    break;
+  case KIND_OPENING:
+    box_end_opening(ref);
     break;
   case NOH_KIND_ACTOR:
     noh__actor_release(ref);

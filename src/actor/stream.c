@@ -60,8 +60,8 @@ static void grow(struct stream *stream) {
 static void push(struct stream *stream, const void *item) {
   if (stream->count == stream->slots)
     grow(stream);
-  memcpy(item_at(stream, stream->count++), item, item_of(stream)->size);
-  noh_retain((noh_kind)item_of(stream)->kind, item_of(stream)->type, item);
+  void *kept = memcpy(item_at(stream, stream->count++), item, item_of(stream)->size);
+  noh_retain((noh_kind)item_of(stream)->kind, item_of(stream)->type, kept);
 }
 
 static void drop_oldest(struct stream *stream) {

@@ -9,7 +9,8 @@
 
 struct noh_actor;
 
-/* Count and uncount the pointer, not NULL, that a value of a counted kind begins with. */
+/* Count and uncount the pointer, not NULL, that a value of a counted kind begins with. The value
+ * layer counts shared values and boxes itself. */
 void noh__ref_retain(noh_kind kind, void *ref);
 void noh__ref_release(noh_kind kind, void *ref);
 

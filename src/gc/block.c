@@ -65,9 +65,9 @@ static void empty(struct block_head *head) {
     noh_dict *dict = body;
     empty_list(head->region, &dict->values);
     empty_list(head->region, &dict->keys);
-    noh__region_give(head->region, dict->slots, dict->slot_count * sizeof *dict->slots);
-    dict->slots = NULL;
-    dict->slot_count = 0;
+    noh__region_give(head->region, dict->index.slots, index_bytes(&dict->index));
+    dict->index.slots = NULL;
+    dict->index.slot_count = 0;
   }
 }
 

@@ -3,6 +3,7 @@
 #define NOH_GC_BLOCK_H
 
 #include "gc/region.h"
+#include "value/index.h"
 #include "value/value.h"
 
 #include <noh/container.h>
@@ -35,18 +36,11 @@ struct noh_list {
   size_t capacity;
 };
 
-/* Entries lie side by side in two lists. `slots` is an index into them; see dict.c. */
+/* Entries lie side by side in two lists. */
 struct noh_dict {
   noh_list keys;
   noh_list values;
-  struct dict_slot *slots;
-  size_t slot_count; /* 0, or a power of two */
-  uint64_t seed[2];
-};
-
-struct dict_slot {
-  uint32_t hash;
-  uint32_t entry; /* one more than its index; 0 in an empty slot */
+  struct index index;
 };
 
 static inline struct block_head *head_of(void *body) { return (struct block_head *)body - 1; }
@@ -115,10 +109,5 @@ void noh__list_forget(noh_list *list);
 
 /* `list` may be NULL. Panics if there is no such item. */
 void *noh__list_checked_item(const noh_list *list, size_t index, const char *what);
-
-/* key.c */
-
-uint64_t noh__key_hash(const uint64_t seed[2], const noh_field *field, const void *key);
-bool noh__key_equal(const noh_field *field, const void *a, const void *b);
 
 #endif

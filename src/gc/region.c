@@ -2,7 +2,7 @@
 #include "gc/region.h"
 
 #include "mem/pool.h"
-#include "value/buffer.h"
+#include "value/node.h"
 #include "value/value.h"
 
 #include <noh/actor.h>
@@ -113,10 +113,13 @@ static void charge(struct region *region, size_t bytes) {
 static void charge_held(noh_kind kind, const noh_type *type, void *held, void *context) {
   (void)type;
   struct region *region = context;
-  if (kind == NOH_KIND_STRUCT)
+  size_t enough = add_or_saturate(region->stats.survived, region->floor); /* for a collection */
+  if (kind == NOH_KIND_STRUCT || kind == NOH_KIND_CHILD)
     region->new_resources++;
   else if (kind_is_buffer(kind))
     charge(region, noh__buffer_charge(value_ref(held), region->payer));
+  else if (kind_is_nested(kind) || kind == NOH_KIND_BOX)
+    charge(region, noh__shared_charge(kind, value_ref(held), region->payer, enough));
 }
 
 void noh__region_charge(struct region *region, uint32_t kind, const noh_type *type,

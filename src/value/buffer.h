@@ -2,17 +2,23 @@
 #ifndef NOH_VALUE_BUFFER_H
 #define NOH_VALUE_BUFFER_H
 
-#include "base/check.h"
+#include "value/count.h"
 
 #include <stdarg.h>
 
+/* Its bytes follow it, with a zero after them, unless it is a slice of another's. */
 struct buffer {
   _Atomic size_t count;
   size_t size;
-  char data[]; /* and a zero byte */
+  char *data;
+  union {
+    size_t capacity;
+    struct buffer *base; /* of a slice, which has a count on it; never a slice itself */
+  };
 };
 
 /* The caller owns the result's one count. */
+struct buffer *noh__buffer_new(size_t size); /* its bytes are not set */
 struct buffer *noh__buffer_from(const void *data, size_t size);
 struct buffer *noh__buffer_format(const char *format, va_list arguments) NOH_PRINTF_(1, 0);
 
@@ -23,11 +29,19 @@ void noh__buffer_release(struct buffer *buffer);
  * one that this payer was also the last to count. */
 size_t noh__buffer_charge(struct buffer *buffer, uint64_t payer);
 
+static inline bool buffer_is_slice(const struct buffer *buffer) {
+  return buffer->data != (const char *)(buffer + 1);
+}
+
+/* The bytes that it keeps from being freed. */
+static inline size_t buffer_weight(const struct buffer *buffer) {
+  return (buffer_is_slice(buffer) ? buffer->base : buffer)->capacity;
+}
+
 /* NULL gives NULL. */
 static inline struct buffer *buffer_retain(struct buffer *buffer) {
-  /* Relaxed: the caller's own count keeps the buffer alive, and the increment publishes nothing. */
   if (buffer)
-    atomic_fetch_add_explicit(&buffer->count, 1, memory_order_relaxed);
+    count_raise(&buffer->count);
   return buffer;
 }
 

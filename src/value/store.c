@@ -4,12 +4,7 @@
 #include "base/hooks.h"
 #include "os/os.h"
 #include "value/borrow.h"
-#include "value/buffer.h"
-
-#include <noh/actor.h>
-
-/* A collected object that is given less than this in one store is not charged for it. */
-enum { WORTH_CHARGING = 256 };
+#include "value/box.h"
 
 enum { NO_STACK = 1 }; /* its bounds are unknown */
 
@@ -30,19 +25,19 @@ static bool is_local(void *slot) {
 
 bool noh__is_local(void *address) { return is_local(address); }
 
-/* Returns the bytes of the strings and bytes in the value. */
-static ALWAYS_INLINE size_t retain(noh_kind kind, const noh_type *type, const void *value) {
-  if (kind == NOH_KIND_STRUCT && LIKELY(!(type->traits & NOH_TRAIT_LIMITED)))
-    return noh__fields_retain(type, value);
-  if (UNLIKELY(kind < NOH_KIND_STR))
+void noh__check_owner(const void *slot) {
+  if (UNLIKELY(is_local((void *)(uintptr_t)slot)))
+    noh_panic("a write to a shared value in a local variable, which only borrows it: use NOH_SLOT");
+}
+
+/* For the copy in a slot, since keeping a box rewrites it. Returns the bytes that it keeps. */
+static ALWAYS_INLINE size_t retain(noh_kind kind, const noh_type *type, const void *slot) {
+  return kind == NOH_KIND_STRUCT ? noh__fields_retain(type, slot) : noh__ref_keep(kind, slot);
+}
+
+static ALWAYS_INLINE void check_copyable(noh_kind kind, const noh_type *type) {
+  if (UNLIKELY(kind == NOH_KIND_STRUCT ? type->traits & NOH_TRAIT_LIMITED : kind < NOH_KIND_STR))
     noh_panic("noh_set and noh_let take a counted kind, or a struct that is not limited");
-  void *ref = value_ref(value);
-  if (!ref)
-    return 0;
-  if (kind_is_buffer(kind))
-    return buffer_retain(ref)->size;
-  noh__ref_retain(kind, ref);
-  return 0;
 }
 
 static ALWAYS_INLINE void release_later(noh_kind kind, const noh_type *type, const void *value) {
@@ -64,10 +59,10 @@ static ALWAYS_INLINE void copy(noh_kind kind, const noh_type *type, void *slot, 
 void noh_set(noh_kind kind, const noh_type *type, void *slot, const void *value) {
   if (UNLIKELY(is_local(slot)))
     noh_panic("NOH_SET on a local variable, which nothing would let go: use NOH_LET");
-  size_t bytes = retain(kind, type, value);
+  check_copyable(kind, type);
   release_later(kind, type, slot);
   copy(kind, type, slot, value);
-  if (UNLIKELY(bytes >= WORTH_CHARGING))
+  if (UNLIKELY(retain(kind, type, slot) >= WORTH_CHARGING))
     noh__step_stored(kind, type, slot);
 }
 
@@ -76,9 +71,10 @@ void noh_let(noh_kind kind, const noh_type *type, void *slot, const void *value)
     noh_panic("NOH_LET on state or a frame, which outlive the step: use NOH_SET");
   if (UNLIKELY(!is_local(slot)) && stack_top != NO_STACK && noh__step_has_region())
     noh_panic("NOH_LET on what is not a local variable, such as an object's field: use NOH_SET");
-  retain(kind, type, value);
-  release_later(kind, type, value);
+  check_copyable(kind, type);
   copy(kind, type, slot, value);
+  retain(kind, type, slot);
+  release_later(kind, type, slot);
 }
 
 static const char *name_of(noh_kind kind, const noh_type *type) {
@@ -98,10 +94,15 @@ void noh_adopt(noh_kind kind, const noh_type *type, void *slot, const void *valu
   noh__step_stored(kind, type, slot);
 }
 
+/* The old owner's borrows must last, though the new one may be another actor. */
 static void arrive(noh_kind kind, const noh_type *type, void *held, void *unused) {
-  (void)type, (void)unused;
-  if (kind == NOH_KIND_CHILD)
+  (void)unused;
+  if (kind == NOH_KIND_CHILD) {
     noh__child_moved(value_ref(held));
+  } else if (kind != NOH_KIND_STRUCT) {
+    release_later(kind, type, held);
+    noh__ref_keep(kind, held);
+  }
 }
 
 void noh_move(noh_kind kind, const noh_type *type, void *slot, void *source) {

@@ -16,6 +16,10 @@ static inline bool kind_is_buffer(uint32_t kind) {
   return kind == NOH_KIND_STR || kind == NOH_KIND_BYTES;
 }
 
+static inline bool kind_is_nested(uint32_t kind) {
+  return kind >= NOH_KIND_VECTOR && kind <= NOH_KIND_RECORD;
+}
+
 static inline bool kind_is_block(uint32_t kind) {
   return kind == NOH_KIND_LIST || kind == NOH_KIND_DICT || kind == NOH_KIND_RC;
 }
@@ -45,7 +49,14 @@ static inline void *value_ref(const void *value) {
   return ref;
 }
 
-/* Returns the bytes of the strings and bytes among the fields. */
+/* A collected object that is given less than this in one store is not charged for it. */
+enum { WORTH_CHARGING = 256 };
+
+/* store.c: panics unless a shared value in `slot` may be written. */
+void noh__check_owner(const void *slot);
+
+/* These two return the bytes that they keep. A node counts as WORTH_CHARGING. */
+size_t noh__ref_keep(noh_kind kind, const void *value);
 size_t noh__fields_retain(const noh_type *type, const void *fields);
 void noh__fields_release(const noh_type *type, const void *fields);
 

@@ -108,18 +108,17 @@ NOH_ASK(Keeper, bool, take_out) {
 }
 
 TEST(a_struct_moves_with_all_that_it_holds) {
-  noh_str label = noh_str_new("label");
+  Kit *kit = NOH_SLOT(Kit);
+  NOH_SCOPE { NOH_SET(kit->label, noh_str_new("label")); }
+  noh_str label = kit->label;
   NOH_SCOPE {
-    Kit *kit = NOH_SLOT(Kit);
     NOH_MOVE(kit->token, *token_named("a"));
-    NOH_SET(kit->label, label);
     Keeper keeper = Keeper_new(kit);
     assert_true(!kit->token.pointer && NOH_IS_NULL(kit->label));
-    assert_int_equal(holders(label), 2);
     assert_answer(Keeper_take_out(keeper), false);
   }
   assert_events("-a");
-  assert_int_equal(holders(label), 1);
+  CHECK_TEXT(label, "label");
 }
 
 NOH_ACTOR(Log);

@@ -49,6 +49,14 @@ NOH_RC(Coin);
 NOH_LIST(Bag, Coin);
 // declares: By By_new By_size By_clear By_find By_get By_put By_remove By_key_at By_value_at
 NOH_DICT(By, int, Coin);
+// declares: Pile Pile_from Pile_size Pile_get Pile_items
+NOH_VECTOR(Pile, Coin);
+// declares: Of Of_size Of_find Of_get Of_key_at Of_value_at
+NOH_MAP(Of, int, Pile);
+// declares: Purse Purse_fields
+NOH_RECORD(Purse, (Of, coins));
+// declares: Safe Safe_new Safe_is_empty
+NOH_BOX(Safe, Purse);
 // declares: Key
 NOH_NATIVE(Key, char *, __builtin_free);
 // declares: Lock

@@ -22,7 +22,7 @@ NOH_STATE(Maker);
 NOH_INIT(Maker) {
   for (int i = 0; i < 2; i++) {
     const noh_dict *dict = NOH_TO_POINTER(Table_new(self));
-    printf("%016llx ", (unsigned long long)hash_of_counting_bytes(dict->seed, 8));
+    printf("%016llx ", (unsigned long long)hash_of_counting_bytes(dict->index.seed, 8));
   }
 }
 

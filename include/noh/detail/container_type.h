@@ -67,16 +67,19 @@
   NOH_DICT_FUNCTIONS_(Name, NOH_OWN_(value, key), NOH_OWN_(value, item_key),                 \
                       NOH_OWN_(slot, item_key))
 
+#define NOH_GET_OR_ZEROS_(Name, Key, Item)                   \
+  NOH_INLINE_ Item Name##_get(Name noh_in_, Key noh_key_) {  \
+    static const Item noh_zeros_;                            \
+    const Item *noh_found_ = Name##_find(noh_in_, noh_key_); \
+    return *(noh_found_ ? noh_found_ : &noh_zeros_);         \
+  }
+
 #define NOH_DICT_FUNCTIONS_(Name, Key, Item, Slot)                           \
   NOH_SIZE_AND_CLEAR_(Name, noh_dict)                                        \
   NOH_INLINE_ Slot *Name##_find(Name noh_in_, Key noh_key_) {                \
     return noh_dict_find(noh_in_.noh_ref_, &noh_key_);                       \
   }                                                                          \
-  NOH_INLINE_ Item Name##_get(Name noh_in_, Key noh_key_) {                  \
-    static const Item noh_zeros_;                                            \
-    const Item *noh_found_ = Name##_find(noh_in_, noh_key_);                 \
-    return *(noh_found_ ? noh_found_ : &noh_zeros_);                         \
-  }                                                                          \
+  NOH_GET_OR_ZEROS_(Name, Key, Item)                                         \
   NOH_INLINE_ bool Name##_put(Name noh_in_, Key noh_key_, Item noh_value_) { \
     return noh_dict_put(noh_in_.noh_ref_, &noh_key_, &noh_value_);           \
   }                                                                          \

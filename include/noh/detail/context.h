@@ -1,5 +1,5 @@
 /* Lets a macro tell at compile time where it stands: in which kind of body, between NOH_BEGIN and
- * NOH_END, or inside a NOH_SCOPE.
+ * NOH_END, or inside a NOH_SCOPE or a NOH_OPEN.
  *
  * Each construct hides one of the declarations below with its own. Hiding a function with a
  * parameter, or one tag with another, draws no warning from -Wshadow. */

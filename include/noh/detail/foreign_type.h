@@ -35,11 +35,28 @@
                       , destructor(&noh_it_->value))
 
 /* Describes the type of `slot`, with the key `owner`, and checks that it can take a move. */
-#define NOH_DESCRIBE_OWNER_(who, slot)                                                          \
-  NOH_DESCRIBE_(owner, __typeof__(slot))                                                        \
-  NOH_REQUIRE_(NOH_IS_(LIMITED, owner),                                                         \
-               who " needs a limited value, such as a native pointer or a child: use NOH_SET"); \
-  NOH_REQUIRE_(!NOH_IS_(PINNED, owner), who " cannot move an opaque struct");                   \
+#define NOH_DESCRIBE_OWNER_(who, slot)                                                         \
+  NOH_DESCRIBE_(owner, __typeof__(slot))                                                       \
+  NOH_REQUIRE_(NOH_IS_(LIMITED, owner) || NOH_IS_(BOXED, owner),                               \
+               who " needs a limited value, such as a native pointer, or a box: use NOH_SET"); \
+  NOH_REQUIRE_(!NOH_IS_(PINNED, owner), who " cannot move an opaque struct");                  \
   NOH_REQUIRE_(!NOH_IS_CONST_(owner), who " cannot store in what is const");
+
+/* A box can be taken from any expression, but a limited value only from its owner. The branch not
+ * chosen must compile as well. */
+#define NOH_MOVE_(slot, source)                                                                  \
+  __extension__({                                                                                \
+    NOH_DESCRIBE_OWNER_("NOH_MOVE", slot)                                                        \
+    NOH_REQUIRE_(NOH_IS_(LIMITED, owner)                                                         \
+                     ? NOH_IS_SAME_TYPE_(__typeof__(source) *, noh_type_owner_ *)                \
+                     : NOH_IS_SAME_TYPE_(__typeof__(source), noh_type_owner_),                   \
+                 "NOH_MOVE needs a source of the same type as its destination, and not const");  \
+    __builtin_choose_expr(                                                                       \
+        NOH_IS_(LIMITED, owner),                                                                 \
+        noh_move(                                                                                \
+            NOH_KIND_AND_DESCRIPTOR_(noh_meta_owner_), &(slot),                                  \
+            &__builtin_choose_expr(NOH_IS_(LIMITED, owner), source, *(char *)noh_untyped_(""))), \
+        noh_set(NOH_KIND_AND_DESCRIPTOR_(noh_meta_owner_), &(slot), NOH_TEMPORARY_(source)));    \
+  })
 
 #endif

@@ -52,15 +52,15 @@ static inline bool noh_same_(noh_kind kind, const void *a, const void *b) {
 }
 
 /* `count` is noh_retain or noh_release. */
-#define NOH_COUNT_(who, count, x)                                               \
-  __extension__({                                                               \
-    NOH_DESCRIBE_(held, __typeof__(x))                                          \
-    NOH_REQUIRE_(NOH_IS_(COUNTED, held),                                        \
-                 who " needs a counted value, or a NOH_STRUCT that holds one"); \
-    NOH_REQUIRE_(!NOH_IS_(LIMITED, held),                                       \
-                 who " cannot count a limited value, which has one owner");     \
-    const noh_value_held_ noh_held_ = (x);                                      \
-    count(NOH_KIND_AND_DESCRIPTOR_(noh_meta_held_), &noh_held_);                \
+#define NOH_COUNT_(who, count, x)                                                    \
+  __extension__({                                                                    \
+    NOH_DESCRIBE_(held, __typeof__(x))                                               \
+    NOH_REQUIRE_(NOH_IS_(COUNTED, held),                                             \
+                 who " needs a counted value, or a NOH_STRUCT that holds one");      \
+    NOH_REQUIRE_(!NOH_IS_(LIMITED, held) && !NOH_IS_(BOXED, held),                   \
+                 who " cannot count a limited value or a box, which has one owner"); \
+    const noh_value_held_ noh_held_ = (x);                                           \
+    count(NOH_KIND_AND_DESCRIPTOR_(noh_meta_held_), &noh_held_);                     \
   })
 
 #endif

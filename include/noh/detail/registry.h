@@ -27,10 +27,13 @@ static noh_type noh_registry_[NOH_LAST_PLACE_ + 1] NOH_UNUSED_;
     noh_registry_[place] = (noh_type)__VA_ARGS__;                                    \
   }
 
-/* The descriptor of the struct that has this meta, or NULL for any other kind. */
-#define NOH_DESCRIPTOR_IN_(meta)                               \
-  __builtin_choose_expr(NOH_KIND_IN_(meta) == NOH_KIND_STRUCT, \
+/* The descriptor of the struct that has this meta, or of what the vector, map, record or box holds.
+ * It is NULL for any other kind. */
+#define NOH_DESCRIPTOR_IN_(meta)                                \
+  __builtin_choose_expr(NOH_IS_REGISTERED_(NOH_KIND_IN_(meta)), \
                         &noh_registry_[NOH_PLACE_IN_(meta)], (noh_type *)0)
+#define NOH_IS_REGISTERED_(kind) \
+  (kind == NOH_KIND_STRUCT || (kind >= NOH_KIND_VECTOR && kind <= NOH_KIND_BOX))
 
 /* The first two arguments of noh_set and its like. */
 #define NOH_KIND_AND_DESCRIPTOR_(meta) (noh_kind) NOH_KIND_IN_(meta), NOH_DESCRIPTOR_IN_(meta)

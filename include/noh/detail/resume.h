@@ -56,7 +56,7 @@
 /* Declarations that check where an await stands, and describe its future with the key `future`. */
 #define NOH_CHECK_AWAIT_(who, awaited)                                                             \
   NOH_REQUIRE_(NOH_IN_FRAME_, who " must stand between NOH_BEGIN and NOH_END");          \
-  NOH_REQUIRE_(!NOH_IN_SCOPE_, who " cannot stand inside a NOH_SCOPE");                  \
+  NOH_REQUIRE_(!NOH_IN_SCOPE_, who " cannot stand inside a NOH_SCOPE or a NOH_OPEN");              \
   NOH_RECOGNISE_(future, __typeof__(awaited))                                                      \
   NOH_REQUIRE_((int)noh_structural_future_ == NOH_KIND_FUTURE, who " needs a future");
 

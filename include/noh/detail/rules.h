@@ -52,10 +52,25 @@
   NOH_CHECK_NOT_RAW_(key, what, "be traced") NOH_CHECK_COPYABLE_(key, what)
 #define NOH_RULE_KEY_(key, count, what)                                                           \
   NOH_CHECK_PARAMETER_(key, count, what)                                                          \
+  NOH_CHECK_FLAT_(key, what)                                                                      \
+  NOH_CHECK_UNBOXED_(key, what, "be hashed")                                                      \
   NOH_REQUIRE_(!NOH_IS_(TRACED, key),                                                             \
                what " is or holds a collected reference or a container, which cannot be hashed"); \
   NOH_REQUIRE_(NOH_IS_ARRAY_(key) || NOH_IS_(TRACED, key) || !NOH_IS_(LOCAL, key),                \
                what " must be Sendable: for text, use noh_str");
+
+/* What a box holds, and what a shared value does. */
+#define NOH_RULE_BOXED_(key, count, what) \
+  NOH_RULE_STORED_(key, count, what) NOH_CHECK_SENDABLE_(key, what)
+#define NOH_RULE_SHARED_(key, count, what) \
+  NOH_RULE_BOXED_(key, count, what) NOH_CHECK_UNBOXED_(key, what, "be shared")
+
+#define NOH_CHECK_UNBOXED_(key, what, verb) \
+  NOH_REQUIRE_(!NOH_IS_(BOXED, key),        \
+               what " is or holds a box, which has one owner and cannot " verb);
+#define NOH_CHECK_FLAT_(key, what)    \
+  NOH_REQUIRE_(!NOH_IS_(NESTED, key), \
+               what " is or holds a vector, a map or a record, which cannot be hashed");
 
 #define NOH_CHECK_PARAMETER_(key, count, what)                              \
   NOH_REQUIRE_(!NOH_IS_VOID_(NOH_OWN_(type, key)), what " cannot be void"); \

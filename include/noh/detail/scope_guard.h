@@ -19,21 +19,35 @@ static inline void noh_scope_guard_close_(noh_scope_guard_ *guard) {
     noh_scope_leave(guard->scope);
 }
 
-/* The inner switch takes the user's `break`, so that it reaches the loop's third clause as the
+/* The head of a statement that runs once, in the scope of `declaration`. `last` is a statement that
+ * runs after it, unless a jump has left it.
+ *
+ * The inner switch takes the user's `break`, so that it reaches the loop's third clause as the
  * block's end and `continue` do. The loop has no condition, so compilers see that the block runs
  * exactly once, and warn of no missing return or unset variable. They disagree on whether the
  * `break` in that clause ends the loop or what encloses it; the outer switch makes the two alike.
- * The guard is named after its line, so that a nested one does not shadow it. */
-#define NOH_GUARDED_BLOCK_ NOH_GUARDED_BY_(NOH_CAT_(noh_scope_at_, __LINE__))
+ */
 // clang-format off
-#define NOH_GUARDED_BY_(guard)                                                             \
-  switch (sizeof(NOH_HIDE_TAG_(noh_in_scope_))) default:                                   \
+#define NOH_ONCE_(first, declaration, last)                                                \
+  switch (first) default:                                                                  \
     NOH_CLANG_QUIET_("-Wgcc-compat")                                                       \
-    for (noh_scope_guard_ guard __attribute__((__cleanup__(noh_scope_guard_close_))) =     \
-             {noh_scope_enter(), NOH_IN_BODY_};                                            \
-         ; __extension__({ guard.merge = false; break; }))                                 \
+    for (declaration; ; __extension__({ last; break; }))                                   \
       NOH_CLANG_QUIET_END_                                                                 \
       switch (0) default:
 // clang-format on
+
+#define NOH_BAR_AWAITS_ sizeof(NOH_HIDE_TAG_(noh_in_scope_))
+
+static inline noh_scope_guard_ noh_scope_guard_open_(bool merge) {
+  return (noh_scope_guard_){noh_scope_enter(), merge};
+}
+
+/* The guard is named after its line, so that a nested one does not shadow it. */
+#define NOH_GUARDED_BLOCK_ NOH_GUARDED_BY_(NOH_CAT_(noh_scope_at_, __LINE__))
+#define NOH_GUARDED_BY_(guard)                                                            \
+  NOH_ONCE_(NOH_BAR_AWAITS_,                                                              \
+            noh_scope_guard_ guard __attribute__((__cleanup__(noh_scope_guard_close_))) = \
+                noh_scope_guard_open_(NOH_IN_BODY_),                                      \
+            guard.merge = false)
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef NOH_DETAIL_STORE_H
 #define NOH_DETAIL_STORE_H
 
+#include "../shared.h"
 #include "describe.h"
 
 /* Describes the type of `lvalue`, with the key `slot`, and checks that it can be written.
@@ -25,17 +26,27 @@
                                     pointer) =                                             \
                  __builtin_choose_expr(NOH_IS_(COUNTED, slot), (char)0, value)))
 
+/* Declares `name`, the value to be stored in a slot that is described with `key`. It is shared
+ * before the slot is evaluated, which may be a write to that very value. */
+#define NOH_TAKE_VALUE_(key, who, name, ...)                                                       \
+  typedef NOH_VALUE_TYPE_(__VA_ARGS__) NOH_OWN_(offered, key);                                     \
+  NOH_REQUIRE_(                                                                                    \
+      !NOH_IS_(COUNTED, key) || NOH_IS_SAME_TYPE_(NOH_OWN_(offered, key), NOH_OWN_(value, key)) || \
+          (NOH_OWN_(structural, key) != 0 && NOH_IS_SAME_TYPE_(NOH_OWN_(offered, key), void *)),   \
+      who " needs a value of the same type as its destination");                                   \
+  const NOH_OWN_(value, key) name = (__VA_ARGS__);                                                 \
+  __builtin_choose_expr(NOH_IS_(NESTED, key),                                                      \
+                        noh_share(NOH_KIND_AND_DESCRIPTOR_(NOH_OWN_(meta, key)), &name), (void)0);
+
 /* The value is evaluated before the slot, so it may move the array that the slot is in. */
-#define NOH_ASSIGN_(who, keep, lvalue, ...)                                                     \
-  __extension__({                                                                               \
-    NOH_DESCRIBE_SLOT_(who, lvalue)                                                             \
-    typedef NOH_VALUE_TYPE_(__VA_ARGS__) noh_offered_;                                          \
-    NOH_REQUIRE_(!NOH_IS_(COUNTED, slot) || NOH_IS_SAME_TYPE_(noh_offered_, noh_value_slot_) || \
-                     (noh_structural_slot_ != 0 && NOH_IS_SAME_TYPE_(noh_offered_, void *)),    \
-                 who " needs a value of the same type as its destination");                     \
-    const noh_value_slot_ noh_new_ = (__VA_ARGS__);                                             \
-    noh_type_slot_ *const noh_slot_ = &(lvalue);                                                \
-    NOH_STORE_(keep, noh_slot_, noh_new_);                                                      \
+#define NOH_ASSIGN_(who, keep, lvalue, ...)                       \
+  __extension__({                                                 \
+    NOH_DESCRIBE_SLOT_(who, lvalue)                               \
+    NOH_REQUIRE_(NOH_IS_(LIMITED, slot) || !NOH_IS_(BOXED, slot), \
+                 who " cannot copy a box: use NOH_MOVE");         \
+    NOH_TAKE_VALUE_(slot, who, noh_new_, __VA_ARGS__)             \
+    noh_type_slot_ *const noh_slot_ = &(lvalue);                  \
+    NOH_STORE_(keep, noh_slot_, noh_new_);                        \
   })
 
 /* Declarations that refuse `lvalue` unless it has exactly the type of the answer of `Future`. */

@@ -81,6 +81,20 @@ EXPECT(not_collected, Cell *, OPAQUE, RAW);
 EXPECT(to_collected, Cell_gc *, OPAQUE, RAW);
 EXPECT(rc, Cell_rc, RC, COUNTED | TRACED | UNSHAREABLE);
 EXPECT(native, Block, STRUCT, LIMITED);
+enum {
+  NESTED = NOH_TRAIT_NESTED | COUNTED,
+  BOXED = NOH_TRAIT_BOXED | NOH_TRAIT_UNSHAREABLE | COUNTED
+};
+NOH_VECTOR(Jobs, Job);
+NOH_MAP(Teams, noh_str, Jobs);
+NOH_RECORD(Firm, (Teams, teams), (Firm, parent));
+NOH_BOX(Crate, Firm);
+NOH_STRUCT(Load, (Crate, crate), (Jobs, jobs));
+EXPECT(vector, Jobs, VECTOR, NESTED);
+EXPECT(map, Teams, MAP, NESTED);
+EXPECT(record, Firm, RECORD, NESTED);
+EXPECT(box, Crate, BOX, BOXED);
+EXPECT(load, Load, STRUCT, BOXED | NESTED);
 EXPECT(child, noh_child(Peer), CHILD, LIMITED);
 
 _Static_assert(NOH_PLACE_IN_(noh_meta_point_) != NOH_PLACE_IN_(noh_meta_team_), "places differ");

@@ -2,12 +2,21 @@
  *
  * The hash is SipHash-1-3 over a key's fields, each filled out to whole words, so that whoever
  * chooses the keys cannot make them collide without the seed. */
-#include "gc/block.h"
+#include "value/key.h"
 
 #include "value/buffer.h"
 #include "value/value.h"
 
 #include <math.h>
+
+bool noh__is_key(const noh_field *field) {
+  if (field->kind == NOH_KIND_STRUCT)
+    return !(field->type->traits & (NOH_TRAIT_LOCAL | NOH_TRAIT_BOXED | NOH_TRAIT_NESTED));
+  return field->kind != NOH_KIND_GC && field->kind != NOH_KIND_FUTURE &&
+         field->kind != NOH_KIND_GROUP && field->kind != NOH_KIND_PORT_SET &&
+         field->kind != NOH_KIND_CHILD && field->kind != NOH_KIND_BOX &&
+         !kind_is_block(field->kind) && !kind_is_nested(field->kind);
+}
 
 struct hasher {
   uint64_t v[4];
