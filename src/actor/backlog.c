@@ -12,11 +12,14 @@ static bool marker_waits(const noh_actor *actor, const struct marker *marker) {
          marker->future.status == NOH_PENDING;
 }
 
-/* Whether the message has to wait even with none before it. */
+/* Whether the message has to wait even with none before it. A call is not filed in the ports of a
+ * frozen actor, which are about to close. */
 static bool is_barred(const noh_actor *actor, struct message *message) {
   if (marker_of(message))
     return marker_waits(actor, marker_of(message));
-  return begins_behaviour(message) && !message_is_unwanted(message);
+  if (is_on_its_way(message, PORT_FLAGS))
+    return actor->flags & ACTOR_FROZEN;
+  return begins_behaviour(message) && !message_is_unwanted(message) && actor_takes_work(actor);
 }
 
 /* Relaxed, here and in noh__backlog_take: the links are the runner's alone. */
@@ -24,7 +27,7 @@ bool noh__backlog_offer(noh_actor *actor, struct message *message) {
   struct actor_extra *extra = actor_extra(actor);
   bool keeps_order = (message->behaviour->flags & (SYSTEM_WITHDRAWAL | SYSTEM_IN_ORDER)) ||
                      is_on_its_way(message, PORT_FLAGS);
-  if (keeps_order ? !extra->backlog : !is_barred(actor, message))
+  if (!(keeps_order && extra->backlog) && !is_barred(actor, message))
     return false;
   atomic_store_explicit(&message->next, NULL, memory_order_relaxed);
   if (extra->backlog)

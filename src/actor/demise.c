@@ -56,17 +56,22 @@ void noh__demise_begin(struct step *step, noh_cause cause) {
     node->restarts = node->care && !(actor->flags & ACTOR_CLOSING) &&
                      (node->story || cause == NOH_CAUSE_RESTART);
     freeze(step);
-    for (struct link *link = node->children.prev; link != &node->children; link = link->prev)
-      noh__demise_doom(sibling_node(link), NOH_CAUSE_OWNER, noh__actor_reason(actor));
+    for (struct link *link = node->children.prev; link != &node->children;) {
+      struct node *child = sibling_node(link);
+      link = link->prev;
+      noh__demise_doom(child, NOH_CAUSE_OWNER, noh__actor_reason(actor));
+    }
   } else if (cause != NOH_CAUSE_RESTART) {
     node->restarts = false;
     if (node->cause == NOH_CAUSE_RESTART)
       node->cause = cause;
   }
   noh__demise_go_on(step);
+  step_finish(step); /* what a failed step left ready must not pass to the worker's next actor */
 }
 
-/* For a thread that holds a lock which keeps the child from running. */
+/* For a thread that holds a lock which keeps the child from running. An ended child has posted its
+ * last report, so it can leave the list before that is read, and let its owner end at once too. */
 static void end_here(struct node *child, noh_cause cause, struct buffer *reason) {
   struct step step;
   step_enter(&step, child->actor);
@@ -77,6 +82,8 @@ static void end_here(struct node *child, noh_cause cause, struct buffer *reason)
     noh__demise_begin(&step, cause);
   }
   step_leave(&step);
+  if (!actor_alive(child->actor))
+    list_remove(&child->sibling);
   noh__post_bare(child->actor, SYSTEM_NUDGE); /* for its backlog */
 }
 
@@ -119,6 +126,8 @@ static void take_command(struct step *step, struct node *node) {
   if (reason && (node->restarts || !(step->actor->flags & ACTOR_FROZEN)))
     set_elsewhere(node, reason);
   noh__buffer_release(reason);
+  if (command == COMMAND_HALT && (step->actor->flags & ACTOR_CLOSING))
+    command = COMMAND_END; /* it was not to come back */
   if (command == COMMAND_START)
     noh__care_start_at(step, start_at);
   else if (command == COMMAND_HALT && node->down)
@@ -134,7 +143,6 @@ void noh__demise_take_signals(struct step *step) {
     noh__actor_end(step, signals & SIGNAL_KILL ? NOH_CAUSE_KILLED : NOH_CAUSE_OVERDUE);
   if (actor_alive(actor) && (signals & SIGNAL_COMMAND))
     take_command(step, node_of(actor));
-  step_finish(step);
 }
 
 void noh__demise_close(struct step *step, noh_cause cause) {

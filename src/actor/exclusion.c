@@ -153,14 +153,14 @@ enum progress noh__latch_advance(struct step *step, bool batch_is_used) {
       return TURN_DONE;
     step->latch = latch;
   }
-  enum progress progress = after_loop && has_one_loop(actor) && is_wanted(latch)
-                               ? TURN_AGAIN_LATER
-                               : noh__turn_advance_latched(step, batch_is_used);
-  if (progress == TURN_GOES_ON && !(actor->flags & ACTOR_LOOPING) && is_wanted(latch))
-    progress = TURN_AGAIN_LATER;
-  if (progress != TURN_GOES_ON && step->latch)
-    noh__latch_leave(step);
-  return progress;
+  if (after_loop && has_one_loop(actor) && is_wanted(latch))
+    return TURN_AGAIN_LATER;
+  enum progress progress = noh__turn_advance_latched(step, batch_is_used);
+  if (progress != TURN_GOES_ON || (actor->flags & ACTOR_LOOPING) || !is_wanted(latch))
+    return progress;
+  if (actor->away > 0) /* as when its batch is used up, which now it may never be */
+    actor->flags |= ACTOR_BEHIND;
+  return TURN_AGAIN_LATER;
 }
 
 const void *noh_ancestor_state(const char *type_name) {

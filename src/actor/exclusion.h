@@ -78,7 +78,8 @@ void noh__latch_link(struct step *owner, noh_actor *child);
 /* For the spawner, after the init of an actor that has a latch. */
 void noh__latch_end_init(noh_actor *actor);
 
-/* noh__turn_advance, for SIGNAL_EXCLUSIVE. */
+/* noh__turn_advance, for SIGNAL_EXCLUSIVE. Unless the turn goes on, the caller leaves step->latch.
+ */
 enum progress noh__latch_advance(struct step *step, bool batch_is_used);
 
 /* Both end the step's hold on step->latch. The second keeps it for the actor's next turn. */

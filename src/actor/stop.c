@@ -134,6 +134,10 @@ noh_future *noh_kill(noh_actor *actor) {
   return &request->future;
 }
 
+const noh_actor *noh__awaited_end(const struct request *request) {
+  return request->message.behaviour == &confirmation ? request->target : NULL;
+}
+
 bool noh_is_stopping(void) {
   return noh__running_step("noh_is_stopping")->actor->flags & ACTOR_CLOSING;
 }

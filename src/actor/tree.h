@@ -125,7 +125,7 @@ void noh__demise_go_on(struct step *step);
 void noh__demise_close(struct step *step, noh_cause cause);
 void noh__demise_close_further(struct step *step);
 
-/* Acts on all signals but SIGNAL_EXCLUSIVE. */
+/* Acts on all signals but SIGNAL_EXCLUSIVE. The caller finishes the step. */
 void noh__demise_take_signals(struct step *step);
 
 /* For the owner: kills a child. `reason` is lent, and may be NULL. */
@@ -150,6 +150,9 @@ void noh__supervise(struct step *step, struct node *child, unsigned news, struct
 
 /* Asks an actor to stop, with no deadline and no answer. */
 void noh__stop_unawaited(noh_actor *actor);
+
+/* For a report: the actor whose end a pending request waits for, or NULL if it is no such one. */
+const noh_actor *noh__awaited_end(const struct request *request);
 
 /* For an actor that has ended. */
 void noh__waiters_answer(struct step *step, struct node *node);

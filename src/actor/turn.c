@@ -8,6 +8,10 @@
 #include "actor/tree.h"
 #include "base/hooks.h"
 
+static bool is_signalled(const noh_actor *actor) {
+  return actor_signals(actor) & ~(unsigned)SIGNAL_EXCLUSIVE;
+}
+
 void noh__step_finish(struct step *step) {
   for (bool stepped = true;;) {
     step_release_borrows(step);
@@ -19,10 +23,14 @@ void noh__step_finish(struct step *step) {
       list_splice(&actor_extra(step->actor)->after_loops, &step->ready);
       return;
     }
-    if (!list_empty(&step->ready)) {
+    if (list_empty(&step->ready) && LIKELY(!(step->actor->flags & ACTOR_GUARDED)))
+      return;
+    if (UNLIKELY(is_signalled(step->actor))) {
+      noh__demise_take_signals(step);
+    } else if (!list_empty(&step->ready)) {
       notify_next(step);
       stepped = true;
-    } else if (UNLIKELY(step->actor->flags & ACTOR_GUARDED) && noh__alts_recheck(step, stepped)) {
+    } else if (noh__alts_recheck(step, stepped)) {
       stepped = false;
     } else {
       return;
@@ -170,11 +178,14 @@ static bool take_message(struct step *step) {
 
 enum progress noh__turn_advance_latched(struct step *step, bool batch_is_used) {
   noh_actor *actor = step->actor;
-  if (UNLIKELY(actor_signals(actor) & ~(unsigned)SIGNAL_EXCLUSIVE))
-    noh__demise_take_signals(step);
-  if (UNLIKELY(actor->flags & (ACTOR_BEHIND | ACTOR_LOOPING | ACTOR_CLOSING))) {
+  if (UNLIKELY(is_signalled(actor) ||
+               (actor->flags & (ACTOR_BEHIND | ACTOR_LOOPING | ACTOR_CLOSING)))) {
     if ((actor->flags & (ACTOR_BEHIND | ACTOR_LOOPING)) == ACTOR_BEHIND)
       ring_alarms(step);
+    if (is_signalled(actor)) {
+      noh__demise_take_signals(step);
+      step_finish(step);
+    }
     if (actor->flags & ACTOR_LOOPING)
       return noh__loops_take_turn(step) ? TURN_DONE : TURN_GOES_ON;
     if (actor->flags & ACTOR_CLOSING)
@@ -193,9 +204,13 @@ enum progress noh__turn_advance_latched(struct step *step, bool batch_is_used) {
 }
 
 enum progress noh__turn_advance(struct step *step, bool batch_is_used) {
-  return UNLIKELY(actor_signals(step->actor) & SIGNAL_EXCLUSIVE)
-             ? noh__latch_advance(step, batch_is_used)
-             : noh__turn_advance_latched(step, batch_is_used);
+  enum progress progress = UNLIKELY(actor_signals(step->actor) & SIGNAL_EXCLUSIVE)
+                               ? noh__latch_advance(step, batch_is_used)
+                               : noh__turn_advance_latched(step, batch_is_used);
+  /* Also an actor that has got its latch only just now, by spawning an exclusive child. */
+  if (progress != TURN_GOES_ON && UNLIKELY(step->latch))
+    noh__latch_leave(step);
+  return progress;
 }
 
 enum progress noh__turn_take_notice(struct step *step, struct message *notice) {

@@ -5,6 +5,7 @@
 #include "actor/combine.h"
 #include "actor/limit.h"
 #include "actor/port.h"
+#include "actor/tree.h"
 
 #include <stdio.h>
 
@@ -59,6 +60,13 @@ static void describe_wait(const struct census *census, const noh_future *future,
   }
   if (future->kind > FUTURE_HELPER) {
     (void)snprintf(text, size, "a future that nothing will complete");
+    return;
+  }
+  const noh_actor *ending = noh__awaited_end((const struct request *)future);
+  if (ending) {
+    char callee[200];
+    noh__actor_describe(ending, callee, sizeof callee);
+    (void)snprintf(text, size, "the end of %s", callee);
     return;
   }
   const struct message *message = &((const struct request *)future)->message;
