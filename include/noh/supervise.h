@@ -47,8 +47,8 @@ NOH_ADDRESS(noh_watcher, (uint64_t, tag), (noh_cause, cause), (noh_str, reason))
   })
 
 /* The handle in a noh_child(X), borrowed; null if the slot is empty. */
-#define NOH_HANDLE(slot) \
-  NOH_CONVERT_HANDLE_(NOH_IS_CHILD_, noh_family_, , slot, "NOH_HANDLE needs a noh_child(X)")
+#define NOH_CHILD_HANDLE(slot) \
+  NOH_CONVERT_HANDLE_(NOH_IS_CHILD_, noh_family_, , slot, "NOH_CHILD_HANDLE needs a noh_child(X)")
 
 /* NOH_ANCESTOR(X, field)
  *
