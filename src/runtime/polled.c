@@ -131,9 +131,13 @@ noh_status noh_runtime_poll(noh_runtime *runtime, const noh_budget *given, noh_d
   noh__hosted_take_down(sched, BELL_LOOP);
   visit(polled_of(runtime), (uint64_t)budget.time, budget.turns);
   uint64_t due = noh__hosted_hang(sched, BELL_LOOP);
+  uint64_t trim_due = noh__hosted_trim_due(sched);
   if (due == 0) {
     *pause = 0;
-  } else if (due != OS_NEVER) {
+    return NOH_OK;
+  }
+  due = trim_due < due ? trim_due : due;
+  if (due != OS_NEVER) {
     uint64_t now = sched_now(sched);
     /* Not 0, which promises that no call of `wake` is to come. */
     *pause = due <= now ? 1 : due - now < NOH_FOREVER ? (noh_duration)(due - now) : NOH_FOREVER;

@@ -60,14 +60,19 @@ void noh__hosted_begin_visit(struct sched *sched, uint64_t deadline, uint64_t tu
   noh__worker_first(sched->workers);
 }
 
-static void trim_now_and_then(struct worker *worker) {
+uint64_t noh__hosted_trim_due(const struct sched *sched) {
+  const struct hosted *hosted = sched->hosted;
+  bool owed = counter_read(&sched->workers->turns) >= hosted->trimmed_turns + TRIM_TURNS;
+  return owed ? hosted->trimmed + TRIM_GAP : OS_NEVER;
+}
+
+static void trim_if_due(struct worker *worker) {
   struct sched *sched = worker->sched;
-  struct hosted *hosted = sched->hosted;
-  uint64_t turns = counter_read(&worker->turns);
-  if (turns < hosted->trimmed_turns + TRIM_TURNS || sched_now(sched) < hosted->trimmed + TRIM_GAP)
+  uint64_t due = noh__hosted_trim_due(sched);
+  if (due == OS_NEVER || sched_now(sched) < due)
     return;
-  hosted->trimmed_turns = turns;
-  hosted->trimmed = sched_now(sched);
+  sched->hosted->trimmed_turns = counter_read(&worker->turns);
+  sched->hosted->trimmed = sched_now(sched);
   noh__worker_trim(worker);
 }
 
@@ -90,7 +95,7 @@ void *noh__hosted_next(struct worker *worker) {
     } else if (sched_injected(sched) > 0) {
       noh__back_off(&round); /* a sender has the lock */
     } else {
-      trim_now_and_then(worker);
+      trim_if_due(worker);
       break;
     }
   }

@@ -54,6 +54,10 @@ static inline bool hosted_is_late(const struct sched *sched) {
 uint64_t noh__hosted_hang(struct sched *sched, enum bell_kind kind);
 void noh__hosted_take_down(struct sched *sched, enum bell_kind kind);
 
+/* When a visit that runs dry would next give memory back, or OS_NEVER if there is little to give.
+ */
+uint64_t noh__hosted_trim_due(const struct sched *sched);
+
 /* Returns when no ring is under way. */
 void noh__hosted_await_silence(struct sched *sched);
 

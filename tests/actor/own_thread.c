@@ -210,6 +210,17 @@ TEST(an_idle_thread_hides_no_deadlock) {
   assert_int_equal(NOH_WAIT(Gate_wait(NOH_SPAWN(Gate, OWN_THREAD), 0)), NOH_DEADLOCK);
 }
 
+TEST(a_host_serves_its_timers_and_loops_in_a_polled_runtime) {
+  noh_runtime *polled;
+  assert_int_equal(noh_runtime_create(&(noh_options){.polled = true}, &polled), NOH_OK);
+  Hermit hermit = NOH_SPAWN(Hermit, &(noh_spawn_options){.runtime = polled, .own_thread = true}, 6);
+  assert_answer(Hermit_roam(hermit, NOH_SPAWN(Gate, &(noh_spawn_options){.runtime = polled})),
+                1000);
+  assert_int_equal(noh_runtime_destroy(polled), NOH_OK);
+  assert_events("6: its runtime stopped");
+  assert_true(no_thread_is_left());
+}
+
 NOH_DO(Gate, hear, (size_t, index)) { note("%zu", index); }
 
 NOH_ACTOR(Crier);
@@ -279,6 +290,7 @@ int main(void) {
       RUNTIME_TEST(it_restarts_on_its_thread_and_stops_before_its_owner),
       RUNTIME_TEST(shutdown_finalizes_it_on_its_thread_and_joins_that),
       RUNTIME_TEST(an_idle_thread_hides_no_deadlock),
+      RUNTIME_TEST(a_host_serves_its_timers_and_loops_in_a_polled_runtime),
       RUNTIME_TEST(a_pass_gathers_what_the_init_sends),
       RUNTIME_TEST(ends_race_with_senders),
       cmocka_unit_test(exclusion_is_refused),

@@ -1,6 +1,11 @@
 /* Runtimes that a host polls: budgets, pauses, what works inside, and the calls that block. */
 #include "polled.h"
 
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 static atomic_bool finished;
 static unsigned ticks;
 
@@ -52,6 +57,12 @@ NOH_ASK(Widget, int, relay, (Gate, gate), (int, value)) {
   NOH_AWAIT(f->answer, Gate_echo(gate, value));
   finished = CHECK_ON_HOST();
   return f->answer;
+  NOH_END;
+}
+
+NOH_DO(Widget, get_stuck, (Gate, gate)) {
+  NOH_BEGIN(f);
+  NOH_AWAIT(Gate_wait(gate, 0));
   NOH_END;
 }
 
@@ -148,6 +159,19 @@ TEST(the_pause_leads_to_the_next_timer) {
   loop_until(&finished);
   assert_true(noh_now() - began >= NOH_MS(30));
   assert_int_equal(wakes, 1);
+  assert_int_equal(poll_all(), NOH_FOREVER);
+}
+
+TEST(after_a_burst_the_pause_leads_to_giving_memory_back) {
+  noh_duration began = noh_now();
+  noh_duration pause = 0;
+  for (int burst = 0; burst < 2; burst++) {
+    for (int i = 0; i < 2000; i++)
+      Widget_tick(new_widget());
+    pause = poll_all();
+  }
+  assert_true(pause <= NOH_MS(200) || noh_now() - began >= NOH_MS(200));
+  noh__os_sleep((uint64_t)NOH_MS(200));
   assert_int_equal(poll_all(), NOH_FOREVER);
 }
 
@@ -276,6 +300,32 @@ TEST(another_thread_follows_a_host_that_has_exited) {
   assert_int_equal(ticks, 1);
 }
 
+CHILD(fork_a_host) {
+  CHECK_EQUAL(start_gui(), NOH_OK);
+  Widget_tick(new_widget());
+  noh_runtime *inherited = gui;
+  pid_t child = fork();
+  if (child == 0) {
+    prctl(PR_SET_DUMPABLE, 0);
+    noh_duration pause;
+    if (start_gui() == NOH_OK && NOH_WAIT(Widget_nap(NOH_SPAWN(Widget, ON_GUI), 1)) == NOH_OK &&
+        ticks == 0)
+      noh_runtime_poll(inherited, NULL, &pause);
+    _exit(1);
+  }
+  int status = 0;
+  CHECK(waitpid(child, &status, 0) == child && WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT);
+  poll_all();
+  CHECK_EQUAL(ticks, 1);
+  return (int)noh_runtime_destroy(gui);
+}
+
+TEST(the_child_of_a_fork_runs_only_its_own_runtimes) {
+  child_result result = run_child(fork_a_host, NULL);
+  assert_exited(result, 0);
+  assert_contains(result.err, "did not survive fork");
+}
+
 static void *intrude(void *what) {
   if (strcmp(what, "poll") == 0)
     poll_all();
@@ -308,6 +358,18 @@ static void check_refused(noh_options options, const char *cause) {
   CHECK(strstr(take_journal(), cause) != NULL);
 }
 
+TEST(stopping_reports_who_waits_for_whom) {
+  noh_runtime *runtime;
+  assert_int_equal(noh_runtime_create(&(noh_options){.polled = true, .log = note_line}, &runtime),
+                   NOH_OK);
+  noh_spawn_options options = {.runtime = runtime};
+  Widget_get_stuck(NOH_SPAWN(Widget, &options), NOH_SPAWN(Gate, &options));
+  assert_int_equal(noh_runtime_destroy(runtime), NOH_DEADLOCK);
+  const char *report = take_journal();
+  assert_contains(report, "get_stuck");
+  assert_contains(report, "waits for wait, whose deferred reply is kept");
+}
+
 NOH_DO(Client, make_runtime) { check_refused((noh_options){.polled = true}, "not in an actor"); }
 
 TEST(misuse_is_named) {
@@ -328,6 +390,7 @@ int main(void) {
       POLLED_TEST(a_budget_of_turns_is_exact),
       POLLED_TEST(a_budget_of_time_ends_inside_a_batch_and_always_makes_progress),
       POLLED_TEST(the_pause_leads_to_the_next_timer),
+      POLLED_TEST(after_a_burst_the_pause_leads_to_giving_memory_back),
       POLLED_TEST(only_a_sooner_timer_from_outside_wakes_the_host),
       POLLED_TEST(asks_cross_to_and_from_other_runtimes),
       POLLED_TEST(an_awaited_loop_is_spread_over_polls),
@@ -339,6 +402,8 @@ int main(void) {
       POLLED_TEST(waiting_for_either_runtime_to_idle_drives_it),
       POLLED_TEST(stopping_finishes_the_work_and_ends_the_polling),
       POLLED_TEST(another_thread_follows_a_host_that_has_exited),
+      cmocka_unit_test(the_child_of_a_fork_runs_only_its_own_runtimes),
+      POLLED_TEST(stopping_reports_who_waits_for_whom),
       POLLED_TEST(misuse_is_named),
   };
   return RUN_TESTS(tests);
