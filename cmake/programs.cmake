@@ -6,6 +6,7 @@
 #   bench/scenarios/*.c                  bench-scenarios, in which each file is a scenario
 #
 # A program that includes <noh/io.h> is linked with libnoh-io, and is left out if that is not built.
+# The example sql is left out if SQLite is not installed.
 
 # The libraries and the programs, without the tests.
 add_custom_target(noh_products)
@@ -63,9 +64,16 @@ noh_add_program_from_folder(${PROJECT_SOURCE_DIR}/bench/noh noh-bench)
 noh_add_scenario_benchmark(${PROJECT_SOURCE_DIR}/bench/scenarios)
 
 file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*)
+find_package(SQLite3 QUIET)
+if(NOT SQLite3_FOUND)
+  list(REMOVE_ITEM examples ${PROJECT_SOURCE_DIR}/examples/sql)
+endif()
 foreach(example IN LISTS examples)
   if(IS_DIRECTORY ${example})
     get_filename_component(name ${example} NAME)
     noh_add_program_from_folder(${example} ${name})
   endif()
 endforeach()
+if(TARGET sql)
+  target_link_libraries(sql PRIVATE SQLite::SQLite3)
+endif()

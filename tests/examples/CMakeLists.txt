@@ -31,3 +31,10 @@ foreach(workers 1 2 8)
                EXAMPLES=$<TARGET_FILE_DIR:pipeline>)
   noh_limit_tests(port-examples/${workers})
 endforeach()
+
+# It has no workers, so it runs once.
+if(TARGET sql)
+  add_test(NAME sql COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/sql.py)
+  set_property(TEST sql PROPERTY ENVIRONMENT SQL=$<TARGET_FILE:sql>)
+  noh_limit_tests(sql)
+endif()
