@@ -4,7 +4,7 @@
 #include "base/hooks.h"
 #include "os/os.h"
 #include "value/borrow.h"
-#include "value/box.h"
+#include "value/retain.h"
 
 enum { NO_STACK = 1 }; /* its bounds are unknown */
 
@@ -32,7 +32,7 @@ void noh__check_owner(const void *slot) {
 
 /* For the copy in a slot, since keeping a box rewrites it. Returns the bytes that it keeps. */
 static ALWAYS_INLINE size_t retain(noh_kind kind, const noh_type *type, const void *slot) {
-  return kind == NOH_KIND_STRUCT ? noh__fields_retain(type, slot) : noh__ref_keep(kind, slot);
+  return kind == NOH_KIND_STRUCT ? noh__fields_retain(type, slot) : retain_ref(kind, slot);
 }
 
 static ALWAYS_INLINE void check_copyable(noh_kind kind, const noh_type *type) {
@@ -101,7 +101,7 @@ static void arrive(noh_kind kind, const noh_type *type, void *held, void *unused
     noh__child_moved(value_ref(held));
   } else if (kind != NOH_KIND_STRUCT) {
     release_later(kind, type, held);
-    noh__ref_keep(kind, held);
+    retain_ref(kind, held);
   }
 }
 

@@ -6,31 +6,11 @@
 #include "base/hooks.h"
 #include "mem/pool.h"
 #include "value/borrow.h"
-#include "value/box.h"
-#include "value/node.h"
+#include "value/retain.h"
 
 static bool is_zero(const char *bytes, size_t size) {
   return size == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0);
 }
-
-static ALWAYS_INLINE size_t retain_ref(uint32_t kind, const void *value) {
-  void *ref = value_ref(value);
-  if (!ref)
-    return 0;
-  if (kind_is_buffer(kind))
-    return buffer_weight(buffer_retain(ref));
-  if (kind < NOH_KIND_VECTOR || kind > NOH_KIND_BOX) {
-    noh__ref_retain((noh_kind)kind, ref);
-    return 0;
-  }
-  if (kind == NOH_KIND_BOX)
-    noh__box_take((void *)(uintptr_t)value);
-  else
-    count_raise(&node_of(ref)->count);
-  return WORTH_CHARGING;
-}
-
-size_t noh__ref_keep(noh_kind kind, const void *value) { return retain_ref(kind, value); }
 
 static ALWAYS_INLINE void release_ref(uint32_t kind, const void *value) {
   void *ref = value_ref(value);

@@ -55,8 +55,7 @@ enum { WORTH_CHARGING = 256 };
 /* store.c: panics unless a shared value in `slot` may be written. */
 void noh__check_owner(const void *slot);
 
-/* These two return the bytes that they keep. A node counts as WORTH_CHARGING. */
-size_t noh__ref_keep(noh_kind kind, const void *value);
+/* Returns the bytes that it keeps. A vector, a map, a record or a box counts as WORTH_CHARGING. */
 size_t noh__fields_retain(const noh_type *type, const void *fields);
 void noh__fields_release(const noh_type *type, const void *fields);
 
