@@ -84,7 +84,8 @@ static noh_runtime *pin(noh_runtime *runtime) {
 noh_status noh_shutdown(void) {
   noh__require_plain_thread("noh_shutdown");
   if (noh__borrows.depth > 0)
-    noh_panic("noh_shutdown was called inside a NOH_SCOPE, whose borrows it would end");
+    noh_panic(
+        "noh_shutdown was called inside a NOH_SCOPE or a NOH_OPEN, whose borrows it would end");
   noh_step_end();
   lock_take(&shared.lock);
   noh_runtime *runtime = pin(running_default());

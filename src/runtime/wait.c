@@ -22,7 +22,8 @@ void noh__require_plain_thread(const char *what) {
 void noh_step_end(void) {
   noh__require_plain_thread("noh_step_end");
   if (noh__borrows.depth > 0)
-    noh_panic("noh_step_end was called inside a NOH_SCOPE, whose borrows it would end");
+    noh_panic(
+        "noh_step_end was called inside a NOH_SCOPE or a NOH_OPEN, whose borrows it would end");
   noh__borrows_end(&(struct borrow_mark){0});
   noh__host_poll();
 }

@@ -188,6 +188,62 @@ TEST(a_stream_moves_boxes) {
   }
 }
 
+NOH_PORT(Desk, Folder, swap, (Folder, folder));
+NOH_DO(Desk, serve) {
+  NOH_BEGIN(f, (Folder, old));
+  NOH_ALT(NOH_FOREVER, (Desk_swap));
+  NOH_MOVE(f->old, self->folder);
+  NOH_MOVE(self->folder, NOH_ARG(Desk_swap, folder));
+  NOH_REPLY(NOH_DEFER_CALL(Desk_swap), f->old);
+  CHECK(Folder_is_empty(f->old));
+  NOH_END;
+}
+
+TEST(a_call_and_a_late_reply_move_boxes) {
+  Desk desk = Desk_new(folder_of(1));
+  Desk_serve(desk);
+  Folder folder = {0};
+  assert_int_equal(NOH_WAIT(folder, Desk_swap(desk, folder_of(2))), NOH_OK);
+  assert_int_equal(number_in(folder), 1);
+  assert_int_equal(NOH_WAIT(folder, Desk_take(desk)), NOH_OK);
+  assert_int_equal(number_in(folder), 2);
+}
+
+NOH_DO(Desk, overfill) {
+  Folder first = folder_of(1), second = folder_of(2);
+  CHECK(NOH_TRY_SEND(Desk_put, Desk_self(self), first) && Folder_is_empty(first));
+  CHECK(!NOH_TRY_SEND(Desk_put, Desk_self(self), second));
+  note("%d", number_in(second));
+}
+
+TEST(a_refused_send_leaves_the_box_with_its_sender) {
+  Desk_overfill(NOH_SPAWN(Desk, &(noh_spawn_options){.mailbox_limit = 1}, (Folder){0}));
+  assert_events("2");
+}
+
+NOH_ASYNC(Desk, void, pause) {
+  NOH_BEGIN(f);
+  NOH_YIELD();
+  NOH_END;
+}
+NOH_ASK(Desk, noh_str, title) {
+  NOH_OPEN(self->folder, page) {
+    Desk_pause(self);
+    return page->title;
+  }
+  return (noh_str){0};
+}
+
+TEST(an_answer_from_inside_the_block_outlives_the_box) {
+  noh_str title = {0};
+  NOH_SCOPE {
+    Desk desk = Desk_new(folder_titled(noh_str_new("title")));
+    assert_int_equal(NOH_WAIT(title, Desk_title(desk)), NOH_OK);
+  }
+  noh_wait_until_idle();
+  CHECK_TEXT(title, "title");
+}
+
 static void close_nothing(void *unused) { (void)unused; }
 NOH_NATIVE(Seal, void *, close_nothing);
 NOH_STRUCT(Sealed, (Seal, seal), (Folder, folder));
@@ -211,6 +267,8 @@ CHILD(misuse) {
     number_in((Folder){0});
   if (strcmp(argument, "open") == 0)
     NOH_OPEN(folder, page) { Desk_put(desk, folder); }
+  if (strcmp(argument, "step") == 0)
+    NOH_OPEN(folder, page) { noh_step_end(); }
   Desk_put(desk, folder);
   if (strcmp(argument, "again") == 0)
     Desk_put(desk, folder);
@@ -222,6 +280,7 @@ static void misuse_is_a_panic(void **state) {
   static const char *const cases[][2] = {
       {"null", "the box is null"},
       {"open", "a Folder was moved or sent inside the NOH_OPEN"},
+      {"step", "noh_step_end was called inside a NOH_SCOPE or a NOH_OPEN"},
       {"again", "a box was used after it was moved or sent"},
       {"read", "a box was used after it was moved or sent"},
   };
@@ -239,6 +298,9 @@ int main(void) {
       RUNTIME_TEST(a_failure_closes_the_box),
       RUNTIME_TEST(collected_objects_and_lists_own_boxes),
       RUNTIME_TEST(a_stream_moves_boxes),
+      RUNTIME_TEST(a_call_and_a_late_reply_move_boxes),
+      RUNTIME_TEST(a_refused_send_leaves_the_box_with_its_sender),
+      RUNTIME_TEST(an_answer_from_inside_the_block_outlives_the_box),
       RUNTIME_TEST(a_limited_struct_leaves_its_borrows_empty),
       cmocka_unit_test(misuse_is_a_panic),
   };

@@ -19,16 +19,22 @@
   NOH_INLINE_ bool Name##_is_empty(Name noh_in_) { return noh_box_is_empty(noh_in_.noh_ref_); } \
   NOH_TAKE_SEMICOLON_
 
+/* The scope lets nothing go. It makes ending the step inside the block a panic. */
 typedef struct noh_box_guard_ {
+  noh_scope scope;
   noh_box *box;
   void *content;
 } noh_box_guard_;
 
 static inline noh_box_guard_ noh_box_guard_open_(noh_box *box) {
-  return (noh_box_guard_){box, noh_box_open(box)};
+  noh_scope scope = noh_scope_enter();
+  return (noh_box_guard_){scope, box, noh_box_open(box)};
 }
 
-static inline void noh_box_guard_close_(noh_box_guard_ *guard) { noh_box_close(guard->box); }
+static inline void noh_box_guard_close_(noh_box_guard_ *guard) {
+  noh_box_close(guard->box);
+  noh_scope_merge(guard->scope);
+}
 
 #define NOH_IS_BOX_(kind) (kind == NOH_KIND_BOX)
 
