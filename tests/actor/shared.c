@@ -245,15 +245,93 @@ TEST(a_list_of_a_million_is_freed) {
   assert_int_equal(holders(last), 1);
 }
 
-TEST(a_descriptor_leads_through_the_types) {
-  NOH_DESCRIBE_(tree, Tree)
-  const noh_type *tree = NOH_DESCRIPTOR_IN_(noh_meta_tree_);
-  const noh_field *kids = &tree->fields[4], *index = &tree->fields[5];
-  assert_true(kids->kind == NOH_KIND_VECTOR && index->kind == NOH_KIND_MAP);
-  assert_string_equal(kids->type->name, "Trees");
-  assert_ptr_equal(kids->type->fields[0].type, tree);
-  assert_int_equal(index->type->fields[0].kind, NOH_KIND_INT);
-  assert_int_equal(index->type->fields[1].kind, NOH_KIND_RECORD);
+/* Each reply has been answered with the record before it, and is all that keeps that answer. */
+NOH_RECORD(Receipt, (noh_reply(Receipt), reply), (noh_str, name));
+NOH_ACTOR(Till);
+NOH_STATE(Till, (Receipt, last));
+NOH_INIT(Till, (noh_str, name)) { NOH_SET(NOH_EDIT(self->last, name), name); }
+NOH_ASK(Till, Receipt, ring) {
+  noh_reply(Receipt) reply = NOH_DEFER();
+  NOH_REPLY(reply, self->last);
+  NOH_SET(self->last, NOH_NEW_RECORD(Receipt, .reply = reply));
+  return (Receipt){0};
+}
+
+TEST(a_chain_through_replies_is_freed_without_recursion) {
+  noh_str first = text("first");
+  NOH_SCOPE {
+    Till till = Till_new(first);
+    for (int i = 0; i < 100000; i++)
+      NOH_SCOPE { Till_ring(till); }
+    assert_int_equal(NOH_WAIT(Till_ring(till)), NOH_OK);
+  }
+  noh_wait_until_idle();
+  assert_int_equal(holders(first), 1);
+}
+
+/* Prints a value from its descriptor, through the plain layer alone. */
+static void print_field(noh_str *out, const noh_field *field, const void *item);
+
+static void print_fields(noh_str *out, const noh_type *type, const char *fields) {
+  for (const noh_field *field = type->fields; field < type->fields + type->field_count; field++) {
+    noh_str_append_format(out, "%s%s=", field == type->fields ? "(" : " ", field->name);
+    print_field(out, field, fields + field->offset);
+  }
+  noh_str_append(out, ")", 1);
+}
+
+static void print_field(noh_str *out, const noh_field *field, const void *item) {
+  if (field->kind == NOH_KIND_INT) {
+    noh_str_append_format(out, "%d", *(const int *)item);
+    return;
+  }
+  void *ref = *(void *const *)item;
+  if (field->kind == NOH_KIND_STR)
+    noh_str_append_format(out, "%s", noh_str_data(*(const noh_str *)item));
+  else
+    noh_str_append_format(out, "%s", ref ? field->type->name : "null");
+  for (size_t i = 0; field->kind == NOH_KIND_VECTOR && i < noh_vector_size(ref); i++)
+    print_fields(out, field->type, noh_vector_at(ref, i));
+  for (size_t i = 0; field->kind == NOH_KIND_MAP && i < noh_map_size(ref); i++)
+    print_fields(out, field->type, noh_map_at(ref, i));
+  if (field->kind == NOH_KIND_RECORD && ref)
+    print_fields(out, field->type, ref);
+  if (field->kind == NOH_KIND_BOX && ref) {
+    print_fields(out, field->type, noh_box_open(ref));
+    noh_box_close(ref);
+  }
+}
+
+NOH_RECORD(Note, (Ints, ints), (Counts, counts), (Note, next));
+NOH_BOX(Envelope, Note);
+
+TEST(a_descriptor_leads_through_a_value) {
+  Envelope envelope = Envelope_new();
+  NOH_OPEN(envelope, inside) {
+    NOH_SET(NOH_EDIT(*inside, ints), INTS(1, 2));
+    NOH_EDIT(*inside, next, counts, (text("a"))) = 3;
+  }
+  NOH_DESCRIBE_(root, Envelope)
+  noh_field root = {.kind = NOH_KIND_BOX, .type = NOH_DESCRIPTOR_IN_(noh_meta_root_)};
+  noh_str *out = NOH_SLOT(noh_str);
+  print_field(out, &root, &envelope);
+  assert_string_equal(noh_str_data(*out),
+                      "Envelope(content=Note(ints=Ints(item=1)(item=2) counts=null "
+                      "next=Note(ints=null counts=Counts(key=a value=3) next=null)))");
+}
+
+NOH_PAR_FOLD(long, weigh, 0, NOH_ADD, i, (Ints, ints)) {
+  Ints *mine = NOH_SLOT(Ints);
+  NOH_SET(*mine, ints);
+  NOH_EDIT(*mine, (i)) += 1;
+  return Ints_get(*mine, i) + Ints_get(ints, i);
+}
+
+TEST(the_passes_of_a_loop_read_one_value_and_write_their_own) {
+  Ints *ints = NOH_SLOT(Ints);
+  for (int i = 0; i < 1000; i++)
+    NOH_PUSH(*ints, i);
+  assert_int_equal(weigh(0, 1000, *ints), 1000 * 1000);
 }
 
 NOH_GC(Holder);
@@ -308,7 +386,9 @@ int main(void) {
       RUNTIME_TEST(equality_looks_at_a_shared_part_once),
       RUNTIME_TEST(a_deep_value_is_compared_and_freed_without_recursion),
       RUNTIME_TEST(a_list_of_a_million_is_freed),
-      RUNTIME_TEST(a_descriptor_leads_through_the_types),
+      RUNTIME_TEST(a_chain_through_replies_is_freed_without_recursion),
+      RUNTIME_TEST(a_descriptor_leads_through_a_value),
+      RUNTIME_TEST(the_passes_of_a_loop_read_one_value_and_write_their_own),
       RUNTIME_TEST(a_collector_is_charged_once_for_a_big_value),
   };
   return RUN_TESTS(tests);
