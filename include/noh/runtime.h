@@ -126,8 +126,8 @@ NOH_API noh_status noh_runtime_destroy(noh_runtime *runtime);
  * NULL stands for the default runtime. Panics inside an actor, whose current runtime is its own. */
 NOH_API noh_runtime *noh_runtime_use(noh_runtime *runtime);
 
-/* Waits until the current runtime has no work left that holds the program open. Panics inside an
- * actor. */
+/* Waits until the current runtime has no work left that holds the program open, and none of its
+ * actors waits for I/O. Panics inside an actor. */
 NOH_API void noh_wait_until_idle(void);
 
 /* What the current runtime, or a given one, has done so far. Reading stops no worker. All zero

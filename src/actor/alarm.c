@@ -3,7 +3,7 @@
  * A fired alarm goes through the mailbox. A time limit takes no other way, so an answer that came
  * in time is seen first. A sleep's is also pushed on actor->urgent, which an actor that is behind
  * with its mailbox looks at each turn. The first to arrive rings it; the second frees it. */
-#include "actor/future.h"
+#include "actor/outside.h"
 
 struct alarm {
   struct message message;
@@ -112,6 +112,10 @@ static void arrive(struct step *step, struct alarm *alarm) {
 }
 
 void noh__alarm_take_in(struct step *step, struct message *message) {
+  if (message->behaviour == &noh__outside_behaviour) { /* it too only wakes a future */
+    noh__outside_take_in(step, message);
+    return;
+  }
   step->actor->flags |= ACTOR_ALARMED;
   arrive(step, CONTAINER_OF(message, struct alarm, message));
 }

@@ -1,6 +1,7 @@
 /* The life of a future: completing it, reading it and destroying it. */
 #include "actor/combine.h"
 #include "actor/limit.h"
+#include "actor/outside.h"
 #include "actor/port.h"
 
 #include <stdio.h>
@@ -28,6 +29,8 @@ static void detach(struct step *step, noh_future *future) {
     future_release(step, future);
   } else if (future->kind == FUTURE_NEXT) {
     noh__taker_detach(step, (struct taker *)future);
+  } else if (future->kind == FUTURE_OUTSIDE) {
+    noh__outside_detach(step, (struct outside *)future);
   }
 }
 
@@ -48,6 +51,8 @@ static bool is_port_call(const noh_future *future) {
 static bool call_off(noh_future *future) {
   if (future->kind == FUTURE_ROOM)
     return noh__waiter_withdraw((struct waiter *)future);
+  if (future->kind == FUTURE_OUTSIDE)
+    return ((struct outside *)future)->type->cancel(outside_operation(future));
   if (is_port_call(future))
     return noh__call_withdraw((struct request *)future);
   if (future->kind == FUTURE_REQUEST) /* Relaxed: a hint that the callee may miss. */
@@ -88,10 +93,17 @@ static void destroy(struct step *step, noh_future *future) {
       future_release(step, ((struct taker *)future)->source);
     pool_free(future, sizeof(struct taker));
     break;
+  case FUTURE_OUTSIDE:
+    noh__outside_free((struct outside *)future);
+    break;
   }
 }
 
 static NEVER_INLINE void discard(struct step *step, noh_future *future) {
+  if (future->kind == FUTURE_OUTSIDE && future->status == NOH_PENDING) {
+    noh__outside_drop(step, (struct outside *)future); /* it comes here again when it completes */
+    return;
+  }
   if (future->away) {
     if (step->abandoning && future->status == NOH_PENDING && is_port_call(future))
       noh__call_withdraw((struct request *)future);
@@ -186,7 +198,11 @@ bool noh_future_cancel(noh_future *future) {
 }
 
 noh_status noh_future_status(const noh_future *future) {
-  future_step(future);
+  struct step *step = future_step(future);
+  /* At shutdown, a finalizer finds its actor's pending I/O cancelled. */
+  if (UNLIKELY(future->kind == FUTURE_OUTSIDE) && future->status == NOH_PENDING &&
+      noh__thread.closing && noh__thread.closing == step->actor->runtime)
+    noh__future_abort(step, (noh_future *)(uintptr_t)future, NOH_CANCELLED);
   return (noh_status)future->status;
 }
 
@@ -207,6 +223,8 @@ static bool is_request(const noh_future *future) { return future->kind <= FUTURE
 
 static struct buffer *reason_of(const noh_future *future) {
   future = noh__future_source(future);
+  if (future->kind == FUTURE_OUTSIDE)
+    return ((const struct outside *)future)->reason;
   if (future->away) /* it was completed early, or not at all */
     return NULL;
   if (future->kind == FUTURE_ROOM)
@@ -250,6 +268,8 @@ static NEVER_INLINE const void *value_of(const noh_future *future) {
     future = noh__future_source(future);
   if (LIKELY(is_request(future)))
     return request_answer((struct request *)(uintptr_t)future);
+  if (future->kind == FUTURE_OUTSIDE)
+    return outside_operation(future);
   return future->kind == FUTURE_ANY ? &((const struct combination *)future)->value : NULL;
 }
 

@@ -12,7 +12,8 @@ enum future_kind {
   FUTURE_ROOM,    /* struct waiter */
   FUTURE_ALL,     /* struct combination */
   FUTURE_ANY,     /* struct combination */
-  FUTURE_NEXT     /* struct taker */
+  FUTURE_NEXT,    /* struct taker */
+  FUTURE_OUTSIDE  /* struct outside */
 };
 
 struct noh_future {
@@ -137,6 +138,9 @@ static inline void notify_next(struct step *step) {
   struct watch *watch = CONTAINER_OF(list_take_first(&step->ready), struct watch, link);
   watch->notify(step, watch);
 }
+
+/* host.c: how many outside futures of a plain thread wait. */
+size_t *noh__host_outside_waits(noh_actor *stand_in);
 
 /* alarm.c */
 

@@ -19,6 +19,7 @@ struct host {
   struct wheel wheel;
   _Atomic uint32_t signal;
   bool spins;
+  size_t outside_waits;
 };
 
 static struct host *host_of(noh_actor *stand_in) {
@@ -27,6 +28,8 @@ static struct host *host_of(noh_actor *stand_in) {
 struct wheel *noh__host_wheel(noh_actor *stand_in) {
   return &host_of(stand_in)->wheel;
 }
+
+size_t *noh__host_outside_waits(noh_actor *stand_in) { return &host_of(stand_in)->outside_waits; }
 
 static bool activated(struct host *host) {
   /* [host] acquire: pairs with noh__host_activate. */

@@ -32,6 +32,14 @@ struct station {
   struct cache actors;
 };
 
+/* See runtime/service.c. */
+struct services {
+  struct lock lock; /* guards the rest */
+  noh_service_ *first;
+  unsigned threads;
+  bool stopped;
+};
+
 struct noh_runtime {
   struct sched sched;
 
@@ -50,6 +58,7 @@ struct noh_runtime {
 
   _Atomic size_t abroad; /* its actors' pending futures that wait on other runtimes */
 
+  struct services services;
   struct link running; /* see process.c */
 
   /* Under sched.lock; see own_thread.h. */

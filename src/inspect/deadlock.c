@@ -6,8 +6,10 @@
 #include "actor/limit.h"
 #include "actor/port.h"
 #include "actor/tree.h"
+#include "inspect/chains.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { MAX_LINES = 32 };
 
@@ -107,10 +109,12 @@ static bool is_idle(const noh_actor *actor, const struct record *record) {
 
 size_t noh__report_waits(noh_runtime *runtime, const struct census *census) {
   size_t waiting = 0;
+  struct chains chains = noh__chains_take(runtime, census);
   for (size_t i = 0; i < census->count; i++) {
     const noh_actor *actor = census->actors[i];
     for (const struct record *record = actor->records; record; record = record->next) {
-      if (is_idle(actor, record) || ++waiting > MAX_LINES)
+      if (is_idle(actor, record) || noh__chains_lead_outside(&chains, record) ||
+          ++waiting > MAX_LINES)
         continue;
       char waiter[200];
       char awaited[400];
@@ -124,6 +128,7 @@ size_t noh__report_waits(noh_runtime *runtime, const struct census *census) {
                awaited);
     }
   }
+  free(chains.possessions);
   if (waiting > MAX_LINES)
     noh__log(&runtime->options, "deadlock: and %zu more behaviours wait", waiting - MAX_LINES);
   return waiting;

@@ -4,6 +4,7 @@
 #include "actor/own_thread.h"
 #include "inspect/inspect.h"
 #include "mem/pool.h"
+#include "runtime/service.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -159,6 +160,7 @@ static noh_status stop(noh_runtime *runtime) {
   else
     stop_workers(runtime);
   bool deadlock = finalize_leftovers(runtime);
+  noh__services_stop(runtime);
   /* Relaxed: see report_deadlock. */
   deadlock |= atomic_load_explicit(&runtime->thread_deadlocked, memory_order_relaxed);
   noh__host_poll();

@@ -1,7 +1,9 @@
 /* How a plain thread waits. */
 #include "runtime/runtime.h"
 
+#include "actor/outside.h"
 #include "inspect/inspect.h"
+#include "runtime/service.h"
 
 #include <noh/scope.h>
 #include <stdlib.h>
@@ -28,13 +30,17 @@ void noh_step_end(void) {
   noh__host_poll();
 }
 
-void noh__runtime_wait_idle(noh_runtime *runtime) {
+/* If `patient`, it also waits for I/O that does not hold the program open. */
+static void wait_idle(noh_runtime *runtime, bool patient) {
   struct sched *sched = &runtime->sched;
   for (uint64_t pause = FIRST_PAUSE_NS;; pause = pause < LONGEST_PAUSE_NS ? 2 * pause : pause) {
     bool drove = noh__drive_beside(sched, pause);
     if (!drove)
-      noh__sched_wait_quiet(sched);
+      noh__sched_wait_quiet(sched, patient);
     uint64_t ended = noh__sched_ended(sched);
+    if (patient && sched_phase(sched) == SCHED_RUNNING &&
+        noh__sched_waits(sched, WAIT_FOREGROUND) != 0)
+      continue;
     /* [abroad] acquire: pairs with the decrement, so the activation that made it is seen begun. */
     size_t abroad = atomic_load_explicit(&runtime->abroad, memory_order_acquire);
     unsigned workers;
@@ -46,6 +52,8 @@ void noh__runtime_wait_idle(noh_runtime *runtime) {
   }
 }
 
+void noh__runtime_wait_idle(noh_runtime *runtime) { wait_idle(runtime, false); }
+
 void noh_wait_until_idle(void) {
   noh__require_plain_thread("noh_wait_until_idle");
   noh_runtime *runtime = noh__current_runtime();
@@ -53,20 +61,48 @@ void noh_wait_until_idle(void) {
     return;
   noh__runtime_check_fork(runtime);
   noh__host_poll();
-  noh__runtime_wait_idle(runtime);
+  wait_idle(runtime, true);
   noh__runtime_unpin(runtime);
+}
+
+static bool waits_outside(const struct sched *sched) {
+  uint64_t ended = noh__sched_ended(sched);
+  return noh__sched_waits(sched, WAIT_FOREGROUND) != 0 ||
+         noh__sched_waits(sched, WAIT_BACKGROUND) != 0 || ended != noh__sched_begun(sched);
+}
+
+static unsigned threads_of(noh_runtime *runtime) {
+  lock_take(&runtime->sched.lock);
+  unsigned threads = runtime->started + runtime->own_threads;
+  lock_give(&runtime->sched.lock);
+  return threads;
+}
+
+/* Only the current runtime's I/O and background timers are looked into. If another may have any,
+ * its threads or noh__background_timers_used say so. */
+static bool is_alone(noh_runtime *runtime, unsigned threads) {
+  unsigned workers;
+  if (!noh__process_is_quiet(&workers) || (runtime && waits_outside(&runtime->sched)))
+    return false;
+  /* Relaxed: set in an activation that has been seen to end, or by a thread that has gone. */
+  if (workers != (runtime ? threads_of(runtime) : 0) &&
+      atomic_load_explicit(&noh__background_timers_used, memory_order_relaxed))
+    return false;
+  return threads == 1 + workers + (runtime ? noh__services_threads(runtime) : 0) &&
+         noh__os_thread_count() == threads && noh__process_is_quiet(&workers);
 }
 
 /* Whether nothing in the process but this thread could ever do anything. The threads are counted
  * first: one that has exited by then has already sent all that it will. */
 static bool nothing_can_happen(const struct step *step) {
-  if (wheel_due(noh__host_wheel(step->actor)) != OS_NEVER)
+  if (wheel_due(noh__host_wheel(step->actor)) != OS_NEVER || host_waits_outside(step->actor))
     return false;
   unsigned threads = noh__os_thread_count();
-  unsigned workers;
-  return noh__process_is_quiet(&workers) && threads == 1 + workers &&
-         noh__os_thread_count() == threads && noh__process_is_quiet(&workers) &&
-         mailbox_is_idle(&step->actor->mailbox);
+  noh_runtime *runtime = noh__current_runtime();
+  bool alone = is_alone(runtime && !runtime_inherited(runtime) ? runtime : NULL, threads);
+  if (runtime)
+    noh__runtime_unpin(runtime);
+  return alone && mailbox_is_idle(&step->actor->mailbox);
 }
 
 static void report_deadlock(const noh_future *future) {

@@ -16,6 +16,16 @@ static inline uint64_t worker_ops(const struct worker *worker) {
   return counter_read(&worker->sent) + counter_read(&worker->messages);
 }
 
+static inline noh_poller_ *sched_poller(const struct sched *sched) {
+  /* [poller] acquire: pairs with noh__sched_set_poller. */
+  return atomic_load_explicit(&sched->poller, memory_order_acquire);
+}
+
+/* Relaxed: exact under the lock, and elsewhere a hint. */
+static inline struct worker *sched_polling(const struct sched *sched) {
+  return atomic_load_explicit(&sched->polling, memory_order_relaxed);
+}
+
 /* Ends a section under the worker's lock that changed its queues. */
 static inline void worker_unlock(struct worker *worker) {
   worker_set_waiting(worker, worker->queue.count + worker->fresh.count);
@@ -55,7 +65,18 @@ bool noh__worker_take_up_loose(struct worker *worker);
 
 void noh__worker_run_task(struct worker *worker);
 
+/* poll.c */
+
+/* For the resting worker that is sched->polling. Returns what noh__worker_get_up gave. */
+bool noh__worker_wait_for_events(struct worker *worker, uint64_t deadline);
+
+/* For a busy worker, at a tick. */
+void noh__worker_poll(struct worker *worker, uint64_t now);
+
 /* park.c */
+
+/* Under sched->lock: makes a napper or sleeper an awake lookout. Returns false if it is neither. */
+bool noh__worker_get_up(struct worker *worker);
 
 /* Ends a section under sched->lock by making sure that a lookout is awake, if anyone is idle. */
 void noh__sched_unlock_and_rouse(struct sched *sched);

@@ -15,7 +15,9 @@
  * P3. One wake at a time: nobody is woken for general work while a lookout is awake.
  * P4. A thread in a loop counts as busy for P1, be it a worker or not. The last lookout also asks
  *     to be woken by the next offer of a task, unless that was in vain a moment ago or no processor
- *     is free. It then naps in place of sleeping, and finds long loops by itself. */
+ *     is free. It then naps in place of sleeping, and finds long loops by itself.
+ *
+ * With a poller, one of those who rest does so in it, and P1 has an exception: see poll.c. */
 #include "sched/hosted.h"
 #include "sched/internal.h"
 
@@ -27,10 +29,10 @@ enum { MAX_INJECTED_SHARE = 256 };
 #define LONGEST_NAP MICROSECONDS(800)
 #define LEAST_SUMMONS_GAP MICROSECONDS(250)
 #define LONGEST_SUMMONS_GAP MICROSECONDS(16000)
+#define EVENTS_RULE MICROSECONDS(2000)
 #define TRIM_AFTER MICROSECONDS(200000)
 
-/* Under the lock: makes a napper or sleeper an awake lookout. Returns false if it is neither. */
-static bool get_up(struct worker *worker) {
+bool noh__worker_get_up(struct worker *worker) {
   struct sched *sched = worker->sched;
   if (sched->napper == worker) {
     sched->napper = NULL;
@@ -46,6 +48,20 @@ static bool get_up(struct worker *worker) {
   return true;
 }
 
+/* Ends a section under the lock in which `worker` was made to get up. */
+static void unlock_and_wake(struct sched *sched, struct worker *worker) {
+  if (LIKELY(sched_polling(sched) != worker)) {
+    lock_give(&sched->lock);
+    noh__os_wake(&worker->woken);
+    return;
+  }
+  /* [interrupts] Relaxed under the lock. Release: the poller may go once this is seen. */
+  atomic_fetch_add_explicit(&sched->interrupts, 1, memory_order_relaxed);
+  lock_give(&sched->lock);
+  sched_poller(sched)->interrupt(sched_poller(sched));
+  atomic_fetch_sub_explicit(&sched->interrupts, 1, memory_order_release);
+}
+
 void noh__sched_unlock_and_rouse(struct sched *sched) {
   if (UNLIKELY(sched->hosted)) {
     noh__hosted_unlock_and_ring(sched);
@@ -56,17 +72,18 @@ void noh__sched_unlock_and_rouse(struct sched *sched) {
     chosen = sched->napper;
   else if (sched->lookouts == 0 && !list_empty(&sched->sleepers))
     chosen = CONTAINER_OF(sched->sleepers.next, struct worker, asleep);
-  if (chosen)
-    get_up(chosen);
-  lock_give(&sched->lock);
-  if (chosen)
-    noh__os_wake(&chosen->woken);
+  if (chosen && noh__worker_get_up(chosen))
+    unlock_and_wake(sched, chosen);
+  else
+    lock_give(&sched->lock);
 }
 
 void noh__sched_wake_all(struct sched *sched) {
   for (unsigned i = 0; i < sched->count; i++)
-    if (get_up(&sched->workers[i]))
+    if (noh__worker_get_up(&sched->workers[i]))
       noh__os_wake(&sched->workers[i].woken);
+  if (sched_polling(sched))
+    sched_poller(sched)->interrupt(sched_poller(sched));
 }
 
 void noh__worker_summon(struct worker *worker) {
@@ -104,12 +121,10 @@ static bool ask_for_tasks(struct sched *sched, uint64_t now) {
 void noh__worker_poke(struct worker *worker) {
   struct sched *sched = worker->sched;
   lock_take(&sched->lock);
-  if (!get_up(worker)) {
+  if (noh__worker_get_up(worker))
+    unlock_and_wake(sched, worker);
+  else
     noh__sched_unlock_and_rouse(sched);
-    return;
-  }
-  lock_give(&sched->lock);
-  noh__os_wake(&worker->woken);
 }
 
 static void publish_injected(struct sched *sched) {
@@ -209,6 +224,14 @@ void noh__worker_trim(struct worker *worker) {
   sched->trim(worker);
 }
 
+static bool wait_to_be_woken(struct worker *worker, uint64_t deadline) {
+  noh__os_wait(&worker->woken, 0, deadline);
+  lock_take(&worker->sched->lock);
+  bool undisturbed = noh__worker_get_up(worker);
+  lock_give(&worker->sched->lock);
+  return undisturbed;
+}
+
 /* Naps for `nap` or sleeps, as P1 asks, at most until `deadline`. Returns false at closing. */
 static bool rest(struct worker *worker, uint64_t *nap, uint64_t deadline) {
   struct sched *sched = worker->sched;
@@ -225,6 +248,9 @@ static bool rest(struct worker *worker, uint64_t *nap, uint64_t deadline) {
   }
   deadline = earlier(deadline, wheel_due(&worker->wheel));
   atomic_store_explicit(&worker->woken, 0, memory_order_relaxed); /* under the lock */
+  bool polls = sched_poller(sched) && !sched_polling(sched);
+  if (polls) /* Relaxed: see sched_polling. */
+    atomic_store_explicit(&sched->polling, worker, memory_order_relaxed);
   if (sched->lookouts == 1 && (ask_for_tasks(sched, now) || sched->busy > 0)) {
     sched->napper = worker;
     if (*nap >= DOZE)
@@ -232,28 +258,27 @@ static bool rest(struct worker *worker, uint64_t *nap, uint64_t deadline) {
     deadline = earlier(deadline, now + *nap);
   } else {
     sched->lookouts--;
-    list_prepend(&sched->sleepers, &worker->asleep);
+    (polls ? list_append : list_prepend)(&sched->sleepers, &worker->asleep);
   }
   noh__sched_unlock_maybe_quiet(sched);
 
   counter_add(&worker->parks, 1);
-  noh__os_wait(&worker->woken, 0, deadline);
-
-  lock_take(&sched->lock);
-  bool undisturbed = get_up(worker);
-  lock_give(&sched->lock);
+  bool undisturbed =
+      polls ? noh__worker_wait_for_events(worker, deadline) : wait_to_be_woken(worker, deadline);
   *nap = undisturbed ? earlier(2 * *nap, LONGEST_NAP) : SHORT_NAP;
   return true;
 }
 
-static void turn_busy(struct worker *worker) {
+/* Ends the section in which the worker has turned busy. */
+static void unlock_and_find_successor(struct worker *worker) {
   struct sched *sched = worker->sched;
-  worker->untrimmed = true;
-  worker->ticked = sched_now(sched);
-  worker->until_tick = worker->tick_turns = 1;
-  lock_take(&sched->lock);
-  sched->lookouts--;
-  sched->busy++;
+  if (worker->fed_until != 0 && sched->inject.count + sched_loose(sched) == 0 &&
+      !worker->task.job) {
+    if (sched->lookouts == 0 && !list_empty(&sched->sleepers))
+      (void)ask_for_tasks(sched, worker->ticked);
+    lock_give(&sched->lock);
+    return;
+  }
   bool more_than_one = worker_waiting(worker) + worker_has_next(worker) > 1;
   bool relied_on = sched->busy > 1 || wheel_due(&worker->wheel) != OS_NEVER;
   if (sched->lookouts == 0 && !relied_on && !list_empty(&sched->sleepers))
@@ -265,6 +290,22 @@ static void turn_busy(struct worker *worker) {
   }
   worker->unwatched = sched->lookouts == 0 && !list_empty(&sched->sleepers);
   lock_give(&sched->lock);
+}
+
+static void turn_busy(struct worker *worker) {
+  struct sched *sched = worker->sched;
+  worker->untrimmed = true;
+  worker->ticked = sched_now(sched);
+  worker->until_tick = worker->tick_turns = 1;
+  lock_take(&sched->lock);
+  sched->lookouts--;
+  sched->busy++;
+  noh_poller_ *poller = sched_poller(sched);
+  bool calls_stand_in = poller && !sched->stood_in;
+  sched->stood_in |= calls_stand_in;
+  unlock_and_find_successor(worker);
+  if (UNLIKELY(calls_stand_in))
+    poller->call_stand_in(poller);
 }
 
 void noh__worker_first(struct worker *worker) {
@@ -280,11 +321,14 @@ bool noh__worker_idle(struct worker *worker) {
   if (worker->trial.donor)
     noh__worker_review(worker, idle_since, true);
   worker->unwatched = false;
+  worker->fed_until = 0;
 
   lock_take(&sched->lock);
   sched->busy--;
   bool spin = ++sched->lookouts - (sched->napper != NULL) <= sched->max_spinners;
   noh__sched_unlock_maybe_quiet(sched);
+  /* Where work comes from events, spinning would only keep the worker from the next ones. */
+  spin = spin && idle_since >= counter_read(&sched->last_fed) + EVENTS_RULE;
 
   uint64_t nap = SHORT_NAP;
   for (enum sight sight = search(worker, spin ? SPIN_TIME : 0); sight != TOOK_WORK;

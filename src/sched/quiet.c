@@ -43,9 +43,32 @@ uint64_t noh__sched_begun(const struct sched *sched) {
   return begun;
 }
 
-static bool is_quiet(const struct sched *sched) {
+void noh__sched_count_wait(struct sched *sched, struct worker *worker, enum wait_kind kind,
+                           int change) {
+  if (worker) {
+    /* [waits] release: whoever sees the change sees that the activation which made it has begun. */
+    atomic_store_explicit(&worker->waits[kind],
+                          counter_read(&worker->waits[kind]) + (uint64_t)change,
+                          memory_order_release);
+    return;
+  }
+  lock_take(&sched->lock);
+  counter_add(&sched->outside_waits[kind], (uint64_t)change);
+  noh__sched_unlock_maybe_quiet(sched);
+}
+
+uint64_t noh__sched_waits(const struct sched *sched, enum wait_kind kind) {
+  /* [waits] acquire, both: pairs with noh__sched_count_wait. */
+  uint64_t waits = atomic_load_explicit(&sched->outside_waits[kind], memory_order_acquire);
+  for (unsigned i = 0; i < sched->count; i++)
+    waits += atomic_load_explicit(&sched->workers[i].waits[kind], memory_order_acquire);
+  return waits;
+}
+
+static bool is_quiet(const struct sched *sched, bool patient) {
   uint64_t ended = noh__sched_ended(sched);
-  return ended == noh__sched_begun(sched);
+  return !(patient && noh__sched_waits(sched, WAIT_FOREGROUND) != 0) &&
+         ended == noh__sched_begun(sched);
 }
 
 static void signal_and_unlock(struct sched *sched, bool wanted) {
@@ -57,22 +80,26 @@ static void signal_and_unlock(struct sched *sched, bool wanted) {
     noh__os_wake(&sched->quiet_signal);
 }
 
+/* A server goes idle between any two requests, and must not wake its main thread each time. */
 void noh__sched_unlock_maybe_quiet(struct sched *sched) {
-  signal_and_unlock(sched, sched->busy == 0);
+  signal_and_unlock(sched, sched->busy == 0 && sched->quiet_waiters > 0 &&
+                               is_quiet(sched, sched->patient_waiters == sched->quiet_waiters));
 }
 
 /* Returns with the lock taken, which keeps outside threads from ending the quiet. Whoever ends the
  * last activation takes the lock afterwards, so the signal cannot be missed. */
-static void lock_when_quiet(struct sched *sched) {
+static void lock_when_quiet(struct sched *sched, bool patient) {
   lock_take(&sched->lock);
   sched->quiet_waiters++;
-  while (sched_phase(sched) == SCHED_RUNNING && !is_quiet(sched)) {
+  sched->patient_waiters += patient;
+  while (sched_phase(sched) == SCHED_RUNNING && !is_quiet(sched, patient)) {
     uint32_t signal = atomic_load_explicit(&sched->quiet_signal, memory_order_relaxed); /* locked */
     lock_give(&sched->lock);
     noh__os_wait(&sched->quiet_signal, signal, OS_NEVER);
     lock_take(&sched->lock);
   }
   sched->quiet_waiters--;
+  sched->patient_waiters -= patient;
 }
 
 bool noh__sched_is_running(struct sched *sched) {
@@ -82,13 +109,13 @@ bool noh__sched_is_running(struct sched *sched) {
   return running;
 }
 
-void noh__sched_wait_quiet(struct sched *sched) {
-  lock_when_quiet(sched);
+void noh__sched_wait_quiet(struct sched *sched, bool patient) {
+  lock_when_quiet(sched, patient);
   lock_give(&sched->lock);
 }
 
 void noh__sched_close(struct sched *sched) {
-  lock_when_quiet(sched);
+  lock_when_quiet(sched, false);
   atomic_store_explicit(&sched->phase, SCHED_CLOSING, memory_order_relaxed); /* under the lock */
   noh__sched_wake_all(sched);
   signal_and_unlock(sched, true);

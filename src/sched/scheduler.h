@@ -3,6 +3,7 @@
  * worker.c   a worker's own queues, and the order in which it runs them
  * balance.c  whether work is worth moving to another worker, and back
  * park.c     sleeping and waking, and the inject queue
+ * poll.c     events from outside, such as I/O
  * quiet.c    finding that nothing is left to do
  * task.h     the parts of parallel loops */
 #ifndef NOH_SCHED_SCHEDULER_H
@@ -16,6 +17,11 @@
 #include "sched/seam.h"
 #include "sched/task.h"
 #include "sched/wheel.h"
+
+#include <noh/detail/outside.h>
+
+/* What waits for the world outside, and is no hold. Waiting for idle waits for the first kind. */
+enum wait_kind { WAIT_FOREGROUND, WAIT_BACKGROUND, WAIT_KINDS };
 
 /* What idle workers have learnt of a busy one. */
 struct gauge {
@@ -75,6 +81,8 @@ struct worker {
   struct trial trial; /* the worker's alone */
   _Atomic uint64_t steals;
   _Atomic uint64_t parks;
+  _Atomic uint64_t waits[WAIT_KINDS]; /* begun here less ended here, so only their sum has sense */
+  uint64_t fed_until;                 /* the worker's alone; 0 unless it is fed, see poll.c */
 
   /* The worker's alone; see help.c. */
   struct task_stack *stack; /* NULL until it needs one */
@@ -110,6 +118,7 @@ struct sched {
   _Atomic size_t injected; /* inject.count */
   _Atomic bool dozing;     /* the watcher is on a long nap, which new work should cut short */
   _Atomic enum sched_phase phase;
+  _Atomic(noh_poller_ *) poller;
 
   struct tasks tasks;
 
@@ -123,6 +132,16 @@ struct sched {
   _Atomic uint32_t quiet_signal;
   _Atomic uint64_t outside_begun; /* as in a worker, for all other threads */
   _Atomic uint64_t outside_ended;
+  _Atomic uint64_t outside_waits[WAIT_KINDS];
+  unsigned patient_waiters; /* those of the quiet_waiters who also wait for foreground waits */
+
+  /* See poll.c. */
+  _Atomic(struct worker *) polling; /* the one that waits in the poller */
+  bool stood_in;
+  uint64_t looked_last_round;
+  _Atomic uint64_t looked; /* these three are written without the lock too */
+  _Atomic uint64_t last_fed;
+  _Atomic unsigned interrupts; /* that threads are about to make */
 };
 
 /* Returns false when out of memory. It starts no thread: each worker's thread calls
@@ -156,8 +175,22 @@ void noh__sched_arm(struct sched *sched, struct worker *worker, struct timer *ti
 uint64_t noh__sched_ended(const struct sched *sched);
 uint64_t noh__sched_begun(const struct sched *sched);
 
-/* Returns when it is quiet or closing. */
-void noh__sched_wait_quiet(struct sched *sched);
+/* `change` is 1 or -1. `worker` is as above. */
+void noh__sched_count_wait(struct sched *sched, struct worker *worker, enum wait_kind kind,
+                           int change);
+
+/* Exact if the scheduler is quiet before and after. */
+uint64_t noh__sched_waits(const struct sched *sched, enum wait_kind kind);
+
+/* Returns when it is quiet, and if `patient` has no foreground wait, or when it is closing. */
+void noh__sched_wait_quiet(struct sched *sched, bool patient);
+
+/* As noh_service_set_poller_ and noh_service_stand_in_. */
+void noh__sched_set_poller(struct sched *sched, noh_poller_ *poller);
+bool noh__sched_stand_in(struct sched *sched);
+
+/* For a scheduler that has closed: returns when no thread but the stand-in uses its poller. */
+void noh__sched_await_interrupts(struct sched *sched);
 
 /* Waits until quiet, then makes worker_next give NULL on every worker. */
 void noh__sched_close(struct sched *sched);

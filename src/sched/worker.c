@@ -144,6 +144,8 @@ static void *tick(struct worker *worker) {
   }
 
   noh__worker_fire_timers(worker, worker, now);
+  if (UNLIKELY(sched_poller(worker->sched)))
+    noh__worker_poll(worker, now);
   if (worker->trial.donor && now >= worker->trial.review)
     noh__worker_review(worker, now, false);
   return aged || worker->rescuing ? noh__worker_patrol(worker, now) : NULL;
@@ -154,6 +156,8 @@ static NEVER_INLINE void run_tasks(struct worker *worker) {
   do {
     noh__worker_run_task(worker);
     noh__worker_fire_timers(worker, worker, worker->task_ended);
+    if (UNLIKELY(sched_poller(worker->sched)))
+      noh__worker_poll(worker, worker->task_ended);
     if (sched_injected(worker->sched) > 0)
       noh__worker_take_injected(worker);
   } while (!worker_has_work(worker) && noh__worker_find_task(worker));
