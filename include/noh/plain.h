@@ -9,6 +9,7 @@
 #include "container.h"
 #include "continuation.h"
 #include "future.h"
+#include "inspect.h"
 #include "limit.h"
 #include "loop.h"
 #include "port.h"

@@ -45,7 +45,12 @@ typedef struct noh_options {
    * noh, or wait for a thread that does: write to a descriptor, or post an event. */
   void (*wake)(void *context);
   void *wake_context;
-  uint64_t reserved[8];
+  /* Logs each step that keeps a worker for longer than this. Default: the environment variable
+   * NOH_WATCHDOG, in milliseconds, or else no watchdog. NOH_FOREVER is none in any case. */
+  noh_duration watchdog;
+  /* Keeps statistics by actor type; see inspect.h. NOH_TYPE_STATS=1 switches it on too. */
+  bool type_stats;
+  uint64_t reserved[6];
 } noh_options;
 
 /* How much one poll may do. Set fields by name. A field left zero sets no limit. */

@@ -30,6 +30,7 @@ enum {
   ACTOR_FROZEN = 1 << 16,         /* it is ending or restarting, and held meanwhile */
   ACTOR_UNBORN = 1 << 17,         /* its last init has not succeeded, so no finalizer is due */
   ACTOR_EXCLUSIVE = 1 << 18,      /* it has SIGNAL_EXCLUSIVE */
+  ACTOR_OBSERVED = 1 << 19,       /* see span.h */
 
   ACTOR_SHUT = ACTOR_HELD | ACTOR_CAPPED,
   ACTOR_CAUSE_SHIFT = 26,
@@ -86,7 +87,7 @@ struct noh_actor {
   noh_runtime *runtime;
   const noh_actor_type *type;
   uint64_t number : 63; /* unique in its runtime, and never an address */
-  bool gated : 1;       /* no send is direct: it is limited, has a thread, or is a stand-in */
+  bool gated : 1; /* no send is direct: it is limited, observed, a stand-in, or has a thread */
 
   /* Made by the runner. Atomic, as any holder of a handle may read the name in it. */
   _Atomic(struct actor_extra *) extra;

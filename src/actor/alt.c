@@ -156,7 +156,7 @@ bool noh__alts_recheck(struct step *step, bool stepped) {
     return true;
   }
   list_remove(&alt->record->watch.link);
-  record_run(step, alt->record);
+  record_resume(step, alt->record);
   /* Guards that stay false are no step, or an idle actor's timers would arm each other for ever. An
    * actor that may alt has published no jam, so that can be cleared afterwards. */
   if (ports->guards_stale) {

@@ -114,7 +114,24 @@ void noh__record_resume(struct step *step, struct watch *watch) {
   collector_note_step(step->actor);
   if (UNLIKELY(step->actor->flags & ACTOR_JAMMED))
     noh__jam_clear(step);
+  record_resume(step, record);
+}
+
+void noh__call_run_observed(struct step *step, struct call *call) {
+  struct span span = span_of(step->actor, SPAN_BEHAVIOUR);
+  span.name = call->message->behaviour->args.name;
+  span.message = call->message;
+  noh__span_begin(&span);
+  call_run(step, call);
+  noh__span_end(&span);
+}
+
+void noh__record_run_observed(struct step *step, struct record *record) {
+  struct span span = span_of(step->actor, SPAN_RESUME);
+  span.name = record->message->behaviour->args.name;
+  noh__span_begin(&span);
   record_run(step, record);
+  noh__span_end(&span);
 }
 
 static NEVER_INLINE const noh_frame *frame_new(const noh_type *type) {

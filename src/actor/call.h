@@ -3,6 +3,7 @@
 #define NOH_ACTOR_CALL_H
 
 #include "actor/request.h"
+#include "actor/span.h"
 #include "value/value.h"
 
 /* A behaviour or helper that has a frame. It is running, or parked on `watch`. What a resume needs
@@ -100,6 +101,17 @@ static ALWAYS_INLINE void record_run(struct step *step, struct record *record) {
   call_through(step, &call, record->run);
   if (!call.parked)
     noh__call_finish(step, &call);
+}
+
+/* The same two, for an ACTOR_OBSERVED. */
+void noh__call_run_observed(struct step *step, struct call *call);
+void noh__record_run_observed(struct step *step, struct record *record);
+
+static ALWAYS_INLINE void record_resume(struct step *step, struct record *record) {
+  if (actor_is_observed(step->actor))
+    noh__record_run_observed(step, record);
+  else
+    record_run(step, record);
 }
 
 #endif

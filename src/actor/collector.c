@@ -169,10 +169,16 @@ static bool collect(struct step *step, struct region *region) {
   struct owner owner = owner_of(step);
   uint64_t finalized = stats->finalized;
   uint64_t began = sched_now(sched);
+  struct span span = span_of(step->actor, SPAN_COLLECTION);
+  bool observed = actor_is_observed(step->actor);
+  if (observed)
+    noh__span_begin(&span);
   noh__region_collect(region, &owner);
   /* What was kept for finalizers must not take up the room that a limit leaves to the next step. */
   if (region->limit != SIZE_MAX && stats->finalized != finalized && may_collect(step->actor))
     noh__region_collect(region, &owner);
+  if (observed)
+    noh__span_end(&span);
   stats->last_pause = (noh_duration)(sched_now(sched) - began);
   stats->total_pause += stats->last_pause;
   if (stats->last_pause > stats->longest_pause)

@@ -22,7 +22,16 @@ bool noh__step_guard(struct step *step, void (*body)(struct step *, const void *
 
 static void run_finalizer(struct step *step, const void *unused) {
   (void)unused;
-  step->actor->type->finalize(actor_state(step->actor));
+  noh_actor *actor = step->actor;
+  struct span span;
+  bool observed = actor_is_observed(actor);
+  if (observed) {
+    span = span_of(actor, SPAN_FINALIZER);
+    noh__span_begin(&span);
+  }
+  actor->type->finalize(actor_state(actor));
+  if (observed)
+    noh__span_end(&span);
   if (UNLIKELY(borrows_in_scope()))
     noh_panic("a finalizer returned with a scope still open");
 }
@@ -73,8 +82,12 @@ void noh__actor_finish(struct step *step, noh_cause cause) {
   noh_actor *actor = step->actor;
   mark_dead(actor, cause);
   noh__counts_mark_ended(actor);
-  if (UNLIKELY(actor->flags & ACTOR_LIMITED))
-    noh__limit_end(step);
+  if (UNLIKELY(actor->flags & (ACTOR_LIMITED | ACTOR_OBSERVED))) {
+    if (actor->flags & ACTOR_LIMITED)
+      noh__limit_end(step);
+    if (actor->flags & ACTOR_OBSERVED)
+      noh__observe(actor, FACT_ENDED);
+  }
   destroy_contents(step);
   tally(actor->runtime, TALLY_FINALIZED);
   if (UNLIKELY(node_of(actor)))

@@ -42,6 +42,10 @@ void noh__fail(struct buffer *reason, const char *detail) {
     actor_set_failure(step->actor, reason);
   else
     noh__buffer_release(reason); /* in the finalizer: the actor's fate is already settled */
+  if (actor_is_observed(step->actor)) {
+    noh__spans_abandon(step);
+    noh__observe(step->actor, FACT_FAILED);
+  }
   /* The calls' stack frames are about to go. As records they are destroyed with the actor. */
   for (; step->call; step->call = step->call->caller)
     if (!step->call->record)
@@ -68,6 +72,8 @@ void noh__escalate(struct step *step, struct buffer *reason, struct buffer *stor
     tally(actor->runtime, TALLY_FAILURES);
     noh__log(&actor->runtime->options, "failure in %s, escalated from %s", who, story->data);
   }
+  if (actor_is_observed(actor))
+    noh__observe(actor, FACT_FAILED);
   actor_set_failure(actor, buffer_retain(reason));
   noh__actor_end(step, NOH_CAUSE_FAILED);
 }

@@ -64,6 +64,8 @@ void noh__limit_drop_held(noh_actor *to, struct message *held) {
     struct message *message = held;
     held = mailbox_follow(&message->next);
     tally(to->runtime, TALLY_DROPPED);
+    if (to->runtime->observer)
+      noh__observe(to, FACT_DROPPED);
     message_end(message, NOH_CANCELLED, NULL);
   }
 }

@@ -48,6 +48,8 @@ struct noh_runtime {
   struct station *stations;                 /* one for each of sched.workers */
   unsigned started;                         /* workers that have a thread */
   unsigned forks;
+  struct observer *observer;   /* NULL if it needs none; see span.h */
+  struct inspector *inspector; /* likewise; see runtime/inspection.c */
   uint64_t serial;
 
   _Alignas(CACHE_LINE) struct heap *outside_actors; /* those spawned by other threads */

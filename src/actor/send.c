@@ -68,9 +68,13 @@ void noh__post_indirectly(noh_actor *to, struct message *message) {
   if (gathering() && is_on_its_way(message, PORT_FLAGS)) /* it could be withdrawn too soon */
     noh_panic("the port %s cannot be called while a parallel loop gathers its sends",
               message->behaviour->args.name);
-  if (gathering() && message->behaviour->flags < SYSTEM_NOTICE)
+  if (gathering() && message->behaviour->flags < SYSTEM_NOTICE) {
     noh__outbox_add(noh__thread.pass->outbox, to, message);
-  else if (!actor_is_limited(to) || !begins_behaviour(message) || noh__offer_admit(to, message))
+    return;
+  }
+  if (UNLIKELY(to->runtime ? to->runtime->observer : observer_of_answers()))
+    noh__observe_send(to, message);
+  if (!actor_is_limited(to) || !begins_behaviour(message) || noh__offer_admit(to, message))
     noh__post_admitted(to, message);
 }
 

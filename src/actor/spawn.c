@@ -160,6 +160,10 @@ static const char *lend_failure(noh_actor *actor) {
 
 static NEVER_INLINE void give_birth_with(const noh_spawn_options *options, noh_actor *actor,
                                          bool starts, const void *args) {
+  static const noh_spawn_options none;
+  options = options ? options : &none;
+  if (actor->runtime->observer)
+    noh__observe_spawn(actor);
   apply_options(actor, options, args);
   struct birth birth = {starts ? run_first_init : NULL, args, options->init_failure != NULL};
   int refusal = options->own_thread && starts ? noh__own_thread_start(actor) : 0;
@@ -184,7 +188,7 @@ noh_actor *noh_spawn(const noh_actor_type *type, const noh_spawn_options *option
   bool starts = may_start(runtime, type);
   noh_actor *actor = actor_new(runtime, type);
   borrow_made(NOH_KIND_ACTOR, actor);
-  if (UNLIKELY(options))
+  if (UNLIKELY(options || runtime->observer))
     give_birth_with(options, actor, starts, args);
   else
     give_birth(actor, (struct birth){starts ? run_first_init : NULL, args, false});

@@ -49,6 +49,7 @@ struct thread {
   struct host *host;
   struct noh_offer *offer;     /* the innermost that is open */
   struct station *own_station; /* on an actor's own thread, which is no worker */
+  struct span *span;           /* the innermost that is open */
 };
 
 extern HIDDEN THREAD_LOCAL struct thread noh__thread;

@@ -76,6 +76,8 @@ static void drop(noh_actor *actor, struct message *message) {
   struct buffer *reason = NULL;
   noh_status outcome = actor_takes_work(actor) ? NOH_CANCELLED : noh__actor_fate(actor, &reason);
   tally(actor->runtime, TALLY_DROPPED);
+  if (actor_is_observed(actor))
+    noh__observe(actor, FACT_DROPPED);
   message_end(message, outcome, reason);
 }
 
@@ -98,19 +100,26 @@ static void begin(struct step *step, struct message *message) {
   struct call call = {.message = message};
   count_message(actor->runtime);
   collector_note_step(actor);
-  call_run(step, &call);
+  if (actor_is_observed(actor))
+    noh__call_run_observed(step, &call);
+  else
+    call_run(step, &call);
   noh__call_finish(step, &call);
 }
 
 /* Handles any message that need not wait. */
 static void handle(struct step *step, struct message *message) {
   noh_actor *actor = step->actor;
-  if (begins_behaviour(message))
+  if (begins_behaviour(message)) {
     begin(step, message);
-  else if (is_on_its_way(message, PORT_FLAGS))
-    noh__call_file(actor, request_of(message));
-  else
-    noh__step_take_in(step, message);
+  } else {
+    if (actor_is_observed(actor))
+      noh__observe_arrival(actor, message);
+    if (is_on_its_way(message, PORT_FLAGS))
+      noh__call_file(actor, request_of(message));
+    else
+      noh__step_take_in(step, message);
+  }
   step_finish(step);
 }
 

@@ -59,6 +59,42 @@ void noh__os_at_fork_child(void (*hook)(void));
  * destructors are already due: then the call does nothing. */
 void noh__os_fail_exit_status(void);
 
+/* The environment variable's value; NULL if it is empty or not set, or the program runs with more
+ * rights than its user. */
+const char *noh__os_setting(const char *name);
+
+/* Makes or empties a file. Returns a path to it that outlasts a change of directory, which the
+ * caller frees; or NULL, with errno set. */
+char *noh__os_create_file(const char *path);
+
+/* Where a function was called: the address that it returns to, and the one that its caller does. */
+struct call_site {
+  const void *returns[2];
+};
+
+/* `caller` is the first of those, for a function on the stack. Slow. */
+void noh__os_call_site(struct call_site *site, const void *caller);
+
+/* As "program+0x12f4", which is what addr2line takes. */
+void noh__os_describe_return(const void *address, char *text, size_t size);
+
+/* Signals. */
+
+/* A futex, raised at each signal that is caught, and by noh__os_signal_ring. */
+extern _Atomic uint32_t noh__os_signal_bell;
+void noh__os_signal_ring(void);
+
+/* For "USR1" or "SIGUSR1" and the like; 0 for a name that is not catchable. */
+int noh__os_signal_named(const char *name);
+bool noh__os_signal_is_catchable(int signal);
+
+/* Calls are counted: after the last catcher has left, the signal does what it did before. */
+void noh__os_signal_catch(int signal, bool catches);
+uint32_t noh__os_signal_arrivals(int signal);
+
+/* Calls `hook` when the process aborts, unless the program handles that itself. NULL undoes it. */
+void noh__os_at_abort(void (*hook)(void));
+
 /* Pages. */
 
 /* Zeroed memory at a multiple of `alignment`, a power of two of 64 KiB or more that divides

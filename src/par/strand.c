@@ -3,6 +3,7 @@
  * and what a thief finds first is the largest part and the furthest away. */
 #include "par/loop.h"
 
+#include "actor/span.h"
 #include "base/hooks.h"
 
 #include <noh/scope.h>
@@ -130,6 +131,18 @@ static NEVER_INLINE void run_guarded(struct strand *strand, const struct plan *p
     run_range(strand, plan, range);
 }
 
+static NEVER_INLINE void run_observed(struct strand *strand, const struct plan *plan,
+                                      struct range range) {
+  const struct setting *setting = strand->setting;
+  struct span span = {.kind = SPAN_LOOP,
+                      .runtime = setting->runtime,
+                      .actor = setting->origin.actor,
+                      .name = setting->origin.behaviour};
+  noh__span_begin(&span);
+  run_guarded(strand, plan, range);
+  noh__span_end(&span);
+}
+
 static void strand_init(struct strand *strand, struct work *work, struct task_stack *stack,
                         struct worker *free_worker) {
   const struct setting *setting = work->setting;
@@ -168,7 +181,10 @@ void noh__strand_run(struct work *work, const struct plan *plan, size_t lo, size
   struct borrow_mark borrows = borrows_begin();
   strand.made = borrows.made;
 
-  run_guarded(&strand, plan, (struct range){lo, hi});
+  if (UNLIKELY(work->setting->runtime->observer))
+    run_observed(&strand, plan, (struct range){lo, hi});
+  else
+    run_guarded(&strand, plan, (struct range){lo, hi});
   if (UNLIKELY(work_failure(work))) {
     for (struct range skipped; take_back(&strand, &skipped);) {
     }

@@ -4,6 +4,7 @@
 #include "actor/limit.h"
 #include "base/hooks.h"
 #include "mem/pool.h"
+#include "runtime/inspection.h"
 
 static struct {
   struct lock lock; /* guards the rest */
@@ -26,6 +27,7 @@ static void leave_thread(void) {
 
 /* With a runtime still running this is an `exit`, which waits for nothing and finalizes nothing. */
 static bool unload(void) {
+  noh__inspection_at_exit();
   lock_take(&runtimes.lock);
   bool running = !list_empty(&runtimes.running);
   lock_give(&runtimes.lock);
@@ -43,6 +45,7 @@ static void after_fork(void) {
   noh__pool_abandon();
   noh__default_after_fork();
   noh__jam_after_fork();
+  noh__inspection_after_fork();
   noh__polled_after_fork();
   noh__thread.direct = NULL;
   noh__thread.host = NULL; /* its answers will never come, and one may be half linked */
@@ -96,6 +99,7 @@ bool noh__process_is_quiet(unsigned *workers) {
     lock_take(&sched->lock); /* an outside thread wakes an actor, and counts that, under it */
     begun += noh__sched_begun(sched);
     *workers += runtime_at(link)->started + runtime_at(link)->own_threads;
+    *workers += runtime_at(link)->inspector != NULL;
     lock_give(&sched->lock);
   }
   lock_give(&runtimes.lock);

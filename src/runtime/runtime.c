@@ -4,6 +4,7 @@
 #include "actor/own_thread.h"
 #include "inspect/inspect.h"
 #include "mem/pool.h"
+#include "runtime/inspection.h"
 #include "runtime/service.h"
 
 #include <stdio.h>
@@ -33,6 +34,7 @@ static void heap_gone(void *argument) {
     free(runtime->stations[i].generator);
   if (runtime->sched.hosted)
     noh__polled_free(runtime);
+  noh__inspection_free(runtime);
   noh__sched_destroy(&runtime->sched);
   free(runtime->stations);
   free(runtime);
@@ -118,9 +120,17 @@ noh_status noh_runtime_create(const noh_options *given, noh_runtime **result) {
     return NOH_NO_RESOURCES;
   }
   runtime->serial = noh__process_next_serial();
+  noh_status inspection = noh__inspection_start(runtime);
+  if (inspection != NOH_OK) {
+    if (options.polled)
+      noh__polled_close(runtime);
+    give_up(runtime);
+    return inspection;
+  }
   int refusal = options.polled ? 0 : start_workers(runtime);
   if (refusal != 0 && runtime->started == 0) {
     noh__log(&options, "no worker thread could start: %s", strerror(refusal));
+    noh__inspection_stop(runtime);
     give_up(runtime);
     return NOH_NO_RESOURCES;
   }
@@ -164,6 +174,7 @@ static noh_status stop(noh_runtime *runtime) {
   /* Relaxed: see report_deadlock. */
   deadlock |= atomic_load_explicit(&runtime->thread_deadlocked, memory_order_relaxed);
   noh__host_poll();
+  noh__inspection_stop(runtime);
   noh__process_remove_runtime(runtime);
   if (deadlock)
     return NOH_DEADLOCK;

@@ -73,7 +73,7 @@ static bool waits_outside(const struct sched *sched) {
 
 static unsigned threads_of(noh_runtime *runtime) {
   lock_take(&runtime->sched.lock);
-  unsigned threads = runtime->started + runtime->own_threads;
+  unsigned threads = runtime->started + runtime->own_threads + (runtime->inspector != NULL);
   lock_give(&runtime->sched.lock);
   return threads;
 }

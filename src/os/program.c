@@ -1,0 +1,45 @@
+/* The program's surroundings and its code, for reports. */
+#include "os/os.h"
+
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <fcntl.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+const char *noh__os_setting(const char *name) {
+  const char *value = secure_getenv(name);
+  return value && *value ? value : NULL;
+}
+
+char *noh__os_create_file(const char *path) {
+  int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  if (file < 0)
+    return NULL;
+  close(file);
+  char *whole = realpath(path, NULL);
+  return whole ? whole : strdup(path); /* /dev/stdout leads nowhere if it is a pipe */
+}
+
+void noh__os_call_site(struct call_site *site, const void *caller) {
+  void *frames[16];
+  int count = backtrace(frames, sizeof frames / sizeof *frames);
+  *site = (struct call_site){{caller, NULL}};
+  for (int i = 0; i + 1 < count && !site->returns[1]; i++)
+    if (frames[i] == caller)
+      site->returns[1] = frames[i + 1];
+}
+
+void noh__os_describe_return(const void *address, char *text, size_t size) {
+  Dl_info info;
+  void *map;
+  const char *call = (const char *)address - 1; /* the return may lie in the next line */
+  if (dladdr1(call, &info, &map, RTLD_DL_LINKMAP))
+    (void)snprintf(text, size, "%s+0x%zx", info.dli_fname,
+                   (size_t)((uintptr_t)call - ((struct link_map *)map)->l_addr));
+  else
+    (void)snprintf(text, size, "%p", (const void *)call);
+}
