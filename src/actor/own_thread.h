@@ -22,9 +22,9 @@ static inline struct own_thread *own_thread_of(const noh_actor *actor) {
 /* For the spawner, before the init. Returns 0 or an errno value. */
 int noh__own_thread_start(noh_actor *actor);
 
-/* For the spawner or the closing thread: calls `errand` on the actor's thread, as if from here, and
+/* For the spawner or the closing thread: calls `run` on the actor's thread, as if from here, and
  * waits for it. With no such thread it calls it here. */
-void noh__own_thread_call(noh_actor *actor, void (*errand)(noh_actor *, const void *),
+void noh__own_thread_call(noh_actor *actor, void (*run)(noh_actor *, const void *),
                           const void *argument);
 
 /* Ends a section under the scheduler's lock by beginning an activation. */
