@@ -1,6 +1,8 @@
 /* Actors with a thread of their own. */
 #include "fixtures.h"
 
+#include "actor/runtime.h"
+
 #include <errno.h>
 
 #define OWN_THREAD (&(noh_spawn_options){.own_thread = true})
@@ -265,6 +267,24 @@ TEST(ends_race_with_senders) {
   assert_true(thread_count_settles_at(1));
 }
 
+NOH_DO(Hermit, quit) { noh_quit(); }
+
+/* The thread needs the scheduler's lock to let go of its actor, and is kept waiting for it. */
+TEST(a_message_that_comes_as_the_thread_leaves_is_not_lost) {
+  for (int round = 0; round < 10; round++) {
+    blocked = released = false;
+    Hermit hermit = NOH_SPAWN(Hermit, OWN_THREAD, 100);
+    Hermit_block(hermit);
+    Hermit_quit(hermit);
+    assert_true(eventually(is_set, &blocked));
+    lock_take(&test_runtime()->sched.lock);
+    released = true;
+    noh__os_sleep((uint64_t)NOH_MS(2));
+    lock_give(&test_runtime()->sched.lock);
+    assert_int_equal(NOH_WAIT(NOH_WITHIN(NOH_SECONDS(20), Hermit_count(hermit))), NOH_STOPPED);
+  }
+}
+
 CHILD(be_exclusive) {
   if (*argument)
     Owner_hide(NOH_SPAWN(Owner, OWN_THREAD));
@@ -293,6 +313,7 @@ int main(void) {
       RUNTIME_TEST(a_host_serves_its_timers_and_loops_in_a_polled_runtime),
       RUNTIME_TEST(a_pass_gathers_what_the_init_sends),
       RUNTIME_TEST(ends_race_with_senders),
+      RUNTIME_TEST(a_message_that_comes_as_the_thread_leaves_is_not_lost),
       cmocka_unit_test(exclusion_is_refused),
   };
   return RUN_TESTS(tests);

@@ -9,6 +9,9 @@ static pthread_t host;
 static _Atomic uint32_t wakes;
 static unsigned pauses; /* polls that found nothing left to do */
 
+/* A longer pause is for none of the test's timers, so only the callback may end it. */
+static noh_duration longest_timer = NOH_SECONDS(20);
+
 #define ON_GUI (&(noh_spawn_options){.runtime = gui})
 #define CHECK_ON_HOST() CHECK(pthread_equal(pthread_self(), host))
 
@@ -55,7 +58,7 @@ static inline noh_duration poll_all(void) { return poll_with((noh_budget){0}); }
 static inline bool loop_once(noh_budget budget, bool (*is_done)(void *), void *argument) {
   uint32_t before = wakes;
   noh_duration pause = poll_with(budget);
-  bool trusting = pause > NOH_SECONDS(20);
+  bool trusting = pause > longest_timer;
   uint64_t until = noh__os_now() + (uint64_t)(trusting ? NOH_SECONDS(20) : pause);
   while (!is_done(argument) && wakes == before && noh__os_now() < until)
     noh__os_wait(&wakes, before, until);

@@ -1,4 +1,4 @@
-/* No wake-up is lost, and none is doubled. In each round a few threads give a polled runtime one
+/* No wake-up is lost. In each round a few threads give a polled runtime one
  * piece of work each, by a random way and at a random moment, and the host trusts what it is told.
  * Nothing else follows until all of it is done, so a lost wake-up stalls the host. */
 #include "polled.h"
@@ -98,6 +98,7 @@ static noh_budget random_budget(test_random *random) {
 }
 
 TEST(every_piece_of_work_reaches_a_trusting_host) {
+  longest_timer = NOH_MS(5);
   rounds = (unsigned)scaled(1500, 200000);
   for (size_t i = 0; i < SINKS; i++)
     NOH_SET(sinks[i], NOH_SPAWN(Sink, ON_GUI));
