@@ -6,8 +6,8 @@
  * between, which is all that keeps messages, timeouts, the collector and death away. */
 #include "par/loop.h"
 
-#include "actor/call.h"
 #include "actor/exclusion.h"
+#include "actor/tree.h"
 #include "base/hooks.h"
 
 #include <stdlib.h>
@@ -221,11 +221,21 @@ noh_future *noh_par_after_step(const noh_par_loop *loop) {
   return &later->request->future;
 }
 
+/* An actor that was ended while its loop failed cannot fail any more, but it still has its owner. */
+static void report_unawaited(noh_actor *actor, struct buffer *failure) {
+  const struct node *node = ending_actor() ? node_of(actor) : NULL;
+  if (!node || !node->owned)
+    report_unowned(actor->runtime, buffer_retain(failure));
+  else if (!node->quiet)
+    noh__log(&actor->runtime->options, "going on after a failure in an ended actor's loop: %s",
+             failure->data);
+}
+
 static void take_outcome(struct later *later) {
   struct request *request = later->request;
   struct buffer *failure = work_failure(&later->loop.work);
-  if (request->future.count == 0)
-    report_unowned(later->loop.setting.runtime, buffer_retain(failure));
+  if (failure && (request->future.count == 0 || ending_actor()))
+    report_unawaited(request->future.owner, failure);
   noh_status outcome = !later->begun ? NOH_CANCELLED : failure ? NOH_FAILED : NOH_OK;
   list_remove(&later->link);
   later_free(later);

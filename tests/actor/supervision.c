@@ -171,6 +171,26 @@ TEST(a_failing_pass_restarts_its_actor) {
   assert_events("a:failed[pass] +a 1");
 }
 
+NOH_PAR_RANGE(crumble_late, lo, hi) {
+  stay_busy();
+  noh_fail("pass");
+}
+NOH_DO(Kin, loop_long) {
+  NOH_BEGIN(f);
+  NOH_PAR_AWAIT(crumble_late(0, 1, 1));
+  NOH_END;
+}
+
+TEST(a_pass_that_fails_as_its_actor_is_killed_still_has_an_owner) {
+  Kin kin = BEGET(ROOT("root"), "a", PLAIN);
+  Kin_loop_long(kin);
+  wait_until_busy();
+  NOH_KILL(kin);
+  unblock();
+  assert_events("a:killed");
+  assert_contains(runtime_log(), "going on after a failure in an ended actor's loop: pass");
+}
+
 TEST(the_failure_after_the_limit_escalates) {
   Kin mid = BEGET(ROOT("root"), "mid", ONE), leaf = BEGET(mid, "a", ONE, .restart_limit = 2);
   make_fail(leaf, "1");
@@ -339,6 +359,7 @@ int main(void) {
       FRESH_TEST(senders_keep_their_place_in_line_across_a_restart),
       FRESH_TEST(nothing_of_a_failed_owner_resumes),
       FRESH_TEST(a_failing_pass_restarts_its_actor),
+      FRESH_TEST(a_pass_that_fails_as_its_actor_is_killed_still_has_an_owner),
       FRESH_TEST(the_failure_after_the_limit_escalates),
       FRESH_TEST(the_default_limit_is_ten_and_a_failed_init_has_no_finalizer),
       FRESH_TEST(a_long_run_begins_a_new_row),
