@@ -41,6 +41,8 @@ void noh__taker_detach(struct step *step, struct taker *taker);
 void noh__group_retain(noh_group *group);
 void noh__group_release(struct step *step, noh_group *group);
 
+bool noh__group_every(const noh_group *group, bool (*holds)(const noh_future *member));
+
 /* A pending member, or NULL. */
 const noh_future *noh__group_pending(const noh_group *group);
 

@@ -140,3 +140,10 @@ noh_future *noh_group_all(noh_group *group) {
 const noh_future *noh__group_pending(const noh_group *group) {
   return group->size > 0 ? oldest_of(group)->watch.future : NULL;
 }
+
+bool noh__group_every(const noh_group *group, bool (*holds)(const noh_future *member)) {
+  for (struct link *link = group->members.next; link != &group->members; link = link->next)
+    if (!holds(CONTAINER_OF(link, struct group_member, in_group)->watch.future))
+      return false;
+  return true;
+}

@@ -4,13 +4,20 @@
 
 #include "actor/port.h"
 
-/* Whether nothing but a new message could give the actor work. */
-static inline bool is_unemployed(const noh_actor *actor) {
+/* employment.c: whether each parked behaviour is in an alt with no timeout, or awaits helpers. */
+bool noh__waits_only_for_calls(const noh_actor *actor);
+
+/* Whether nothing but a new message could give the actor work. The look at each record is saved for
+ * when the mailbox is empty. */
+static inline bool is_unemployed(noh_actor *actor) {
   if (!actor_alive(actor))
     return actor->away == 0;
   const struct ports *ports = ports_of(actor);
-  return !actor->records || (ports && alts_are_parked(ports) && !(actor->flags & ACTOR_BACKLOG) &&
-                             actor->away == actor_extra(actor)->background_alarms);
+  if (!actor->records)
+    return true;
+  return ports && alts_are_parked(ports) && !(actor->flags & ACTOR_BACKLOG) &&
+         (actor->away == actor_extra(actor)->background_alarms ||
+          (mailbox_empty(&actor->mailbox) && noh__waits_only_for_calls(actor)));
 }
 
 /* noh__turn_advance, for a runner that has whatever latches the actor needs. */

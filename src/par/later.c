@@ -221,7 +221,8 @@ noh_future *noh_par_after_step(const noh_par_loop *loop) {
   return &later->request->future;
 }
 
-/* An actor that was ended while its loop failed cannot fail any more, but it still has its owner. */
+/* An actor that was ended while its loop failed cannot fail any more, but it still has its owner.
+ */
 static void report_unawaited(noh_actor *actor, struct buffer *failure) {
   const struct node *node = ending_actor() ? node_of(actor) : NULL;
   if (!node || !node->owned)

@@ -65,6 +65,35 @@ TEST(a_stop_serves_earlier_calls_and_does_not_wait_for_an_idle_alt) {
   assert_answer(ended, NOH_CAUSE_STOPPED);
 }
 
+NOH_ASYNC(Kin, void, serve_once) {
+  NOH_BEGIN(f);
+  NOH_ALT(NOH_FOREVER, (Kin_twice));
+  NOH_END;
+}
+NOH_DO(Kin, serve_with_helpers, (Gate, gate), (bool, awaits_gate)) {
+  NOH_BEGIN(f, (noh_group(void), helpers));
+  NOH_SET(f->helpers, NOH_GROUP_NEW(void));
+  NOH_GROUP_ADD(f->helpers, Kin_serve_once(self));
+  if (awaits_gate)
+    NOH_AWAIT(NOH_ANY(Kin_serve_once(self), Gate_wait(gate, 1)));
+  NOH_AWAIT(NOH_GROUP_NEXT(f->helpers));
+  NOH_END;
+}
+NOH_DO(Kin, ask_and_forget, (Gate, gate)) { Gate_wait(gate, 0); }
+
+TEST(a_server_stops_though_a_request_that_it_has_given_up_is_never_answered) {
+  Gate gate = Gate_new();
+  Kin kin = ROOT("a");
+  Kin_ask_and_forget(kin, gate);
+  Kin_serve(kin);
+  Kin_serve_with_helpers(kin, gate, false);
+  Kin_serve_with_helpers(kin, gate, true);
+  noh_future(noh_cause) ended = NOH_STOP(kin, NOH_FOREVER);
+  assert_pending(ended);
+  open_gate(gate, 1, 0);
+  assert_events("a:stopped");
+}
+
 TEST(children_stop_one_at_a_time_and_newest_first) {
   Gate gate = Gate_new();
   Kin root = ROOT("root"), old = BEGET(root, "old", PLAIN), young = BEGET(root, "young", PLAIN);
@@ -318,6 +347,7 @@ int main(void) {
       FRESH_TEST(a_stop_keeps_its_place_behind_a_hold),
       FRESH_TEST(a_stopping_actor_refuses_at_once_though_its_mailbox_is_shut),
       FRESH_TEST(a_stop_serves_earlier_calls_and_does_not_wait_for_an_idle_alt),
+      FRESH_TEST(a_server_stops_though_a_request_that_it_has_given_up_is_never_answered),
       FRESH_TEST(children_stop_one_at_a_time_and_newest_first),
       FRESH_TEST(a_deadline_kills_what_has_not_stopped),
       FRESH_TEST(a_deadline_passes_a_backlog_and_the_earliest_counts),
