@@ -84,6 +84,14 @@ static noh_runtime *runtime_at(struct link *link) {
   return CONTAINER_OF(link, noh_runtime, running);
 }
 
+bool noh__process_has_other(const noh_runtime *runtime) {
+  lock_take(&runtimes.lock);
+  bool other = !list_empty(&runtimes.running) && (runtime_at(runtimes.running.next) != runtime ||
+                                                  runtime_at(runtimes.running.prev) != runtime);
+  lock_give(&runtimes.lock);
+  return other;
+}
+
 /* A send from one runtime to another is begun there before its sender's activation ends, so the
  * argument of sched/quiet.c holds for the sums. */
 bool noh__process_is_quiet(unsigned *workers) {

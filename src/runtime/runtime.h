@@ -51,6 +51,9 @@ uint64_t noh__process_next_serial(void);
 void noh__process_add_runtime(noh_runtime *runtime);
 void noh__process_remove_runtime(noh_runtime *runtime);
 
+/* Whether any between is not `runtime`, which may be NULL. */
+bool noh__process_has_other(const noh_runtime *runtime);
+
 /* Whether all those between are quiet at once. *workers counts their threads, and their actors'. */
 bool noh__process_is_quiet(unsigned *workers);
 

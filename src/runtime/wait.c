@@ -71,13 +71,6 @@ static bool waits_outside(const struct sched *sched) {
          noh__sched_waits(sched, WAIT_BACKGROUND) != 0 || ended != noh__sched_begun(sched);
 }
 
-static unsigned threads_of(noh_runtime *runtime) {
-  lock_take(&runtime->sched.lock);
-  unsigned threads = runtime->started + runtime->own_threads + (runtime->inspector != NULL);
-  lock_give(&runtime->sched.lock);
-  return threads;
-}
-
 /* Only the current runtime's I/O and background timers are looked into. If another may have any,
  * its threads or noh__background_timers_used say so. */
 static bool is_alone(noh_runtime *runtime, unsigned threads) {
@@ -85,7 +78,7 @@ static bool is_alone(noh_runtime *runtime, unsigned threads) {
   if (!noh__process_is_quiet(&workers) || (runtime && waits_outside(&runtime->sched)))
     return false;
   /* Relaxed: set in an activation that has been seen to end, or by a thread that has gone. */
-  if (workers != (runtime ? threads_of(runtime) : 0) &&
+  if (noh__process_has_other(runtime) &&
       atomic_load_explicit(&noh__background_timers_used, memory_order_relaxed))
     return false;
   return threads == 1 + workers + (runtime ? noh__services_threads(runtime) : 0) &&

@@ -252,6 +252,21 @@ TEST(a_wait_drives_the_runtime) {
   finished = true;
 }
 
+NOH_ACTOR(Blinker);
+NOH_STATE(Blinker, (noh_timer, timer), (noh_reply(int), reply));
+NOH_INIT(Blinker) {}
+NOH_DO(Blinker, blink, (uint64_t, expiries)) { NOH_REPLY(self->reply, (int)expiries); }
+NOH_ASK(Blinker, int, next_blink) {
+  NOH_SET(self->reply, NOH_DEFER());
+  noh_timer_start(&self->timer, NOH_ADDRESS_OF(noh_tick, Blinker, blink, Blinker_self(self)),
+                  &(noh_timer_options){.after = NOH_MS(150), .background = true});
+  return -1;
+}
+
+TEST(a_wait_for_its_background_timer_is_no_deadlock) {
+  assert_answer(Blinker_next_blink(NOH_SPAWN(Blinker, ON_GUI)), 1);
+}
+
 TEST(a_wait_still_finds_a_real_deadlock) {
   expect_runtime_status(NOH_DEADLOCK);
   assert_int_equal(NOH_WAIT(Gate_wait(NOH_SPAWN(Gate, ON_GUI), 0)), NOH_DEADLOCK);
@@ -399,6 +414,7 @@ int main(void) {
       POLLED_TEST(a_nested_poll_runs_nothing),
       POLLED_TEST(a_wait_drives_the_runtime),
       POLLED_TEST(a_wait_still_finds_a_real_deadlock),
+      POLLED_TEST(a_wait_for_its_background_timer_is_no_deadlock),
       POLLED_TEST(waiting_for_either_runtime_to_idle_drives_it),
       POLLED_TEST(stopping_finishes_the_work_and_ends_the_polling),
       POLLED_TEST(another_thread_follows_a_host_that_has_exited),
