@@ -1,6 +1,7 @@
 /* Runtimes that a host polls: budgets, pauses, what works inside, and the calls that block. */
 #include "polled.h"
 
+#include <noh/timer.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
