@@ -35,6 +35,8 @@ if(noh_top_level) # a project that embeds noh may link every target to libraries
   noh_accept_native(noh_shared)
 endif()
 
+include(cmake/io.cmake)
+
 if(NOH_PROGRAMS)
   include(cmake/programs.cmake)
 endif()

@@ -53,7 +53,7 @@ bench:
 
 install:
 	@$(CONFIGURE)
-	@$(COMPILE) --target noh_static noh_shared
+	@$(COMPILE) --target noh_libraries
 	DESTDIR="$(DESTDIR)" cmake --install "$(BUILD)" --prefix "$(call with_home,$(PREFIX))"
 
 format:

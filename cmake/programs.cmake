@@ -10,7 +10,7 @@
 
 # The libraries and the programs, without the tests.
 add_custom_target(noh_products)
-add_dependencies(noh_products noh_static noh_shared)
+add_dependencies(noh_products noh_libraries)
 
 function(noh_add_program name)
   set(library noh_static)
@@ -48,6 +48,9 @@ function(noh_add_scenario_benchmark folder)
   file(GLOB scenarios CONFIGURE_DEPENDS ${folder}/*.c)
   file(GLOB harness CONFIGURE_DEPENDS ${folder}/harness/*.c)
   noh_add_program(bench-scenarios ${scenarios} ${harness})
+  if(NOT TARGET bench-scenarios)
+    return()
+  endif()
   list(TRANSFORM scenarios REPLACE "^.*/(.+)[.]c$" "SCENARIO(\\1)")
   list(JOIN scenarios "\n" lines)
   set(generated ${PROJECT_BINARY_DIR}/bench-scenarios-include)

@@ -6,6 +6,7 @@ foreach(page IN LISTS pages)
   get_filename_component(name ${page} NAME_WLE)
   add_test(NAME docs/${name}
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/pages.py ${page} --compiler ${CMAKE_C_COMPILER}
-                   --archive $<TARGET_FILE:noh_static> --flags=${flags})
+                   --archive $<TARGET_FILE:noh_static> --io-archive $<TARGET_FILE:noh_io_static>
+                   --flags=${flags})
   noh_limit_tests(docs/${name})
 endforeach()

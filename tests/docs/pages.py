@@ -50,6 +50,7 @@ class Toolchain:
     compiler: str
     flags: list[str]
     archive: str
+    io_archive: str
 
 
 def blocks_of(text: str) -> list[Block]:
@@ -91,8 +92,11 @@ def transcript(program: Path, workers: str) -> str:
 def program_faults(page: Path, code: Block, output: Block, tools: Toolchain) -> Iterator[str]:
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder) / "example"
+        archives = [tools.archive]
+        if "<noh/io.h>" in code.body:
+            archives = [tools.io_archive, tools.archive, "-luv"]
         command = [tools.compiler, *tools.flags, *WARNINGS, "-O1", f"-I{ROOT / 'include'}",
-                   *DIALECTS[code.tag], "-", "-xnone", tools.archive, *LIBRARIES[code.tag],
+                   *DIALECTS[code.tag], "-", "-xnone", *archives, *LIBRARIES[code.tag],
                    "-pthread", "-ldl", "-lm", "-o", str(program)]
         built = subprocess.run(
             command, input=f'#line {code.line + 1} "{page.name}"\n{code.body}', text=True,
@@ -153,10 +157,11 @@ def main() -> int:
     parser.add_argument("--compiler", default="cc")
     parser.add_argument("--flags", default="", help="more flags for the compiler")
     parser.add_argument("--archive", required=True, help="the path of libnoh.a")
+    parser.add_argument("--io-archive", required=True, help="the path of libnoh-io.a")
     args = parser.parse_args()
 
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # some programs show a panic
-    tools = Toolchain(args.compiler, args.flags.split(), args.archive)
+    tools = Toolchain(args.compiler, args.flags.split(), args.archive, args.io_archive)
     faults = [*block_faults(args.page, tools), *link_faults(args.page)]
     for fault in faults:
         print(f"{args.page.name}: {fault}")

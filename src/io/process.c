@@ -1,0 +1,217 @@
+/* Child processes. Only the I/O thread signals or reaps one, so no signal goes to a reused id. */
+#include "io/channel.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { STREAMS = 3, HIGHEST_SIGNAL = 64 };
+
+/* The I/O thread's, once it has been posted. */
+struct command {
+  char **arguments;
+  char **environment;
+  char *directory;
+  int streams[STREAMS]; /* the child's ends of pipes, or NO_HANDLE */
+};
+
+struct child {
+  struct attachment attachment;
+  struct command command;
+  uv_process_t process;
+  bool set_up;
+
+  /* Under the channel's lock. */
+  bool running;
+  int id;
+  uint64_t signals; /* to be sent; bit 0 is signal 1 */
+  noh_exit exit;
+};
+
+static char **copy_list(const char *const *list) {
+  if (!list)
+    return NULL;
+  size_t count = 0;
+  while (list[count])
+    count++;
+  char **copy = noh__io_alloc((count + 1) * sizeof *copy);
+  for (size_t i = 0; i < count; i++)
+    copy[i] = noh__io_copy_text(list[i]);
+  return copy;
+}
+
+static void free_list(char **list) {
+  for (char **item = list; item && *item; item++)
+    free(*item);
+  free(list);
+}
+
+static void clear_command(struct command *command) {
+  free_list(command->arguments);
+  free_list(command->environment);
+  free(command->directory);
+  for (int i = 0; i < STREAMS; i++)
+    if (command->streams[i] != NO_HANDLE)
+      close(command->streams[i]);
+  *command = (struct command){.streams = {NO_HANDLE, NO_HANDLE, NO_HANDLE}};
+}
+
+/* Ends a section under the lock. A closed channel's child stays until it has been reaped. */
+static void unlock_and_follow(struct child *child) {
+  struct channel *channel = child->attachment.channel;
+  bool unwanted = channel_state(channel) >= CHANNEL_FAILED;
+  for (int number = 1; child->running && number <= HIGHEST_SIGNAL; number++)
+    if ((child->signals >> (number - 1) & 1) || (unwanted && number == SIGKILL))
+      (void)uv_process_kill(&child->process, number);
+  child->signals = 0;
+  if (unwanted && !child->running)
+    noh__attachment_unlock_and_end(&child->attachment, child->set_up ? &child->process : NULL);
+  else
+    noh__channel_unlock(channel);
+}
+
+static void on_end(uv_process_t *process, int64_t status, int signal) {
+  struct child *child = CONTAINER_OF(process, struct child, process);
+  channel_lock(child->attachment.channel);
+  child->running = false;
+  child->exit = (noh_exit){.status = (int)status, .signal = signal};
+  child->attachment.channel->ready |= NOH_READABLE;
+  unlock_and_follow(child);
+}
+
+static int spawn(struct child *child, uv_loop_t *loop) {
+  sigset_t only_child; /* every other thread may have it blocked */
+  sigemptyset(&only_child);
+  sigaddset(&only_child, SIGCHLD);
+  pthread_sigmask(SIG_UNBLOCK, &only_child, NULL);
+
+  const struct command *command = &child->command;
+  uv_stdio_container_t streams[STREAMS];
+  for (int i = 0; i < STREAMS; i++)
+    streams[i] = (uv_stdio_container_t){
+        .flags = UV_INHERIT_FD,
+        .data.fd = command->streams[i] != NO_HANDLE ? command->streams[i] : i};
+  child->set_up = true; /* even if it fails */
+  return -uv_spawn(loop, &child->process,
+                   &(uv_process_options_t){.exit_cb = on_end,
+                                           .file = command->arguments[0],
+                                           .args = command->arguments,
+                                           .env = command->environment,
+                                           .cwd = command->directory,
+                                           .stdio_count = STREAMS,
+                                           .stdio = streams});
+}
+
+static void tend(struct errand *errand) {
+  struct child *child = (struct child *)errand;
+  struct channel *channel = child->attachment.channel;
+  bool starts = channel_state(channel) == CHANNEL_OPENING; /* if that is stale, it is killed */
+  int error = starts ? spawn(child, &channel->io->reactor.uv) : 0;
+  clear_command(&child->command);
+  channel_lock(channel);
+  if (starts) {
+    child->running = error == 0;
+    child->id = error == 0 ? child->process.pid : 0;
+    noh__channel_settle(channel, error);
+  }
+  unlock_and_follow(child);
+}
+
+/* After an error it only fails the other slots. */
+static int open_pipes(struct command *command, const noh_process_options *options, int error) {
+  noh_socket *const slots[STREAMS] = {options->input, options->output, options->errors};
+  for (int i = 0; i < STREAMS; i++) {
+    if (!slots[i])
+      continue;
+    bool we_write = i == STDIN_FILENO;
+    uv_file ends[2] = {NO_HANDLE, NO_HANDLE};
+    if (error == 0)
+      error = -uv_pipe(ends, we_write ? 0 : UV_NONBLOCK_PIPE, we_write ? UV_NONBLOCK_PIPE : 0);
+    command->streams[i] = ends[!we_write];
+    error = noh__socket_take_pipe(slots[i], ends[we_write], error);
+  }
+  return error;
+}
+
+noh_future(void) noh_process_start(noh_process *process, const char *const *arguments,
+                                   const noh_process_options *options) {
+  static const struct backend backend = {.close = noh__attachment_post};
+  static const struct operation_type type = OPENED_TYPE("start a process");
+  static const noh_process_options defaults;
+  if (!arguments || !arguments[0])
+    noh_panic("noh_process_start was given no program");
+  options = options ? options : &defaults;
+  noh__io_check_reserved("noh_process_options", options->reserved, sizeof options->reserved);
+
+  struct channel *channel;
+  int error = noh__channel_new(noh__io_here(), &backend, &channel);
+  NOH_ADOPT(*process, channel);
+  struct command command = {.arguments = copy_list(arguments),
+                            .environment = copy_list(options->environment),
+                            .directory = noh__io_copy_text(options->directory),
+                            .streams = {NO_HANDLE, NO_HANDLE, NO_HANDLE}};
+  error = open_pipes(&command, options, error);
+  bool posted = false;
+  if (channel) {
+    channel_lock(channel);
+    if (error)
+      noh__channel_settle(channel, error);
+    if ((posted = channel_state(channel) == CHANNEL_OPENING)) {
+      ((struct child *)noh__attachment_new(channel, sizeof(struct child), tend))->command = command;
+      noh__attachment_post(channel);
+    }
+    noh__channel_unlock(channel);
+  }
+  if (posted)
+    return noh__operation_submit(noh__operation_new(&type, sizeof(struct operation)), channel);
+  clear_command(&command);
+  return noh__io_settled(error ? error : ECANCELED, type.name, NULL);
+}
+
+static int try_wait(struct operation *operation) {
+  const struct child *child = (struct child *)operation->channel->attachment;
+  operation->value.exit = child->exit;
+  return child->running ? EAGAIN : 0;
+}
+
+noh_future(noh_exit) noh_process_wait(noh_process *process) {
+  static const struct operation_type type = {
+      .name = "wait for a process", .events = NOH_READABLE, .attempt = try_wait};
+  return noh__operation_submit(noh__operation_new(&type, sizeof(struct operation)),
+                               process->pointer);
+}
+
+/* Returns the child with its channel locked, or NULL. */
+static struct child *lock_child(const noh_process *process) {
+  struct channel *channel = process->pointer;
+  if (!channel)
+    return NULL;
+  noh__io_refuse_inherited(channel->io);
+  channel_lock(channel);
+  if (channel_state(channel) < CHANNEL_FAILED)
+    return (struct child *)channel->attachment;
+  noh__channel_unlock(channel);
+  return NULL;
+}
+
+void noh_process_signal(noh_process *process, int number) {
+  if (number < 1 || number > HIGHEST_SIGNAL)
+    noh_panic("noh_process_signal takes a signal from 1 to %d, and not %d", HIGHEST_SIGNAL, number);
+  struct child *child = lock_child(process);
+  if (!child)
+    return;
+  child->signals |= (uint64_t)1 << (number - 1);
+  noh__attachment_post(process->pointer);
+  noh__channel_unlock(process->pointer);
+}
+
+int noh_process_id(const noh_process *process) {
+  const struct child *child = lock_child(process);
+  if (!child)
+    return 0;
+  int id = child->id;
+  noh__channel_unlock(process->pointer);
+  return id;
+}
+
+void noh_process_close(noh_process *process) { noh__channel_close_slot(&process->noh_native_); }

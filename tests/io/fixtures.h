@@ -1,0 +1,103 @@
+/* What the tests of libnoh-io share. Each also checks that it leaves no descriptor open. */
+#ifndef NOH_TESTS_IO_FIXTURES_H
+#define NOH_TESTS_IO_FIXTURES_H
+
+#include "support/support.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <ftw.h>
+#include <noh/io.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define IO_TEST(test) cmocka_unit_test_setup_teardown(test, io_setup, io_teardown)
+
+#define assert_done(future) assert_int_equal(NOH_WAIT(future), NOH_OK)
+#define assert_ends(future, status) assert_int_equal(NOH_WAIT(future), status)
+#define assert_refused(future, error) assert_int_equal(error_of(noh_untyped_(future)), error)
+#define assert_gives(future, text) assert_string_equal(text_of(future), text)
+#define SOON(future) NOH_WITHIN(NOH_MS(2), future)
+
+static inline int error_of(noh_future *future) {
+  return noh_wait(future) == NOH_IO_ERROR ? noh_io_errno(future) : 0;
+}
+
+static inline const char *text_of(noh_future(noh_bytes) future) {
+  if (NOH_WAIT(future) != NOH_OK)
+    return NOH_REASON(future);
+  noh_bytes bytes = NOH_VALUE(future);
+  return noh_str_data(noh_str_from((const char *)noh_bytes_data(bytes), noh_bytes_size(bytes)));
+}
+
+static inline noh_bytes bytes_of(const char *text) { return noh_bytes_from(text, strlen(text)); }
+static inline noh_endpoint loopback(void) { return noh_endpoint_of("127.0.0.1", 0); }
+
+typedef struct pair {
+  noh_socket *near, *far;
+} pair;
+
+static inline pair pair_through(noh_listener *listener) {
+  pair ends = {NOH_SLOT(noh_socket), NOH_SLOT(noh_socket)};
+  assert_done(NOH_ALL(noh_listener_accept(listener, ends.far),
+                      noh_tcp_connect(ends.near, noh_listener_local(listener), NULL)));
+  return ends;
+}
+
+static inline noh_listener *listener_at(noh_endpoint at) {
+  noh_listener *listener = NOH_SLOT(noh_listener);
+  assert_done(noh_tcp_listen(listener, at, NULL));
+  return listener;
+}
+
+static inline pair tcp_pair(void) { return pair_through(listener_at(loopback())); }
+
+static inline int open_descriptors(void) {
+  DIR *folder = opendir("/proc/self/fd");
+  int count = 0;
+  while (folder && readdir(folder))
+    count++;
+  if (folder)
+    closedir(folder);
+  return count;
+}
+
+static char scratch_folder[64];
+static int descriptors_before;
+
+/* A path in a folder that lasts as long as the test. */
+static inline const char *scratch(const char *name) {
+  return noh_str_data(noh_str_format("%s/%s", scratch_folder, name));
+}
+
+/* The first I/O thread of a process leaves libuv with a pipe. */
+static inline void warm_up(void **state) {
+  runtime_setup(state);
+  listener_at(loopback());
+  runtime_teardown(state);
+}
+
+static inline int io_setup(void **state) {
+  if (descriptors_before == 0)
+    warm_up(state);
+  descriptors_before = open_descriptors();
+  (void)snprintf(scratch_folder, sizeof scratch_folder, "/tmp/noh-io-XXXXXX");
+  return mkdtemp(scratch_folder) ? runtime_setup(state) : -1;
+}
+
+static inline int remove_entry(const char *path, const struct stat *status, int kind,
+                               struct FTW *place) {
+  (void)status, (void)kind, (void)place;
+  return remove(path);
+}
+
+static inline int io_teardown(void **state) {
+  int result = runtime_teardown(state);
+  CHECK_EQUAL(nftw(scratch_folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
+  CHECK_EQUAL(open_descriptors(), descriptors_before);
+  return result != 0 || take_failed_checks() > 0 ? -1 : 0;
+}
+
+#endif
