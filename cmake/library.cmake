@@ -1,7 +1,7 @@
 # libnoh.a and libnoh.so, from one set of objects.
 
 # The folders of src/. Each may include only those before it.
-set(noh_layers os base mem value sched gc actor par inspect runtime)
+set(noh_layers os base mem value sched gc actor par inspect sim runtime)
 
 list(TRANSFORM noh_layers REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0/*.c" OUTPUT_VARIABLE patterns)
 file(GLOB library_sources CONFIGURE_DEPENDS ${patterns})

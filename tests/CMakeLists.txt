@@ -1,6 +1,6 @@
 # Tests are found by where they lie:
 #
-#   unit/NAME.c        the test NAME
+#   unit/NAME.c        the test NAME, and likewise sim/NAME.c
 #   actor/NAME.c       the tests NAME/1, NAME/2 and NAME/8, with NOH_WORKERS set to that number
 #   scenarios/NAME.c   the test NAME, with hyphens for underscores
 #   */CMakeLists.txt   whatever it adds
@@ -62,7 +62,7 @@ function(noh_add_test_program folder name)
   endif()
 endfunction()
 
-foreach(folder unit actor scenarios)
+foreach(folder unit actor sim scenarios)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
   foreach(source IN LISTS sources)
     get_filename_component(name ${source} NAME_WLE)

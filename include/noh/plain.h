@@ -16,6 +16,7 @@
 #include "runtime.h"
 #include "scope.h"
 #include "shared.h"
+#include "simulation.h"
 #include "str.h"
 #include "stream.h"
 #include "tree.h"

@@ -31,8 +31,13 @@ typedef struct noh_options {
    * thread, also several at once. It must not call noh. Default: standard error. */
   void (*log)(const char *line, void *context);
   void *log_context;
-  /* Seeds each worker's generator for the choices of alts. Default: unpredictable. */
+  /* Seeds each worker's generator for the choices of alts. Default: unpredictable. With
+   * `simulated` it seeds the whole run, and 0 is a seed like any other. */
   uint64_t seed;
+  /* The runtime has no worker thread, and a virtual clock. The plain thread that makes it runs it,
+   * inside NOH_WAIT, noh_wait_until_idle and the stop, and has that clock too until then. Runtimes
+   * that one thread simulates at once share the first one's seed. Not with `polled`. */
+  bool simulated;
   /* The runtime has no worker thread. The plain thread that makes it is its host, and runs it with
    * noh_runtime_poll. Not for the default runtime, nor with `workers`. */
   bool polled;

@@ -156,6 +156,10 @@ struct step;
 /* spawn.c */
 
 void noh__actor_run_init(struct step *step, const void *args);
+
+/* Ends the spawner's time as the runner. */
+void noh__actor_open(noh_actor *actor);
+
 struct actor_extra *noh__actor_need_extra(noh_actor *actor);
 void noh__actor_free(noh_actor *actor);
 

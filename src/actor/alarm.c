@@ -39,7 +39,7 @@ uint64_t noh__alarm_deadline(const noh_actor *owner, noh_duration duration) {
   if (duration == NOH_FOREVER)
     return OS_NEVER;
   const noh_runtime *runtime = owner->runtime;
-  uint64_t now = runtime ? sched_now(&runtime->sched) : noh__os_now();
+  uint64_t now = runtime ? sched_now(&runtime->sched) : thread_now();
   return duration > 0 ? now + (uint64_t)duration : now;
 }
 

@@ -222,7 +222,9 @@ static bool is_guest(const struct step *step) {
 void noh__collector_attend(struct step *step) {
   noh_actor *actor = step->actor;
   struct collector *collector = collector_of(actor);
-  bool due = noh__region_is_due(&collector->region);
+  bool due =
+      noh__region_is_due(&collector->region) ||
+      (is_simulated_here(actor->runtime) && noh__sim_collects(collector->region.stats.survived));
   bool first_turn = due && !collector->attended && is_guest(step);
   bool overdue = due && collector->put_off && (actor->flags & ACTOR_LOOPING);
   bool now = due && !first_turn && may_collect(actor);

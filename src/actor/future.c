@@ -49,6 +49,7 @@ static bool is_port_call(const noh_future *future) {
 
 /* For a pending future. */
 static bool call_off(noh_future *future) {
+  flush_if_simulated();
   if (future->kind == FUTURE_ROOM)
     return noh__waiter_withdraw((struct waiter *)future);
   if (future->kind == FUTURE_OUTSIDE)

@@ -55,6 +55,8 @@ static bool drop_unless_last(noh_actor *actor) {
 }
 
 void noh__actor_release(noh_actor *actor) {
+  if (UNLIKELY(noh__thread.seam) && noh__sim_put_off_release(actor))
+    return;
   if (!drop_unless_last(actor))
     noh__post_bare(actor, SYSTEM_NOTICE);
 }

@@ -26,7 +26,7 @@ static struct host *host_of(noh_actor *stand_in) {
   return CONTAINER_OF(stand_in, struct host, actor);
 }
 struct wheel *noh__host_wheel(noh_actor *stand_in) {
-  return &host_of(stand_in)->wheel;
+  return noh__thread.seam ? &noh__thread.seam->wheel : &host_of(stand_in)->wheel;
 }
 
 size_t *noh__host_outside_waits(noh_actor *stand_in) { return &host_of(stand_in)->outside_waits; }

@@ -20,6 +20,7 @@ static bool has_room(const struct limit *limit) { return limit->load.queued < li
 
 static enum offer_state reserve(noh_actor *to, bool waits) {
   noh__runtime_check_fork(to->runtime);
+  flush_if_simulated();
   struct limit *limit = limit_of(to);
   lock_take(&limit->lock);
   /* A waiting offer to an ended actor goes the long way, to learn its fate. */
@@ -121,6 +122,7 @@ static noh_future *join_line(struct step *step, const noh_offer *offer) {
   noh_actor *to = offer->to_;
   struct limit *limit = limit_of(to);
   struct waiter *waiter = waiter_new(step, offer);
+  flush_if_simulated();
   lock_take(&limit->lock);
   bool ended = limit->ended;
   bool room = !ended && has_room(limit); /* it may have come since the offer began */

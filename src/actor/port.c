@@ -146,6 +146,7 @@ void noh__port_retain(noh_port *port) {
 }
 
 void noh__port_release(noh_port *port) {
+  flush_if_simulated();
   static const noh_behaviour unused = {.flags = SYSTEM_PORT_UNUSED};
   /* Release and acquire: the last holder comes after every other's use. */
   if (atomic_fetch_sub_explicit(&port->holders, 1, memory_order_acq_rel) > 1)

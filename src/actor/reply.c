@@ -15,6 +15,7 @@ noh_reply *noh__reply_new(struct request *request) {
 }
 
 static struct request *take_request(noh_reply *reply) {
+  flush_if_simulated();
   /* Relaxed: the request was published with the reply itself, and this only picks the winner. */
   return atomic_exchange_explicit(&reply->request, NULL, memory_order_relaxed);
 }
@@ -36,6 +37,7 @@ void noh__reply_retain(noh_reply *reply) {
 }
 
 void noh__reply_release(noh_reply *reply) {
+  flush_if_simulated();
   /* Release and acquire: the last holder comes after every other's use. */
   if (atomic_fetch_sub_explicit(&reply->count, 1, memory_order_acq_rel) > 1)
     return;

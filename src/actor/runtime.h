@@ -51,6 +51,7 @@ struct noh_runtime {
   struct observer *observer;   /* NULL if it needs none; see span.h */
   struct inspector *inspector; /* likewise; see runtime/inspection.c */
   uint64_t serial;
+  uint64_t simulated_as; /* its name in its simulator, which unlike `serial` repeats */
 
   _Alignas(CACHE_LINE) struct heap *outside_actors; /* those spawned by other threads */
   _Atomic uint64_t outside_tallies[TALLIES];

@@ -24,6 +24,8 @@ void noh__activate(noh_actor *actor, bool fresh) {
   noh_runtime *runtime = actor->runtime;
   if (!runtime)
     noh__host_activate(actor);
+  else if (is_simulated_here(runtime) && noh__sim_activate(actor))
+    return;
   else if (own_thread_of(actor) && noh__sched_inject_begin(&runtime->sched))
     end_injection(&runtime->sched, actor);
   else if (worker_in(runtime))
@@ -47,7 +49,8 @@ static bool deliver_from_outside(noh_actor *to, struct message *message) {
 
 void noh__deliver(noh_actor *to, struct message *message) {
   noh_runtime *runtime = to->runtime;
-  if (runtime && !worker_in(runtime) && !runtime->sched.seam && deliver_from_outside(to, message))
+  if (runtime && !worker_in(runtime) && !is_simulated_here(runtime) &&
+      deliver_from_outside(to, message))
     return;
   unsigned marks = mailbox_push(&to->mailbox, message);
   if (marks)
@@ -56,8 +59,8 @@ void noh__deliver(noh_actor *to, struct message *message) {
 
 void noh__post_admitted(noh_actor *to, struct message *message) {
   noh_runtime *runtime = to->runtime;
-  if (runtime && runtime->sched.seam)
-    runtime->sched.seam->post(runtime->sched.seam, to, message);
+  if (UNLIKELY(noh__thread.seam || (runtime && runtime->sched.seam)))
+    noh__sim_post(to, message);
   else
     noh__deliver(to, message);
 }

@@ -166,7 +166,9 @@ static NEVER_INLINE void give_birth_with(const noh_spawn_options *options, noh_a
     noh__observe_spawn(actor);
   apply_options(actor, options, args);
   struct birth birth = {starts ? run_first_init : NULL, args, options->init_failure != NULL};
-  int refusal = options->own_thread && starts ? noh__own_thread_start(actor) : 0;
+  int refusal = options->own_thread && starts && !actor->runtime->sched.seam
+                    ? noh__own_thread_start(actor)
+                    : 0;
   if (refusal != 0) {
     birth.init = fail_for_thread;
     birth.args = &refusal;
@@ -176,8 +178,7 @@ static NEVER_INLINE void give_birth_with(const noh_spawn_options *options, noh_a
     *options->init_failure = lend_failure(actor);
 }
 
-/* The spawner has been the runner so far. */
-static void open_mailbox(noh_actor *actor) {
+void noh__actor_open(noh_actor *actor) {
   if (!mailbox_try_idle(&actor->mailbox, MAILBOX_IDLE | MAILBOX_FRESH))
     noh__activate(actor, true);
 }
@@ -194,7 +195,8 @@ noh_actor *noh_spawn(const noh_actor_type *type, const noh_spawn_options *option
     give_birth(actor, (struct birth){starts ? run_first_init : NULL, args, false});
   if (UNLIKELY(actor->flags & ACTOR_EXCLUSIVE))
     noh__latch_end_init(actor);
-  open_mailbox(actor);
+  if (LIKELY(!runtime->sched.seam) || !noh__sim_put_off_opening(actor))
+    noh__actor_open(actor);
   return actor;
 }
 

@@ -4,6 +4,7 @@
 
 #include "actor/pass.h"
 #include "actor/runtime.h"
+#include "base/hooks.h"
 #include "gc/cursor.h"
 #include "value/borrow.h"
 
@@ -47,6 +48,7 @@ struct thread {
   noh_runtime *chosen;  /* a plain thread's current runtime; NULL for the default one */
   noh_runtime *closing; /* the one whose last actors this thread is finalizing */
   struct host *host;
+  struct seam *seam;           /* of the simulator that it runs, or NULL */
   struct noh_offer *offer;     /* the innermost that is open */
   struct station *own_station; /* on an actor's own thread, which is no worker */
   struct span *span;           /* the innermost that is open */
@@ -57,6 +59,28 @@ extern HIDDEN THREAD_LOCAL struct thread noh__thread;
 /* False again in the init of an actor that the pass spawns, though its sends are still gathered. */
 static inline bool in_pass(void) { return !noh__thread.step && noh__thread.pass; }
 static inline bool gathering(void) { return noh__thread.pass && noh__thread.pass->outbox; }
+
+/* Comes before a deed that another actor could see with no message; see sim/simulator.h. */
+static inline void flush_if_simulated(void) {
+  if (UNLIKELY(noh__thread.seam))
+    noh__sim_flush();
+}
+
+static inline void touch_if_simulated(noh_runtime *runtime) {
+  if (UNLIKELY(noh__thread.seam || runtime->sched.seam))
+    noh__sim_touch(runtime);
+}
+
+/* Whether the calling thread runs `runtime` in its simulator. */
+static inline bool is_simulated_here(const noh_runtime *runtime) {
+  return UNLIKELY(runtime->sched.seam) && runtime->sched.seam == noh__thread.seam;
+}
+
+/* A plain thread's clock. */
+static inline uint64_t thread_now(void) {
+  const struct seam *seam = noh__thread_seam();
+  return UNLIKELY(seam) ? seam_now(seam) : noh__os_now();
+}
 
 /* describe.c: panics, naming `what`, in a pass. */
 void noh__refuse_in_pass(const char *what);
@@ -74,7 +98,7 @@ static inline struct worker *worker_in(const noh_runtime *runtime) {
   return station_in(runtime) ? noh__thread.worker : NULL;
 }
 
-/* Where a runner has its families and its generator. A seam's one thread takes the first. */
+/* Where a runner has its families and its generator. The closing thread takes the first. */
 static inline struct station *runner_station(const noh_runtime *runtime) {
   if (LIKELY(station_in(runtime)))
     return noh__thread.station;

@@ -226,6 +226,7 @@ static void note_failure(noh_stream_end *end, const noh_actor *holder) {
 }
 
 void noh__stream_end_release(noh_stream_end *end) {
+  flush_if_simulated();
   if (ending_actor())
     note_failure(end, ending_actor());
   /* Release and acquire: the last holder comes after every other's puts and gets. */

@@ -131,11 +131,22 @@ static void start_group(struct node *owner) {
   owner->pause = 0;
 }
 
+static unsigned restarts_in_a_row(const struct care *care, uint64_t now) {
+  bool reset = now >= care->started && now - care->started >= (uint64_t)care->rules.reset_after;
+  return reset ? 0 : care->restarts;
+}
+
+bool noh__care_would_restart(const noh_actor *actor) {
+  const struct node *node = node_of(actor);
+  return node && node->care && !node->doomed && !node->asked &&
+         restarts_in_a_row(node->care, sched_now(&actor->runtime->sched)) <
+             node->care->rules.restart_limit;
+}
+
 /* Counts one more restart, and finds its back-off. Returns false if that is one too many. */
 static bool count_restart(struct care *care, uint64_t now) {
   const noh_supervision *rules = &care->rules;
-  if (now >= care->started && now - care->started >= (uint64_t)rules->reset_after)
-    care->restarts = 0;
+  care->restarts = restarts_in_a_row(care, now);
   if (care->restarts == rules->restart_limit)
     return false;
   noh_duration longest = rules->longest_back_off;

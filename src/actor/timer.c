@@ -115,6 +115,7 @@ static void fire(struct timer *timer) {
 
 static void halt(struct ticker *ticker) {
   noh_runtime *runtime = ticker->actor->runtime;
+  touch_if_simulated(runtime);
   lock_take(&ticker->lock);
   ticker->stopped = true;
   bool disarmed = ticker->running && noh__timer_cancel(&ticker->timer);
@@ -157,6 +158,7 @@ void noh_timer_start(noh_timer *timer, noh_tick to, const noh_timer_options *opt
   noh_runtime *runtime = actor->runtime;
   noh__runtime_check_fork(runtime);
   noh_timer_stop(timer);
+  touch_if_simulated(runtime);
 
   noh_duration first = options->after != 0 ? options->after : options->every;
   if (first == NOH_FOREVER)

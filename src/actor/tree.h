@@ -139,6 +139,10 @@ void noh__care_new(struct node *node, const noh_supervision *supervision, const 
 void noh__care_end(struct step *step, struct node *node);
 void noh__care_free(struct care *care);
 
+/* For a simulator, which is the owner's runner too: whether a failure now would be within the
+ * actor's restart limit. */
+bool noh__care_would_restart(const noh_actor *actor);
+
 /* For a child that is down. */
 void noh__care_start_at(struct step *step, uint64_t time);
 void noh__care_call_off_start(struct step *step);

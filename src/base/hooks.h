@@ -54,7 +54,39 @@ _Noreturn void noh__pass_fail(struct buffer *reason);
 /* For an actor that is ACTOR_LOOPING. Returns true if a loop now has it, and the caller has not. */
 bool noh__loops_take_turn(struct step *step);
 
+/* Defined in sim/. All but the first three are for a thread that has a seam. */
+
+struct message;
+
+enum outsider { OUTSIDER_THREAD, OUTSIDER_RUNTIME, OUTSIDER_LIBRARY };
+
+/* Reports that a simulated run has let something in: once for each kind, which is below 32. */
+void noh__sim_name(noh_runtime *runtime, unsigned kind, const char *what);
+
+/* Delivers, now or later, for a sender or a receiver that has a seam. */
+void noh__sim_post(struct noh_actor *to, struct message *message);
+
+/* For a thread that is about to act on `runtime` at once, where either has a seam. */
+void noh__sim_touch(noh_runtime *runtime);
+
+/* Makes all happen that the running step has put off. */
+void noh__sim_flush(void);
+
+/* Each returns false if the caller is to do it now, in the usual way. */
+bool noh__sim_put_off_release(struct noh_actor *actor);
+bool noh__sim_put_off_opening(struct noh_actor *actor);
+bool noh__sim_activate(struct noh_actor *actor);
+
+/* Whether to collect a region that is not due. */
+bool noh__sim_collects(size_t live_bytes);
+
+uint32_t noh__sim_below(uint32_t bound);
+unsigned noh__sim_faults(void);
+
 /* Defined in runtime/. */
+
+/* The calling thread's, made if NOH_SEED asks for one; or NULL. */
+struct seam *noh__thread_seam(void);
 
 /* The calling thread now holds something that its exit must let go. */
 void noh__thread_enrol(void);

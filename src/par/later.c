@@ -121,6 +121,7 @@ static void later_free(struct later *later) {
 
 static void start(struct loop *loop) {
   struct sched *sched = sched_of(&loop->setting);
+  touch_if_simulated(loop->setting.runtime);
   noh__sched_hold(sched, worker_in(loop->setting.runtime));
   noh__task_let_loose(sched, (struct task){&loop->work.job, 0, loop->plan.count});
 }

@@ -29,13 +29,13 @@ static size_t middle_of(struct range range, size_t unit) {
 }
 
 static void split(struct strand *strand, const struct plan *plan, struct range *range) {
-  struct seam *seam = sched_of(strand->setting)->seam;
+  bool simulated = is_simulated_here(strand->setting->runtime);
   for (size_t top = stack_top(strand->stack);
        range->hi - range->lo > plan->grain && top < strand->room; top++) {
     size_t middle = middle_of(*range, plan->unit);
     struct range lower = {range->lo, middle};
     struct range upper = {middle, range->hi};
-    bool swapped = UNLIKELY(seam) && seam->upper_half_first(seam);
+    bool swapped = UNLIKELY(simulated) && noh__sim_below(2) == 0;
     struct range offered = swapped ? lower : upper;
     *range = swapped ? upper : lower;
     strand->stack->slots[top].lo = offered.lo;

@@ -145,5 +145,5 @@ int noh_worker_index(void) {
 
 noh_duration noh_now(void) {
   const noh_runtime *runtime = own_runtime();
-  return (noh_duration)(runtime ? sched_now(&runtime->sched) : noh__os_now());
+  return (noh_duration)(runtime ? sched_now(&runtime->sched) : thread_now());
 }

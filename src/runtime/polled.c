@@ -5,6 +5,7 @@
 #include "actor/send.h"
 #include "base/hooks.h"
 #include "sched/hosted.h"
+#include "sim/sim.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -157,19 +158,21 @@ static void sleep_until_needed(uint64_t deadline) {
 }
 
 bool noh__drive(uint64_t deadline) {
-  if (!first_hosted || !is_plain_thread())
+  if ((!first_hosted && !noh__thread.seam) || !is_plain_thread())
     return false;
   bool ran = false;
   for (struct polled *polled = first_hosted; polled; polled = polled->next)
     ran |= visit(polled, DRIVE_NS, 0);
-  if (!ran)
+  if (noh__thread.seam)
+    noh__sim_advance(ran ? 0 : deadline);
+  else if (!ran)
     sleep_until_needed(deadline);
   noh__host_poll();
   return true;
 }
 
 bool noh__drive_beside(struct sched *sched, uint64_t pause) {
-  if (!noh__drive(noh__os_now() + pause))
+  if (!noh__drive(thread_now() + pause))
     return false;
   lock_take(&sched->lock); /* an outside thread wakes an actor, and counts that, under it */
   lock_give(&sched->lock);

@@ -5,6 +5,7 @@
 #include "base/hooks.h"
 #include "mem/pool.h"
 #include "runtime/inspection.h"
+#include "sim/sim.h"
 
 static struct {
   struct lock lock; /* guards the rest */
@@ -18,6 +19,7 @@ static void leave_thread(void) {
   if (!noh__thread.step) { /* else it exits inside an actor, which nothing can put right */
     noh__borrows_end(&(struct borrow_mark){0});
     noh__polled_leave_thread();
+    noh__sim_leave_thread();
     noh__host_close();
   }
   noh__borrows_trim();
@@ -47,6 +49,7 @@ static void after_fork(void) {
   noh__jam_after_fork();
   noh__inspection_after_fork();
   noh__polled_after_fork();
+  noh__simulated_after_fork();
   noh__thread.direct = NULL;
   noh__thread.host = NULL; /* its answers will never come, and one may be half linked */
 }

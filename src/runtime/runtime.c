@@ -6,6 +6,7 @@
 #include "mem/pool.h"
 #include "runtime/inspection.h"
 #include "runtime/service.h"
+#include "sim/sim.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,6 +36,8 @@ static void heap_gone(void *argument) {
   if (runtime->sched.hosted)
     noh__polled_free(runtime);
   noh__inspection_free(runtime);
+  if (runtime->sched.seam)
+    noh__sim_forget(runtime);
   noh__sched_destroy(&runtime->sched);
   free(runtime->stations);
   free(runtime);
@@ -69,7 +72,7 @@ static void *zeroed_lines(size_t size) {
 }
 
 /* Returns NULL when out of memory. */
-static noh_runtime *runtime_new(const noh_options *options) {
+static noh_runtime *runtime_new(const noh_options *options, unsigned workers) {
   noh_runtime *runtime = zeroed_lines(sizeof *runtime);
   if (!runtime)
     return NULL;
@@ -77,11 +80,10 @@ static noh_runtime *runtime_new(const noh_options *options) {
   runtime->forks = noh__forks;
   atomic_init(&runtime->verdict, NOH_PENDING);
   atomic_init(&runtime->heaps, 1); /* its maker's, until noh_runtime_destroy */
-  runtime->stations = zeroed_lines(options->workers * sizeof *runtime->stations);
-  bool whole = runtime->stations &&
-               noh__sched_init(&runtime->sched, options->workers, trim_worker) &&
+  runtime->stations = zeroed_lines(workers * sizeof *runtime->stations);
+  bool whole = runtime->stations && noh__sched_init(&runtime->sched, workers, trim_worker) &&
                add_heap(runtime, &runtime->outside_actors);
-  for (unsigned i = 0; whole && i < options->workers; i++) {
+  for (unsigned i = 0; whole && i < workers; i++) {
     runtime->stations[i].runtime = runtime;
     runtime->stations[i].worker = &runtime->sched.workers[i];
     whole = add_heap(runtime, &runtime->stations[i].actors.heap);
@@ -110,24 +112,28 @@ noh_status noh_runtime_create(const noh_options *given, noh_runtime **result) {
   *result = NULL;
   noh_options options = given ? *given : (noh_options){0};
   char error[ERROR_SIZE];
-  if (!noh__options_resolve(&options, error)) {
+  bool simulated = noh__is_to_be_simulated(&options);
+  if (!noh__options_resolve(&options, simulated, error)) {
     noh__log(&options, "%s", error);
     return NOH_INVALID;
   }
-  noh_runtime *runtime = runtime_new(&options);
+  noh_runtime *runtime = runtime_new(&options, simulated ? 1 : options.workers);
   if (!runtime) {
     noh__log(&options, "out of memory for a runtime of %u workers", options.workers);
     return NOH_NO_RESOURCES;
   }
   runtime->serial = noh__process_next_serial();
+  noh__simulate_or_name(runtime, simulated);
   noh_status inspection = noh__inspection_start(runtime);
   if (inspection != NOH_OK) {
     if (options.polled)
       noh__polled_close(runtime);
+    if (simulated)
+      noh__sim_remove(runtime);
     give_up(runtime);
     return inspection;
   }
-  int refusal = options.polled ? 0 : start_workers(runtime);
+  int refusal = options.polled || simulated ? 0 : start_workers(runtime);
   if (refusal != 0 && runtime->started == 0) {
     noh__log(&options, "no worker thread could start: %s", strerror(refusal));
     noh__inspection_stop(runtime);
@@ -176,6 +182,8 @@ static noh_status stop(noh_runtime *runtime) {
   noh__host_poll();
   noh__inspection_stop(runtime);
   noh__process_remove_runtime(runtime);
+  if (runtime->sched.seam)
+    noh__sim_remove(runtime);
   if (deadlock)
     return NOH_DEADLOCK;
   return noh_runtime_stats(runtime).failures > 0 ? NOH_FAILED : NOH_OK;
@@ -195,6 +203,7 @@ noh_status noh_runtime_stop(noh_runtime *runtime) {
     noh__require_plain_thread("stopping a polled runtime");
     noh__polled_claim(runtime, "noh_runtime_stop");
   }
+  noh__require_simulators_thread(runtime, "noh_runtime_stop");
 
   uint32_t verdict;
   /* Relaxed: it only picks the one who stops. */
@@ -233,8 +242,8 @@ noh_stats noh_runtime_stats(noh_runtime *runtime) {
   if (!runtime)
     noh_panic("noh_runtime_stats was given NULL: noh_get_stats reads the default runtime");
   noh_stats stats = {
-      .workers = runtime->started,
-      .workers_wanted = runtime->options.polled ? 0 : runtime->sched.count,
+      .workers = runtime->sched.seam ? runtime->options.workers : runtime->started,
+      .workers_wanted = runtime->options.polled ? 0 : runtime->options.workers,
       .messages = total(runtime, TALLY_MESSAGES),
       .turns = total(runtime, TALLY_TURNS),
       .task_steals = noh__tasks_stolen(&runtime->sched.tasks),

@@ -11,7 +11,10 @@ enum { ERROR_SIZE = 256 };
 bool noh__options_check(const noh_options *options, char error[ERROR_SIZE]);
 
 /* Checks too, and fills in the defaults. */
-bool noh__options_resolve(noh_options *options, char error[ERROR_SIZE]);
+bool noh__options_resolve(noh_options *options, bool simulated, char error[ERROR_SIZE]);
+
+struct sim_settings;
+bool noh__options_read_simulation(struct sim_settings *settings, char error[ERROR_SIZE]);
 
 /* default.c */
 
@@ -42,6 +45,18 @@ bool noh__drive_beside(struct sched *sched, uint64_t pause);
 
 void noh__polled_leave_thread(void);
 void noh__polled_after_fork(void);
+
+/* simulated.c */
+
+bool noh__is_to_be_simulated(const noh_options *options);
+
+/* For a new runtime. One that NOH_SEED cannot take over is named in a message. */
+void noh__simulate_or_name(noh_runtime *runtime, bool simulated);
+
+/* Panics, naming `what`, if another thread simulates the runtime. */
+void noh__require_simulators_thread(const noh_runtime *runtime, const char *what);
+
+void noh__simulated_after_fork(void);
 
 /* process.c */
 

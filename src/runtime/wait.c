@@ -4,6 +4,7 @@
 #include "actor/outside.h"
 #include "inspect/inspect.h"
 #include "runtime/service.h"
+#include "sim/sim.h"
 
 #include <noh/scope.h>
 #include <stdlib.h>
@@ -30,24 +31,35 @@ void noh_step_end(void) {
   noh__host_poll();
 }
 
-/* If `patient`, it also waits for I/O that does not hold the program open. */
+/* If `patient`, I/O that does not hold the program open counts too. *abroad becomes whether it
+ * waits for another runtime. */
+static bool is_idle(noh_runtime *runtime, bool patient, bool *abroad) {
+  struct sched *sched = &runtime->sched;
+  uint64_t ended = noh__sched_ended(sched);
+  bool waits = patient && noh__sched_waits(sched, WAIT_FOREGROUND) != 0;
+  /* [abroad] acquire: pairs with the decrement, so the activation that made it is seen begun. */
+  *abroad = atomic_load_explicit(&runtime->abroad, memory_order_acquire) > 0;
+  unsigned workers;
+  return sched_phase(sched) != SCHED_RUNNING ||
+         (!waits && (*abroad ? noh__process_is_quiet(&workers) : ended == noh__sched_begun(sched)));
+}
+
 static void wait_idle(noh_runtime *runtime, bool patient) {
   struct sched *sched = &runtime->sched;
+  bool abroad;
+  if (sched->seam) {
+    while (!is_idle(runtime, patient, &abroad))
+      if (!abroad || !noh__drive(OS_NEVER)) /* it may wait for a polled runtime */
+        noh__sim_advance(OS_NEVER);
+    return;
+  }
   for (uint64_t pause = FIRST_PAUSE_NS;; pause = pause < LONGEST_PAUSE_NS ? 2 * pause : pause) {
     bool drove = noh__drive_beside(sched, pause);
     if (!drove)
       noh__sched_wait_quiet(sched, patient);
-    uint64_t ended = noh__sched_ended(sched);
-    if (patient && sched_phase(sched) == SCHED_RUNNING &&
-        noh__sched_waits(sched, WAIT_FOREGROUND) != 0)
-      continue;
-    /* [abroad] acquire: pairs with the decrement, so the activation that made it is seen begun. */
-    size_t abroad = atomic_load_explicit(&runtime->abroad, memory_order_acquire);
-    unsigned workers;
-    if (sched_phase(sched) != SCHED_RUNNING ||
-        (abroad == 0 ? ended == noh__sched_begun(sched) : noh__process_is_quiet(&workers)))
+    if (is_idle(runtime, patient, &abroad))
       return;
-    if (abroad > 0 && !drove)
+    if (abroad && !drove)
       noh__os_sleep(pause);
   }
 }
@@ -60,6 +72,7 @@ void noh_wait_until_idle(void) {
   if (!runtime)
     return;
   noh__runtime_check_fork(runtime);
+  noh__require_simulators_thread(runtime, "noh_wait_until_idle");
   noh__host_poll();
   wait_idle(runtime, true);
   noh__runtime_unpin(runtime);
@@ -120,20 +133,20 @@ noh_status noh_wait(noh_future *future) {
   if (future->status != NOH_PENDING)
     return (noh_status)future->status;
   uint64_t patience = FIRST_LOOK_NS;
-  uint64_t next_look = noh__os_now() + patience;
+  uint64_t next_look = thread_now() + patience;
   while (future->status == NOH_PENDING) {
     if (!noh__drive(next_look))
       noh__host_sleep(next_look);
     noh__host_poll();
-    if (future->status != NOH_PENDING || noh__os_now() < next_look)
+    if (future->status != NOH_PENDING || thread_now() < next_look)
       continue;
     if (nothing_can_happen(step)) {
       report_deadlock(future);
       if (!noh__future_abort(step, future, NOH_DEADLOCK))
         noh__future_complete(step, future, NOH_DEADLOCK);
     }
-    patience *= 2;
-    next_look = noh__os_now() + patience;
+    patience *= patience < (uint64_t)NOH_SECONDS(3600) ? 2 : 1;
+    next_look = thread_now() + patience;
   }
   return (noh_status)future->status;
 }

@@ -152,10 +152,6 @@ void noh__sched_inject_end(struct sched *sched, void *runnable) {
 }
 
 bool noh__sched_inject(struct sched *sched, void *runnable) {
-  if (UNLIKELY(sched->seam)) {
-    sched->seam->ready(sched->seam, runnable);
-    return true;
-  }
   if (!noh__sched_inject_begin(sched))
     return false;
   noh__sched_inject_end(sched, runnable);

@@ -200,7 +200,7 @@ void noh__sched_close(struct sched *sched);
 void *noh__sched_take_leftover(struct sched *sched);
 
 static inline uint64_t sched_now(const struct sched *sched) {
-  return UNLIKELY(sched->seam) ? sched->seam->now(sched->seam) : noh__os_now();
+  return UNLIKELY(sched->seam) ? seam_now(sched->seam) : noh__os_now();
 }
 
 /* Relaxed: a thread that may rely on the phase has joined or been told by the one that set it. */

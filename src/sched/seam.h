@@ -1,25 +1,21 @@
-/* The seam through which a simulator takes a runtime over: its clock, its deliveries, and what
- * runs next. The scheduler and the mailboxes draw no random numbers.
+/* What the lower layers see of a simulator: its clock. They call on the rest through base/hooks.h.
+ * The scheduler and the mailboxes draw no random numbers.
  *
- * A runtime with a seam has no direct path (see struct thread), so a runtime without one pays for
- * it only the branch that every send takes anyway. */
+ * A simulated runtime has no direct path (see struct thread), so a real one pays for the seam only
+ * the branch that every send takes anyway. */
 #ifndef NOH_SCHED_SEAM_H
 #define NOH_SCHED_SEAM_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "sched/wheel.h"
 
 struct seam {
-  uint64_t (*now)(struct seam *seam);
-
-  /* Takes a message on its way to a runnable. The seam later passes it to noh__deliver. */
-  void (*post)(struct seam *seam, void *runnable, void *message);
-
-  /* Takes a runnable that has work. The seam decides when it runs. */
-  void (*ready)(struct seam *seam, void *runnable);
-
-  /* Asked each time that a loop is split: whether its upper half is to run before the lower. */
-  bool (*upper_half_first)(struct seam *seam);
+  _Atomic uint64_t now; /* written by the simulator's thread alone */
+  struct wheel wheel;   /* for that thread's own sleeps and time limits */
 };
+
+static inline uint64_t seam_now(const struct seam *seam) {
+  /* Relaxed: it publishes nothing, and a foreign thread's reading is outside the simulation. */
+  return atomic_load_explicit(&seam->now, memory_order_relaxed);
+}
 
 #endif
