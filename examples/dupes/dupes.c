@@ -5,7 +5,7 @@
  * Grouper part them by those notes, and so on until a set has one file or no difference. As in
  * quicksort, random pivots make for O(log n) rounds.
  *
- * No descriptor outlives a step, so a worker has at most two open. */
+ * Files are read on libnoh-io's pool for blocking calls, where a thread has at most two open. */
 #include "report.h"
 
 #include <dirent.h>
@@ -15,7 +15,10 @@
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
+
+enum { MOST_READERS = 64 };
 
 static const char help[] =
     "usage: dupes [-0] [--stats] [--] DIR...\n"
@@ -33,24 +36,26 @@ NOH_DO(Grouper, add, (File, file)) { list_add(&self->files, file); }
 static noh_future(void) Grouper_finish(Grouper to);
 
 NOH_ACTOR(Comparer);
-NOH_STATE(Comparer, (Report, report), (List, files));
+NOH_STATE(Comparer, (Report, report), (Files, files));
 NOH_INIT(Comparer, (Report, report), (File, pivot)) {
   NOH_SET(self->report, report);
-  list_add(&self->files, pivot);
+  NOH_PUSH(self->files, pivot);
 }
-NOH_DO(Comparer, add, (File, file)) { list_add(&self->files, file); }
+NOH_DO(Comparer, add, (File, file)) { NOH_PUSH(self->files, file); }
 
 NOH_ASK(Comparer, void, finish) {
   NOH_BEGIN(f, (Grouper, next));
-  compare_files(&self->files.at[0], &self->files.at[1], self->files.count - 1);
-  Report_progress(self->report, 0, self->files.count - 1);
+  NOH_AWAIT(self->files, compare_files(self->files));
+  Report_progress(self->report, 0, Files_size(self->files) - 1);
   NOH_SET(f->next, Grouper_new(self->report));
-  for (File *file = self->files.at; file < self->files.at + self->files.count; file++)
-    if (file->error)
-      Report_trouble(self->report, file->path, file->error);
+  for (size_t i = 0; i < Files_size(self->files); i++) {
+    File file = Files_get(self->files, i);
+    if (file.error)
+      Report_trouble(self->report, file.path, file.error);
     else
-      Grouper_add(f->next, *file);
-  list_clear(&self->files);
+      Grouper_add(f->next, file);
+  }
+  NOH_DROP(self->files);
   NOH_AWAIT(Grouper_finish(f->next));
   NOH_END;
 }
@@ -153,6 +158,8 @@ NOH_ASK(Walker, void, walk, (noh_str, directory)) {
 
 static bool find_duplicates(char **paths, int count, char line_end) {
   Report report = Report_new();
+  noh_io_configure(
+      &(noh_io_options){.blocking_threads = MIN(noh_get_stats().workers, MOST_READERS)});
   Search search = {Grouper_new(report), report};
   noh_group(void) walking = NOH_GROUP_NEW(void);
   for (int i = 0; i < count; i++)

@@ -75,7 +75,7 @@ static void find_difference(File *file, int fd, File *pivot, int pivot_fd) {
   }
 }
 
-void compare_files(File *pivot, File *others, size_t count) {
+static void compare_with(File *pivot, File *others, size_t count) {
   int pivot_fd = file_open(pivot);
   for (File *file = others; file < others + count; file++) {
     int fd = file_open(file);
@@ -90,6 +90,16 @@ void compare_files(File *pivot, File *others, size_t count) {
   }
   pivot->offset = pivot->size;
   pivot->sample = 0;
+}
+
+/* One blocking call does a whole set. An await for each open, read and close would cost more than
+ * the call that it waits for, while the files are in the cache. */
+NOH_BLOCKING(Files, compare_files, (Files, files)) {
+  Files *compared = NOH_SLOT(Files);
+  NOH_SET(*compared, files);
+  File *all = NOH_RESIZE(*compared, Files_size(files));
+  compare_with(&all[0], &all[1], Files_size(files) - 1);
+  return *compared;
 }
 
 void list_add(List *list, File file) {

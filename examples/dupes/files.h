@@ -5,7 +5,7 @@
 /* Include this header first, so that every file has the same off_t. */
 #define _XOPEN_SOURCE 700
 #define _FILE_OFFSET_BITS 64
-#include <noh/noh.h>
+#include <noh/io.h>
 #include <sys/stat.h>
 
 /* Troubles that errno has no number for. */
@@ -19,9 +19,11 @@ File file_new(noh_str path, const struct stat *status);
 bool same_inode(const File *a, const File *b);
 bool look_alike(const File *a, const File *b); /* in size, offset and sample */
 
-/* Compares each of the others with the pivot, from their common offset on, and sets every file's
- * offset, sample and error. If the pivot has an error, the others stay at their offset. */
-void compare_files(File *pivot, File *others, size_t count);
+NOH_VECTOR(Files, File);
+
+/* Compares the others with the first, the pivot, from their common offset on. Gives them back with
+ * a new offset, sample and error. If the pivot has an error, the others stay at their offset. */
+noh_future(Files) compare_files(Files files);
 
 NOH_STRUCT(List, (File *, at), (size_t, count), (size_t, room));
 
