@@ -8,6 +8,7 @@
 #include "base/hooks.h"
 
 #include <noh/timer.h>
+#include <string.h>
 
 struct ticker {
   _Atomic unsigned count; /* its slot, the wheel, and its messages */
@@ -57,12 +58,35 @@ static void run_tick(void *state, const void *args) {
 
 static void end_tick(void *tick) { ticker_release(((struct tick *)tick)->ticker); }
 
-static void send_tick(struct ticker *ticker) {
+/* Reports name a message by its behaviour, and may do so after the ticker has gone. So there is one
+ * for each name, which lasts as long as the process. Two threads may each add one, harmlessly. */
+struct disguise {
+  noh_behaviour behaviour;
+  struct disguise *next;
+};
+
+static const noh_behaviour *tick_behaviour(const char *name) {
   static const noh_type_hooks hooks = {.destroy = end_tick};
-  static const noh_behaviour behaviour = {
+  static _Atomic(struct disguise *) newest;
+  /* [disguises] acquire: shows each that was added before. */
+  struct disguise *first = atomic_load_explicit(&newest, memory_order_acquire);
+  for (struct disguise *known = first; known; known = known->next)
+    if (known->behaviour.args.name == name)
+      return &known->behaviour;
+  struct disguise *added = noh__calloc(sizeof *added);
+  added->behaviour = (noh_behaviour){
       .run = run_tick,
-      .args = {"timer", .size = sizeof(struct tick), .traits = NOH_TRAIT_COUNTED, .hooks = &hooks}};
-  struct tick *tick = noh_message_new(&behaviour);
+      .args = {name, .size = sizeof(struct tick), .traits = NOH_TRAIT_COUNTED, .hooks = &hooks}};
+  added->next = first;
+  /* [disguises] release. A failure only reads the link, which it does not follow. */
+  while (!atomic_compare_exchange_weak_explicit(&newest, &added->next, added, memory_order_release,
+                                                memory_order_relaxed)) {
+  }
+  return &added->behaviour;
+}
+
+static void send_tick(struct ticker *ticker) {
+  struct tick *tick = noh_message_new(tick_behaviour(ticker->behaviour->args.name));
   *tick = (struct tick){.ticker = ticker};
   ticker_retain(ticker);
   post(ticker->actor, message_of(tick));
@@ -152,6 +176,9 @@ void noh_timer_start(noh_timer *timer, noh_tick to, const noh_timer_options *opt
   noh_actor *actor = target_actor(to.noh_address_.target_);
   if (!actor || !options)
     noh_panic("noh_timer_start was given %s", actor ? "no options" : "a null address");
+  static const noh_timer_options none;
+  if (memcmp(options->reserved, none.reserved, sizeof none.reserved) != 0)
+    noh_panic("noh_timer_options has a reserved field set: zero the struct, or use a later noh");
   if (noh__is_local(timer))
     noh_panic("noh_timer_start was given a local variable, which nothing would stop");
   noh__refuse_in_pass("starting a timer");
