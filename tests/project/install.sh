@@ -8,7 +8,7 @@ build=$1 libdir=$2 version=$3
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 prefix=$work/prefix
-cp "$(dirname "$0")/installed.c" "$work"
+cp "$(dirname "$0")"/installed{,_io}.c "$work"
 cd "$work"
 
 expect() {
@@ -19,7 +19,7 @@ expect() {
 }
 
 compile() {
-  "${CC:-cc}" -std=c11 -Wall -Wextra -Wpedantic -Werror -Wl,--fatal-warnings installed.c "$@"
+  "${CC:-cc}" -std=c11 -Wall -Wextra -Wpedantic -Werror -Wl,--fatal-warnings "${source:-installed.c}" "$@"
 }
 
 noh_needed_by() { readelf --dynamic "$1" | grep -o 'libnoh[^]]*' || true; }
@@ -42,3 +42,13 @@ read -ra flags <<<"$(pkg-config --static --cflags --libs noh)"
 compile -o static -static "${flags[@]}"
 output=$(./static)
 expect "the static program's output" "$output" "hello 42"
+
+PKG_CONFIG_LIBDIR+=:$(env -u PKG_CONFIG_LIBDIR pkg-config --variable=pcfiledir libuv)
+read -ra flags <<<"$(pkg-config --cflags --libs noh-io)"
+source=installed_io.c compile -o shared_io "${flags[@]}" -Wl,-rpath,"$prefix/$libdir"
+expect "the output with libnoh-io.so" "$(./shared_io)" "through a pipe"
+
+rm "$prefix/$libdir"/libnoh*.so*
+read -ra flags <<<"$(pkg-config --static --cflags --libs noh-io)"
+source=installed_io.c compile -o static_io "${flags[@]}"
+expect "the output with libnoh-io.a" "$(./static_io)" "through a pipe"
