@@ -1,5 +1,5 @@
 /* heap-limit: a handler that makes more garbage than its actor's limit fails that actor alone, and
- * the same work passes if it yields. */
+ * its owner is told. The same work passes if it yields. */
 #include "fixtures/scenario.h"
 
 #define MIB ((size_t)1 << 20)
@@ -27,15 +27,28 @@ NOH_ASK(Worker, size_t, litter, (size_t, mib), (bool, yields)) {
 }
 
 NOH_ACTOR(Boss);
-NOH_STATE(Boss);
+NOH_STATE(Boss, (noh_cause, cause), (noh_str, reason));
 NOH_INIT(Boss) {}
+NOH_ASK(Boss, noh_str, failure) {
+  CHECK_EQUAL(self->cause, NOH_CAUSE_FAILED);
+  return self->reason;
+}
+
+NOH_DO(Boss, ended, (uint64_t, tag), (noh_cause, cause), (noh_str, reason)) {
+  (void)tag;
+  self->cause = cause;
+  NOH_SET(self->reason, reason);
+}
 
 NOH_ASK(Boss, noh_str, oversee, (size_t, limit), (size_t, mib)) {
   NOH_BEGIN(f, (noh_future(size_t), greedy), (noh_future(size_t), polite), (noh_status, status));
   {
-    noh_spawn_options options = {.heap_limit = limit};
+    noh_supervision tolerate = {.policy = NOH_TOLERATE, .quiet = true};
+    noh_spawn_options options = {.heap_limit = limit, .owner = self, .supervision = &tolerate};
+    Worker greedy = NOH_SPAWN(Worker, &options);
+    NOH_MONITOR(greedy, NOH_ADDRESS_OF(noh_watcher, Boss, ended, Boss_self(self)), 0);
     NOH_SET(f->polite, Worker_litter(NOH_SPAWN(Worker, &options), mib, true));
-    NOH_SET(f->greedy, Worker_litter(NOH_SPAWN(Worker, &options), mib, false));
+    NOH_SET(f->greedy, Worker_litter(greedy, mib, false));
   }
   NOH_TRY_AWAIT(f->status, f->greedy);
   CHECK_EQUAL(f->status, NOH_FAILED);
@@ -47,12 +60,15 @@ NOH_ASK(Boss, noh_str, oversee, (size_t, limit), (size_t, mib)) {
 
 static void the_greedy_actor_alone_fails(void **state) {
   (void)state;
-  expect_runtime_status(NOH_FAILED);
+  Boss boss = Boss_new();
   noh_str reason = {0};
-  noh_future(noh_str) told = Boss_oversee(Boss_new(), scaled(8, 64) * MIB, scaled(16, 1024));
+  noh_future(noh_str) told = Boss_oversee(boss, scaled(8, 64) * MIB, scaled(16, 1024));
   assert_int_equal(NOH_WAIT(reason, told), NOH_OK);
   assert_contains(noh_str_data(reason), "its heap limit of");
-  assert_int_equal(stop_runtime().failures, 1);
+  noh_wait_until_idle();
+  assert_int_equal(NOH_WAIT(reason, Boss_failure(boss)), NOH_OK);
+  assert_contains(noh_str_data(reason), "its heap limit of");
+  assert_int_equal(stop_runtime().failures, 0); /* that nobody owned */
 }
 
 int main(void) {
