@@ -232,6 +232,41 @@ TEST(a_cycle_through_answers_ends) {
   assert_int_equal(NOH_WAIT(Keeper_remember(Keeper_new())), NOH_OK);
 }
 
+NOH_GC(Ring);
+NOH_STRUCT(Ring, (noh_group(Ring_gc), group), (noh_future(Ring_gc), pending), (noh_str, token));
+
+NOH_ASYNC(Keeper, Ring_gc, give_back, (Ring_gc, ring), (noh_duration, delay)) {
+  NOH_BEGIN(f);
+  NOH_SLEEP(delay);
+  NOH_END;
+  return ring;
+}
+
+NOH_ASK(Keeper, uint64_t, drop_rings, (noh_str, token)) {
+  NOH_BEGIN(f);
+  {
+    Ring_gc grouped = NOH_NEW(self, Ring, .group = NOH_GROUP_NEW(Ring_gc), .token = token);
+    NOH_GROUP_ADD(grouped->group, Keeper_give_back(self, grouped, 0));
+    Ring_gc waiting = NOH_NEW(self, Ring, .token = token);
+    NOH_SET(waiting->pending, Keeper_give_back(self, waiting, AGES));
+  }
+  NOH_SLEEP(NOH_MS(1));
+  NOH_AWAIT(Keeper_churn(self));
+  NOH_AWAIT(Keeper_churn(self));
+  NOH_END;
+  return noh_gc_get_stats(self).finalizable;
+}
+
+TEST(a_ring_through_a_group_or_a_pending_future_lasts_until_the_actors_end) {
+  Keeper keeper = Keeper_new();
+  noh_str token = noh_str_new("token");
+  size_t before = holders(token);
+  assert_answer(Keeper_drop_rings(keeper, token), 2);
+  assert_int_equal(NOH_WAIT(NOH_KILL(keeper)), NOH_OK);
+  noh_wait_until_idle();
+  assert_int_equal(holders(token), before);
+}
+
 NOH_GC(Image);
 NOH_STRUCT(Image, (uint32_t, pixels, 200000));
 
@@ -318,6 +353,7 @@ int main(void) {
       RUNTIME_TEST(a_helpers_parameters_frame_and_answer_are_roots),
       RUNTIME_TEST(an_answer_is_a_root_for_as_long_as_its_future_lasts),
       RUNTIME_TEST(a_cycle_through_answers_ends),
+      RUNTIME_TEST(a_ring_through_a_group_or_a_pending_future_lasts_until_the_actors_end),
       RUNTIME_TEST(an_object_may_be_larger_than_the_stack),
       RUNTIME_TEST(more_branches_may_wait_than_the_tracers_stack_holds),
       RUNTIME_TEST(inits_within_inits_each_have_their_own_region),
