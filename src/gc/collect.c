@@ -7,6 +7,29 @@
 
 enum { FEW_FINALS = 64, MOST_GENERATIONS = 1000 };
 
+/* A type's survivors settle once they are so many that an unfilled page wastes little. */
+enum { SETTLING_BYTES = 4 * PAGE_BYTES };
+
+/* Under stress every stale pointer must show, and under a limit no dead object may take up room. */
+static size_t settling_bytes(const struct region *region) {
+  return region->stress || region->limit != SIZE_MAX ? SIZE_MAX : SETTLING_BYTES;
+}
+
+/* Objects leave a page that was a quarter dead at the last collection, or whose type has become
+ * rare. All do when memory is asked for back, and for AddressSanitizer to see stale pointers. */
+static void choose_moving_pages(struct region *region, noh_tracer *tracer) {
+  for (struct page *page = region->pages.first; page; page = page->next) {
+    page->plan = plan_for(&tracer->plans, page->type);
+    page->plan->bytes += (page_used(page) - page->unreached) * page->plan->span;
+  }
+  for (struct page *page = region->pages.first; page; page = page->next) {
+    page->moving = 4 * (size_t)page->unreached >= page_used(page) ||
+                   page->plan->bytes < tracer->settle_at || region->requested || ADDRESS_SANITIZER;
+    if (!page->moving && page_has_room(page))
+      page->plan->open = page;
+  }
+}
+
 static void each_held_in(struct run run, held_visitor *visit, void *context) {
   if (value_is_counted(run.kind, run.type))
     for (size_t i = 0; i < run.count; i++)
@@ -45,8 +68,8 @@ static void trace_live(struct region *region, noh_tracer *tracer, const struct o
   if (tracer->marked_blocks == region->stats.blocks && list_empty(&region->answers))
     return;
   for (size_t i = 0; i < region->final_count; i++)
-    if (!object_if_reached(tracer, region->finals[i].object))
-      each_held_in(object_run(region->finals[i].object), count_holder, tracer);
+    if (!object_is_reached(tracer, region->finals[i].object))
+      each_held_in(final_run(&region->finals[i]), count_holder, tracer);
   count_holders_among(&region->blocks, tracer);
   count_holders_among(&region->answers, tracer);
   trace_unaccounted(&region->blocks, tracer);
@@ -68,8 +91,9 @@ static bool holds_anything(struct run run) {
 /* An object that was finalized may since have been stored, or given something counted. It then
  * starts over, but without its finalizer. */
 static void judge(struct region *region, const noh_tracer *tracer, struct final *final) {
-  void *reached = object_if_reached(tracer, final->object);
-  struct run run = object_run(reached ? reached : final->object);
+  bool reached = object_is_reached(tracer, final->object);
+  struct run run =
+      object_run(final->type, reached ? object_now(tracer, final->object) : final->object);
   if (final->stage == FINAL_DONE) {
     if (reached ? !value_is_counted(run.kind, run.type) : !holds_anything(run))
       return;
@@ -93,9 +117,10 @@ static void keep_the_dying(struct region *region, noh_tracer *tracer) {
   size_t count = 0;
   for (size_t i = 0; i < region->final_count; i++) {
     struct final final = region->finals[i];
-    final.object = object_if_reached(tracer, final.object);
-    if (final.object)
-      region->finals[count++] = final;
+    if (!object_is_reached(tracer, final.object))
+      continue;
+    final.object = object_now(tracer, final.object);
+    region->finals[count++] = final;
   }
   region->final_count = count;
   if (region->final_capacity > 4 * count + FEW_FINALS)
@@ -139,7 +164,7 @@ static void finalize_dying(struct region *region, size_t from, const struct owne
     region->finals[i].stage = FINAL_DONE;
     region->stats.finalizable--;
     region->stats.finalized++;
-    noh__run_clear(object_run(region->finals[i].object));
+    noh__run_clear(final_run(&region->finals[i]));
   }
 }
 
@@ -152,9 +177,17 @@ void noh__region_collect(struct region *region, const struct owner *owner) {
   struct space old = region->space;
   region->space = (struct space){.guard = old.guard};
   region->mark ^= MARK_ODD | MARK_EVEN;
-  char *pending[MOST_PENDING];
+  void *nothing = NULL;
+  char *pending[1 + MOST_PENDING];
+  pending[0] = (char *)&nothing;
   noh_tracer tracer = {
-      .region = region, .space = &region->space, .mark = region->mark, .pending = pending};
+      .region = region,
+      .mark = region->mark,
+      .settle_at = settling_bytes(region),
+      .pending = pending + 1,
+  };
+  choose_moving_pages(region, &tracer);
+  noh__pages_unmark(&region->pages);
   trace_live(region, &tracer, owner);
   size_t live = space_used(&region->space) + tracer.marked_bytes;
   keep_the_dying(region, &tracer);
@@ -164,6 +197,8 @@ void noh__region_collect(struct region *region, const struct owner *owner) {
   region->copied = space_used(&region->space);
   region->pressure = 0;
   region->requested = false;
+  noh__plans_free(&tracer.plans);
+  noh__pages_sweep(&region->pages);
   noh__space_free(&old, &region->graveyard);
   size_t large_bytes = sweep_large(region, tracer.mark);
   if (tracer.marked_blocks < region->stats.blocks)
@@ -191,11 +226,12 @@ void noh__region_finalize_all(struct region *region, const struct owner *owner) 
 
 void noh__region_destroy(struct region *region) {
   for (size_t i = region->final_count; i-- > 0;) /* for what finalizers stored in the finalized */
-    noh__run_clear(object_run(region->finals[i].object));
+    noh__run_clear(final_run(&region->finals[i]));
   noh__blocks_end(region);
   while (!list_empty(&region->answers))
     head_at(list_take_first(&region->answers))->region = NULL;
   free(region->finals);
   sweep_large(region, 0);
+  noh__pages_end(&region->pages);
   noh__space_end(&region->space, &region->graveyard);
 }

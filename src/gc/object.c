@@ -52,10 +52,11 @@ void noh__region_resize_finals(struct region *region, size_t capacity) {
 }
 
 static void add_final(struct region *region, void *object, void (*finalize)(void *)) {
-  region->finals[region->final_count++] = (struct final){object, finalize, FINAL_LIVING};
+  const noh_type *type = header_type(*header_of(object));
+  region->finals[region->final_count++] = (struct final){object, type, finalize, FINAL_LIVING};
   region->stats.finalizable++;
   /* An opaque struct is set up where noh does not see it. */
-  struct run run = object_run(object);
+  struct run run = object_run(type, object);
   region->new_resources += finalize || run_has_trait(run, NOH_TRAIT_PINNED);
 }
 

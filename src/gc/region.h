@@ -1,10 +1,12 @@
 /* A garbage-collected region. It knows roots, not actors, and all of it is its owner's runner's.
  *
- * space.c     chunks of small objects         block.c   what lists, dicts and Rcs share, and Rcs
- * object.c    making objects                  list.c    lists
- * region.c    accounts, triggers, settings    dict.c    dicts
- * trace.c     finding and copying the live    key.c     their keys' hash and equality
- * collect.c   a collection, finalizers, the region's end
+ * space.c     chunks of small objects         trace.c   following references
+ * page.c      pages of settled survivors      scan.c    finding them by fields
+ * object.c    making objects                  plan.c    finding them by offsets
+ * region.c    accounts, triggers, settings    copy.c    copying the live
+ * block.c     lists', dicts' and Rcs' blocks  mark.c    marking runs of them in a page
+ * list.c      lists                           collect.c a collection, finalizers, the region's end
+ * dict.c      dicts
  *
  * G1. A collection runs only while no step of the owner's is open. So no borrow and no local
  *     variable refers into the region, and there is no need of a write barrier.
@@ -17,7 +19,7 @@
 
 #include "base/hooks.h"
 #include "base/list.h"
-#include "gc/space.h"
+#include "gc/page.h"
 
 /* The low bits of a header. The rest is the descriptor's address, or with both marks the copy's.
  * Collections use the two marks in turn, so none has to be cleared; a new object has neither. */
@@ -47,12 +49,14 @@ enum final_stage {
 
 struct final {
   void *object;
+  const noh_type *type;
   void (*finalize)(void *object); /* NULL if it has none, or that has run */
   enum final_stage stage;
 };
 
 struct region {
   struct space space;
+  struct pages pages;
   struct large *large;
   struct link blocks;
   struct link answers;      /* see struct answer */
@@ -64,7 +68,7 @@ struct region {
   size_t final_capacity;
   size_t knots; /* Rcs that could be part of a cycle */
 
-  size_t apart;         /* bytes held outside the space */
+  size_t apart;         /* bytes held outside the space and the pages */
   size_t copied;        /* bytes of the space that the last collection left there */
   size_t pressure;      /* bytes allocated outside the space, or charged, since then */
   size_t new_resources; /* finalizers and foreign values given to objects since then */
@@ -114,16 +118,19 @@ static inline bool run_has_trait(struct run run, unsigned trait) {
   return run.kind == NOH_KIND_STRUCT && (run.type->traits & trait);
 }
 
-/* What an object holds. It must not have been forwarded. */
-static inline struct run object_run(void *object) {
-  const noh_type *type = header_type(*header_of(object));
+/* What an object holds. `type` is the one that it was given for its header. */
+static inline struct run object_run(const noh_type *type, void *object) {
   noh_gc_array *array = object;
   return type == &noh__array_type ? run_of(array->item, array + 1, array->count)
                                   : run_of_struct(type, object);
 }
 
+static inline struct run final_run(const struct final *final) {
+  return object_run(final->type, final->object);
+}
+
 static inline size_t region_held(const struct region *region) {
-  return region->space.held + region->apart;
+  return region->space.held + region->pages.held + region->apart;
 }
 
 /* Spare room is to take little of a small limit. */
@@ -180,7 +187,7 @@ void noh__region_fill(struct region *region, const noh_type *type, void *fresh, 
 /* `capacity` is not 0. */
 void noh__region_resize_finals(struct region *region, size_t capacity);
 
-/* trace.c */
+/* scan.c */
 
 /* For `trace_roots`. */
 void noh__trace_value(noh_tracer *tracer, uint32_t kind, const noh_type *type, void *value);

@@ -1,4 +1,5 @@
-/* A tracer copies what it reaches into a new space, with no recursion and no memory of its own.
+/* A tracer copies what it reaches into a new space or a page, unless that stays in a page or is
+ * large, and is only marked. It does not recurse.
  *
  * It goes depth first as far as a short stack allows, so that neighbours in a graph stay neighbours
  * in memory, and each object is touched once. What it cannot follow at once is gray: reached, and
@@ -7,41 +8,61 @@
 #define NOH_GC_TRACE_H
 
 #include "gc/block.h"
+#include "gc/plan.h"
 
-enum { PLAN_COUNT = 16, MOST_PENDING = 256 };
+enum { MOST_PENDING = 512, MOST_AWAITED = 16 };
 
-/* Where a type's references are, in a form that is quicker to follow than its fields. */
-struct plan {
-  const noh_type *type;
-  uint64_t words; /* a bit for each word that is a collected reference */
-  bool enough;    /* the type has nothing else to trace */
+/* A marked object, to be scanned when it has come into the cache. */
+struct awaited {
+  struct page *page;
+  char *object;
 };
 
 struct noh_tracer {
-  const struct region *region;
-  struct space *space; /* the new one */
+  struct region *region; /* whose space is the new one */
   uintptr_t mark;
-  void *gray_copies; /* a list through the first words of their originals */
+  size_t settle_at;  /* the `bytes` of a plan from which its type is copied into pages */
+  void *gray_copies; /* a list through the first words of originals that have headers */
+  struct page *gray_pages;
   struct large *gray_large;
   struct block_head *gray_blocks;
-  size_t marked_bytes;  /* of objects that stay in place */
+  size_t marked_bytes;  /* of objects outside the space, as they were when made */
   size_t marked_blocks; /* not counting answers */
-  struct plan plans[PLAN_COUNT];
-  char **pending; /* MOST_PENDING places for slots that are still to be followed */
+  struct plans plans;
+  char **pending; /* MOST_PENDING places for slots to follow, after a slot that holds NULL */
+  struct awaited awaited[MOST_AWAITED]; /* a ring */
+  size_t awaited_in, awaited_out;
 };
+
+static inline bool object_is_reached(const noh_tracer *tracer, void *object) {
+  const struct page *page = page_of(&tracer->region->pages, object);
+  return page ? page_is_marked(page, page_index(page, (uintptr_t)object))
+              : *header_of(object) & tracer->mark;
+}
+
+/* Where a reached object with a header is now. */
+static inline void *headed_now(void *object) {
+  uintptr_t header = *header_of(object);
+  return (header & FORWARDED) == FORWARDED ? (void *)(header - FORWARDED) : object;
+}
+
+/* The same for any reached object. */
+static inline void *object_now(const noh_tracer *tracer, void *object) {
+  const struct page *page = page_of(&tracer->region->pages, object);
+  return !page ? headed_now(object) : page->moving ? value_ref(object) : object;
+}
+
+/* trace.c */
+
+/* Follows the awaited objects' references, until none is left. */
+void noh__trace_awaited(noh_tracer *tracer);
+
+/* scan.c */
 
 /* `head` may be NULL. */
 void noh__trace_block(noh_tracer *tracer, struct block_head *head);
 
 /* Traces all that what has been reached so far reaches. */
 void noh__trace_onward(noh_tracer *tracer);
-
-/* Where an object of the old space or in place is now, or NULL if it has not been reached. */
-static inline void *object_if_reached(const noh_tracer *tracer, void *object) {
-  uintptr_t header = *header_of(object);
-  if ((header & FORWARDED) == FORWARDED)
-    return (void *)(header - FORWARDED);
-  return header & tracer->mark ? object : NULL;
-}
 
 #endif

@@ -10,7 +10,8 @@
 #include <string.h>
 
 enum {
-  SLAB_HEADER = 128,
+  SLAB_HEADER = FRAME_SPACING - FRAME_BYTES,
+  FRAME_CLASS = CLASS_COUNT,
   CARVE_BYTES = 4096, /* a page at a time, so that a small program touches few */
   SPARE_SLABS = 8,    /* unused slabs that a busy heap keeps, or half as many as it uses */
   /* A heap this large takes a new slab's page faults in one. One larger still grows by huge pages,
@@ -54,15 +55,23 @@ struct heap {
   struct link slabs;
   struct link spares;
   struct link large;
-  struct link open[CLASS_COUNT];
+  struct link open[FRAME_CLASS + 1];
 };
 
 static struct slab *slab_of(void *block) {
   return (struct slab *)(void *)((char *)block - (uintptr_t)block % SLAB_SIZE);
 }
 
+static size_t spacing(size_t class_index) {
+  return class_index == FRAME_CLASS ? FRAME_SPACING : class_size(class_index);
+}
+
+static size_t blocks_in_slab(size_t class_index) {
+  return (class_index == FRAME_CLASS ? SLAB_SIZE : SLAB_SIZE - SLAB_HEADER) / spacing(class_index);
+}
+
 static char *slab_block(struct slab *slab, uint32_t index) {
-  return (char *)slab + SLAB_HEADER + index * class_size(slab->class_index);
+  return (char *)slab + SLAB_HEADER + index * spacing(slab->class_index);
 }
 
 struct heap *noh__heap_new(void (*on_gone)(void *), void *argument) {
@@ -75,7 +84,7 @@ struct heap *noh__heap_new(void (*on_gone)(void *), void *argument) {
   list_init(&heap->slabs);
   list_init(&heap->spares);
   list_init(&heap->large);
-  for (unsigned i = 0; i < CLASS_COUNT; i++)
+  for (unsigned i = 0; i <= FRAME_CLASS; i++)
     list_init(&heap->open[i]);
   return heap;
 }
@@ -154,7 +163,7 @@ static void grow(struct heap *heap) {
 }
 
 static void carve(struct slab *slab) {
-  size_t size = class_size(slab->class_index);
+  size_t size = spacing(slab->class_index);
   uint32_t count = (uint32_t)((CARVE_BYTES + size - 1) / size);
   if (count > slab->capacity - slab->carved)
     count = slab->capacity - slab->carved;
@@ -181,7 +190,7 @@ static struct slab *open_slab(struct heap *heap, size_t class_index) {
     *spare = (struct slab){
         .home = heap,
         .class_index = (uint32_t)class_index,
-        .capacity = (uint32_t)((SLAB_SIZE - SLAB_HEADER) / class_size(class_index)),
+        .capacity = (uint32_t)blocks_in_slab(class_index),
     };
     list_append(&heap->slabs, &spare->in_heap);
     list_append(open, &spare->in_class);
@@ -251,6 +260,17 @@ void noh__heap_return(struct block *blocks) {
   }
 }
 
+static void *take_one(struct heap *heap, size_t class_index) {
+  lock_take(&heap->lock);
+  struct slab *slab = open_slab(heap, class_index);
+  struct block *block = slab->free;
+  slab->free = block->next;
+  slab->out++;
+  close_if_full(slab);
+  lock_give(&heap->lock);
+  return block;
+}
+
 void *noh__heap_alloc(struct heap *heap, size_t size) {
   if (!size_is_pooled(size)) {
     struct large *large = noh__realloc(NULL, sizeof *large + size);
@@ -261,15 +281,10 @@ void *noh__heap_alloc(struct heap *heap, size_t size) {
     lock_give(&heap->lock);
     return large + 1;
   }
-  lock_take(&heap->lock);
-  struct slab *slab = open_slab(heap, size_class(size));
-  struct block *block = slab->free;
-  slab->free = block->next;
-  slab->out++;
-  close_if_full(slab);
-  lock_give(&heap->lock);
-  return block;
+  return take_one(heap, size_class(size));
 }
+
+void *noh__heap_alloc_frame(struct heap *heap) { return take_one(heap, FRAME_CLASS); }
 
 void noh__heap_free(void *block, size_t size) {
   if (size_is_pooled(size)) {

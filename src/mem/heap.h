@@ -36,6 +36,12 @@ void noh__heap_return(struct block *blocks);
 void *noh__heap_alloc(struct heap *heap, size_t size);
 void noh__heap_free(void *block, size_t size);
 
+/* A frame has FRAME_BYTES, and lies in an aligned stretch of FRAME_SPACING that holds nothing else.
+ * So an address shows which frame it is in, if any. It is freed as a block of its size. */
+enum { FRAME_SPACING = 32 * 1024, FRAME_BYTES = FRAME_SPACING - 128 };
+
+void *noh__heap_alloc_frame(struct heap *heap);
+
 /* Calls `visit` with every block that is in use, and with some that are free. It must not use the
  * heap. */
 void noh__heap_visit(struct heap *heap, void (*visit)(void *block, void *context), void *context);

@@ -26,6 +26,14 @@ void *noh__pool_alloc_slowly(size_t size) {
   return size_is_pooled(size) ? noh__cache_alloc(own_cache(), size) : noh__realloc(NULL, size);
 }
 
+void *noh__pool_alloc_frame(void) {
+  void *frame = size_is_pooled(FRAME_BYTES) ? noh__heap_alloc_frame(own_cache()->heap)
+                                            : aligned_alloc(FRAME_SPACING, FRAME_SPACING);
+  if (!frame)
+    noh__out_of_memory(FRAME_SPACING);
+  return frame;
+}
+
 void noh__pool_free_slowly(void *block, size_t size) {
   if (size_is_pooled(size))
     noh__cache_free(own_cache(), block, size);

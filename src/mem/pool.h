@@ -11,6 +11,9 @@ extern HIDDEN THREAD_LOCAL struct cache *noh__pool;
 void *noh__pool_alloc_slowly(size_t size);
 void noh__pool_free_slowly(void *block, size_t size);
 
+/* See heap.h. pool_free takes it back. */
+void *noh__pool_alloc_frame(void);
+
 /* Gives the calling thread's unused memory back to the system. */
 void noh__pool_trim(void);
 

@@ -1,13 +1,15 @@
 /* Random changes to a random graph with every kind of object, against a plain model.
  *
  * A vertex is an object with an id and a few edges. What carries the edges depends on its shape, so
- * the graph runs through small and large objects, arrays, unions, lists, dicts and Rcs. */
+ * the graph runs through small and large objects, arrays, unions, lists, dicts and Rcs. Now and
+ * then it sprouts thousands at once, so that their types settle in pages, and later thin out there.
+ */
 #include "fixtures.h"
 
 #include <stdlib.h>
 
 enum { EDGES = 3, ROOTS = 6, NONE = 0 };
-enum shape { INLINE, LARGE, ARRAY, LONG_ARRAY, UNION, LIST, DICT, RC, KNOT, MORTAL, SHAPES };
+enum shape { INLINE, PAIRS, UNION, MORTAL, LIST, ARRAY, DICT, RC, KNOT, LARGE, LONG_ARRAY, SHAPES };
 
 NOH_GC(Vertex);
 NOH_GC_ARRAY(Row, Vertex_gc);
@@ -20,6 +22,8 @@ NOH_STRUCT(Large, (char, filler, 4096), (Vertex_gc, edges, EDGES));
 NOH_GC(Mortal, end_mortal);
 NOH_STRUCT(Mortal, (unsigned, id), (Vertex_gc, edges, EDGES), (noh_str, token),
            (unsigned char *, deaths));
+NOH_GC(Pair);
+NOH_STRUCT(Pair, (Pair_gc, rest), (Vertex_gc, edge));
 NOH_GC(Holder);
 NOH_STRUCT(Holder, (Vertices, list), (Table, dict), (Shared_rc, rc));
 
@@ -29,6 +33,7 @@ typedef union {
   Row_gc row;
   Mortal_gc mortal;
   Holder_gc holder;
+  Pair_gc pairs;
 } Body;
 NOH_GC(Tagged);
 NOH_TRACED_STRUCT(Tagged, trace_tagged, (enum shape, shape), (Body, as));
@@ -44,6 +49,8 @@ void trace_tagged(Tagged *tagged, noh_tracer *tracer) {
     NOH_TRACE(tracer, tagged->as.row);
   else if (tagged->shape == MORTAL)
     NOH_TRACE(tracer, tagged->as.mortal);
+  else if (tagged->shape == PAIRS)
+    NOH_TRACE(tracer, tagged->as.pairs);
   else
     NOH_TRACE(tracer, tagged->as.holder);
 }
@@ -77,6 +84,8 @@ static Vertex_gc *edge_of(Vertex_gc vertex, int i) {
   switch (body ? vertex->body->shape : INLINE) {
   case INLINE:
     return &vertex->edges[i];
+  case PAIRS:
+    return &(i == 0 ? body->pairs : i == 1 ? body->pairs->rest : body->pairs->rest->rest)->edge;
   case LARGE:
     return &body->large->edges[i];
   case ARRAY:
@@ -114,10 +123,9 @@ static unsigned below(Graph_state *self, unsigned bound) {
   return (unsigned)random_below(&self->random, bound);
 }
 
-static Vertex_gc vertex_new(Graph_state *self) {
+static Vertex_gc vertex_new(Graph_state *self, enum shape shape) {
   struct model *model = &self->model;
   unsigned id = ++model->count;
-  enum shape shape = below(self, 3) == 0 ? INLINE : (enum shape)below(self, SHAPES);
   model->shapes[id] = (unsigned char)shape;
   if (shape == INLINE)
     return NOH_NEW(self, Vertex, .id = id);
@@ -126,6 +134,8 @@ static Vertex_gc vertex_new(Graph_state *self) {
     body->as.large = NOH_NEW(self, Large);
   else if (shape == ARRAY || shape == LONG_ARRAY)
     body->as.row = Row_new(self, EDGES + below(self, 20) + (shape == ARRAY ? 0 : 500));
+  else if (shape == PAIRS)
+    body->as.pairs = NOH_NEW(self, Pair, .rest = NOH_NEW(self, Pair, .rest = NOH_NEW(self, Pair)));
   else if (shape == MORTAL)
     body->as.mortal =
         NOH_NEW(self, Mortal, .id = id, .token = self->token, .deaths = model->deaths);
@@ -177,25 +187,51 @@ static unsigned pick(Graph_state *self) {
   return model->reached_count ? model->reached[below(self, model->reached_count)] : NONE;
 }
 
-/* Points a root or an edge at a new vertex, at an old one, or at nothing. */
-static void change(Graph_state *self, unsigned growth) {
+static unsigned add_vertex(Graph_state *self, enum shape shape) {
+  Vertex_gc vertex = vertex_new(self, shape);
+  reach(&self->model, vertex, vertex->id);
+  return vertex->id;
+}
+
+/* From NONE, it sets a root. */
+static void point(Graph_state *self, unsigned from, unsigned i, unsigned to) {
   struct model *model = &self->model;
-  unsigned from = below(self, 40) == 0 ? NONE : pick(self);
-  unsigned to = below(self, 8) == 0 ? NONE : pick(self);
-  if (below(self, 100) < growth) {
-    Vertex_gc vertex = vertex_new(self);
-    to = vertex->id;
-    reach(model, vertex, to);
-  }
-  unsigned i = below(self, from == NONE ? ROOTS : EDGES);
   *(from == NONE ? &self->roots[i] : edge_of(model->found[from], (int)i)) = model->found[to];
   (from == NONE ? model->roots : model->edges[from])[i] = to;
 }
 
-enum { MOST_CHANGES = 100 };
+/* Points a root or an edge at a new vertex, at an old one, or at nothing. */
+static void change(Graph_state *self, unsigned growth) {
+  unsigned from = below(self, 40) == 0 ? NONE : pick(self);
+  unsigned to = below(self, 8) == 0 ? NONE : pick(self);
+  if (below(self, 100) < growth)
+    to = add_vertex(self, below(self, 3) == 0 ? INLINE : (enum shape)below(self, SHAPES));
+  point(self, from, below(self, from == NONE ? ROOTS : EDGES), to);
+}
+
+enum { MOST_CHANGES = 100, SPROUT = 6000, SPROUT_EVERY = 20 };
+
+/* Gives a root a tree of one shape, some of whose spare edges lead back. Narrow ones are deeper
+ * than the tracer's stack. */
+static void sprout(Graph_state *self) {
+  enum shape shape = below(self, 3) == 0 ? INLINE : (enum shape)below(self, LIST + 1);
+  unsigned first = add_vertex(self, shape), width = below(self, 2) ? 8 : SPROUT;
+  unsigned back = below(self, 2) * below(self, 30);
+  for (unsigned made = 1; made < SPROUT; made++) {
+    unsigned from, i;
+    do {
+      from = self->model.count - below(self, made < width ? made : width);
+      i = below(self, EDGES);
+    } while (self->model.edges[from][i] != NONE);
+    point(self, from, i, add_vertex(self, shape));
+    if (below(self, 100) < back)
+      point(self, self->model.count, below(self, EDGES), from - below(self, from - first + 1));
+  }
+  point(self, NONE, below(self, ROOTS), first);
+}
 
 NOH_INIT(Graph, (uint64_t, stream), (size_t, rounds), (noh_str, token)) {
-  size_t most = rounds * MOST_CHANGES + 1;
+  size_t most = rounds * MOST_CHANGES + (rounds / SPROUT_EVERY + 1) * SPROUT + 1;
   self->random = random_stream(stream);
   self->model = (struct model){
       .edges = calloc(most, sizeof *self->model.edges),
@@ -215,12 +251,27 @@ NOH_ASYNC(Graph, Vertex_gc, carry, (Vertex_gc, vertex)) {
   return vertex;
 }
 
+/* Gives the bytes that survived. One that is asked for moves all that it can, and others do not. */
+NOH_ASYNC(Graph, uint64_t, collect, (bool, asked)) {
+  NOH_BEGIN(f);
+  if (asked)
+    noh_gc_collect(self);
+  else
+    noh_gc_charge(self, SIZE_MAX / 2);
+  NOH_YIELD();
+  NOH_END;
+  return noh_gc_get_stats(self).survived;
+}
+
 NOH_ASK(Graph, void, play, (size_t, rounds)) {
-  NOH_BEGIN(f, (size_t, round), (unsigned, root), (int, twice), (noh_future(Vertex_gc), carried));
+  NOH_BEGIN(f, (size_t, round), (unsigned, root), (uint64_t, survived), (uint64_t, again),
+            (noh_future(Vertex_gc), carried));
   for (; f->round < rounds; f->round++) {
     compare(self);
     for (unsigned left = below(self, MOST_CHANGES), growth = below(self, 100); left > 0; left--)
       change(self, growth);
+    if (f->round % SPROUT_EVERY == SPROUT_EVERY / 2)
+      sprout(self);
     f->root = below(self, ROOTS);
     NOH_SET(f->carried, Graph_carry(self, self->roots[f->root]));
     self->roots[f->root] = NULL;
@@ -229,10 +280,10 @@ NOH_ASK(Graph, void, play, (size_t, rounds)) {
       self->roots[f->root] = NOH_VALUE(f->carried);
       continue;
     }
-    for (f->twice = 0; f->twice < 2; f->twice++) { /* the second frees what the first kept */
-      noh_gc_collect(self);
-      NOH_YIELD();
-    }
+    NOH_AWAIT(Graph_collect(self, false));
+    NOH_AWAIT(f->survived, Graph_collect(self, false)); /* it frees what the first kept */
+    NOH_AWAIT(f->again, Graph_collect(self, below(self, 3) == 0));
+    CHECK_EQUAL(f->again, f->survived);
     self->roots[f->root] = NOH_VALUE(f->carried);
     compare(self);
     check_the_dead(self);
