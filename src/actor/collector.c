@@ -14,6 +14,9 @@
 #define IDLE_TIME NOH_MS(250)
 #define IDLE_TIME_PER_BYTE 50
 
+/* The surviving bytes from which a collection costs far more than a change of turns. */
+enum { LONG_COLLECTION = 256 * 1024 };
+
 struct collector {
   struct region region;
   struct watch idle; /* on a background sleep, if one is armed */
@@ -216,6 +219,15 @@ static bool is_guest(const struct step *step) {
   return step->outer || !worker_in(step->actor->runtime);
 }
 
+/* A long collection uses up the batch. Others have waited for it, and a busy actor then waits for
+ * its next turn with no garbage, whose memory serves those that run meanwhile. As at a batch's end,
+ * alarms may pass the backlog. */
+static void end_turn_if_long(struct step *step, const struct region *region) {
+  noh_actor *actor = step->actor;
+  if (region->stats.survived >= LONG_COLLECTION && !is_guest(step) && mailbox_peek(&actor->mailbox))
+    actor->flags |= ACTOR_YIELDED | (actor->away > 0 ? ACTOR_BEHIND : 0);
+}
+
 /* A collection that cannot come now leaves ACTOR_REGION_USED set, in two cases. One that an init
  * has made due comes in the actor's first turn. One that a second loop in a row would put off comes
  * before that loop's continuation, which may well await a third. */
@@ -231,6 +243,8 @@ void noh__collector_attend(struct step *step) {
   collector->attended = true;
   collector->put_off = due && (actor->flags & ACTOR_LOOPING);
   conclude(step, collector, !now || collect(step, &collector->region));
+  if (now)
+    end_turn_if_long(step, &collector->region);
   if (first_turn || overdue)
     actor->flags |= ACTOR_REGION_USED;
   if (first_turn)

@@ -100,6 +100,62 @@ TEST(one_comes_when_more_is_allocated_than_survived) {
   assert_int_equal(after.survived, 200 * KIB);
 }
 
+NOH_ACTOR(Busy);
+NOH_STATE(Busy, (Words_gc, ballast), (int, handled));
+NOH_INIT(Busy, (size_t, kib)) { self->ballast = Words_new(self, kib * KIB / sizeof(uint64_t)); }
+
+NOH_DO(Busy, say, (char, name)) {
+  note("%c", name);
+  noh_gc_collect(self);
+}
+
+NOH_DO(Busy, lead, (Busy, a), (Busy, b)) {
+  for (int i = 0; i < 2; i++) {
+    Busy_say(a, 'a');
+    Busy_say(b, 'b');
+  }
+}
+
+static bool take_turns(size_t kib) {
+  Busy a = Busy_new(kib), b = Busy_new(kib);
+  noh_wait_until_idle();
+  Busy_lead(Busy_new(0), a, b);
+  noh_wait_until_idle();
+  const char *order = take_journal();
+  assert_int_equal(strlen(order), strlen("a b a b"));
+  return order[0] != order[2];
+}
+
+TEST(a_long_collection_ends_the_turn) {
+  restart_runtime((noh_options){.workers = 1});
+  assert_true(take_turns(256));
+  assert_false(take_turns(250));
+}
+
+enum { BACKLOG = 2000 };
+
+NOH_DO(Busy, work) {
+  if (self->handled++ == 0)
+    noh__os_sleep(NOH_MS(20));
+  noh_gc_collect(self);
+}
+
+NOH_ASK(Busy, int, sleep_behind_backlog) {
+  NOH_BEGIN(f);
+  for (int i = 0; i < BACKLOG; i++)
+    Busy_work(Busy_self(self));
+  NOH_SLEEP(NOH_MS(1));
+  NOH_END;
+  return self->handled;
+}
+
+TEST(an_alarm_passes_a_backlog_whose_turns_all_end_so) {
+  restart_runtime((noh_options){.workers = 1, .batch = 2 * BACKLOG});
+  int handled = 0;
+  assert_int_equal(NOH_WAIT(handled, Busy_sleep_behind_backlog(Busy_new(256))), NOH_OK);
+  assert_in_range(handled, 0, BACKLOG - 1);
+}
+
 TEST(the_floor_and_stress_can_be_set) {
   noh_gc_set_floor(2 * KIB);
   Heap low = Heap_new();
@@ -225,6 +281,8 @@ int main(void) {
       RUNTIME_TEST(a_region_is_made_when_asked_for_and_is_then_empty),
       RUNTIME_TEST(none_comes_before_the_floor),
       RUNTIME_TEST(one_comes_when_more_is_allocated_than_survived),
+      RUNTIME_TEST(a_long_collection_ends_the_turn),
+      RUNTIME_TEST(an_alarm_passes_a_backlog_whose_turns_all_end_so),
       RUNTIME_TEST(the_floor_and_stress_can_be_set),
       RUNTIME_TEST(large_objects_blocks_and_charges_count),
       RUNTIME_TEST(a_value_counts_once_when_an_object_takes_it),
