@@ -27,15 +27,23 @@ NOH_DO(Grower, plant) { self->kept = grow(self, 1, KEPT_DEPTH); }
 NOH_DO(Grower, add, (uint64_t, value)) { self->sum += sum_of(grow(self, value, PASSING_DEPTH)); }
 NOH_ASK(Grower, uint64_t, total) { return self->sum + sum_of(self->kept); }
 
-uint64_t trees(uint64_t n) {
-  noh_future(uint64_t) totals[GROWERS];
-  for (int i = 0; i < GROWERS; i++) {
+/* The grower ends when it has answered, since no handle to it is left. */
+static noh_future(uint64_t) start_grower(uint64_t n) {
+  noh_future(uint64_t) total = {0};
+  NOH_SCOPE {
     Grower grower = Grower_new();
     Grower_plant(grower);
     for (uint64_t value = 1; value <= n; value++)
       Grower_add(grower, value);
-    totals[i] = Grower_total(grower);
+    NOH_LET(total, Grower_total(grower));
   }
+  return total;
+}
+
+uint64_t trees(uint64_t n) {
+  noh_future(uint64_t) totals[GROWERS];
+  for (int i = 0; i < GROWERS; i++)
+    totals[i] = start_grower(n);
   uint64_t check = 0;
   for (int i = 0; i < GROWERS; i++)
     check += wait_for_check(totals[i]);
