@@ -1,8 +1,9 @@
 /* bench-pause [MOST_MIB]: a collection's pause and peak memory, against the live size.
  *
- * For each size, one actor in a fresh process keeps a binary tree of 32-byte nodes, and makes
- * garbage until three collections have come by themselves. `scattered` links the same nodes in a
- * random order before each one, so that the collector finds none of them in a cache. */
+ * For each size, one actor in a fresh process keeps a binary tree of 32-byte nodes, which the
+ * `first` collection copies. It then makes garbage until three more have come by themselves.
+ * `scattered` links the same nodes in a random order before each one, so that the collector finds
+ * none of them in a cache. */
 #define _POSIX_C_SOURCE 200809L
 #include <noh/noh.h>
 
@@ -58,11 +59,16 @@ static int by_length(const void *a, const void *b) {
   return (first > second) - (first < second);
 }
 
+NOH_ASK(Holder, noh_duration, first_pause, (size_t, count)) {
+  NOH_BEGIN(f);
+  self->tree = grow(self, count);
+  NOH_YIELD();
+  NOH_END;
+  return noh_gc_get_stats(self).last_pause;
+}
+
 NOH_ASK(Holder, noh_duration, median_pause, (size_t, count), (bool, scattered)) {
   NOH_BEGIN(f, (int, done), (uint64_t, seen));
-  if (!self->tree)
-    self->tree = grow(self, count);
-  NOH_YIELD();
   for (; f->done < COLLECTIONS; f->done++) {
     if (scattered)
       scatter(self, count);
@@ -82,14 +88,15 @@ static int measure(size_t mib) {
   noh_configure(&(noh_options){.workers = 1});
   Holder holder = Holder_new();
   size_t count = mib * MIB / NODE_BYTES;
-  noh_duration in_order = 0, scattered = 0;
+  noh_duration first = 0, in_order = 0, scattered = 0;
   struct rusage usage;
-  if (NOH_WAIT(in_order, Holder_median_pause(holder, count, false)) != NOH_OK ||
+  if (NOH_WAIT(first, Holder_first_pause(holder, count)) != NOH_OK ||
+      NOH_WAIT(in_order, Holder_median_pause(holder, count, false)) != NOH_OK ||
       getrusage(RUSAGE_SELF, &usage) != 0 ||
       NOH_WAIT(scattered, Holder_median_pause(holder, count, true)) != NOH_OK)
     return EXIT_FAILURE;
-  printf("%8zu %12.2f %13.2f %9.0f\n", mib, (double)in_order / 1e6, (double)scattered / 1e6,
-         (double)usage.ru_maxrss / 1024);
+  printf("%8zu %9.2f %12.2f %13.2f %9.0f\n", mib, (double)first / 1e6, (double)in_order / 1e6,
+         (double)scattered / 1e6, (double)usage.ru_maxrss / 1024);
   return noh_shutdown() != NOH_OK;
 }
 
@@ -100,7 +107,7 @@ int main(int argc, char **argv) {
     (void)fprintf(stderr, "usage: bench-pause [MOST_MIB], from 1 to %d\n", MOST_MIB);
     return 2;
   }
-  puts("live MiB  in order ms  scattered ms  peak MiB");
+  puts("live MiB  first ms  in order ms  scattered ms  peak MiB");
   for (size_t mib = 1; mib <= (size_t)most; mib *= 4) {
     (void)fflush(stdout);
     pid_t child = fork();
