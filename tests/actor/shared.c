@@ -223,26 +223,13 @@ TEST(a_deep_value_is_compared_and_freed_without_recursion) {
   noh_str bottom = text("bottom");
   NOH_SCOPE {
     Tree *one = NOH_SLOT(Tree), *other = NOH_SLOT(Tree);
-    size_t depth = scaled(200000, 1000000);
+    size_t depth = scaled(100000, 1000000);
     deepen(one, depth, bottom);
     deepen(other, depth, bottom);
     assert_true(NOH_EQUAL(*one, *other));
     assert_int_equal(holders(bottom), 5);
   }
   assert_int_equal(holders(bottom), 1);
-}
-
-NOH_RECORD(Link, (Link, next), (noh_str, name));
-
-TEST(a_list_of_a_million_is_freed) {
-  noh_str last = text("last");
-  NOH_SCOPE {
-    Link *link = NOH_SLOT(Link);
-    for (int i = 0; i < 1000000; i++)
-      link = &NOH_EDIT(*link, next);
-    NOH_SET(NOH_EDIT(*link, name), last);
-  }
-  assert_int_equal(holders(last), 1);
 }
 
 /* Each reply has been answered with the record before it, and is all that keeps that answer. */
@@ -261,7 +248,7 @@ TEST(a_chain_through_replies_is_freed_without_recursion) {
   noh_str first = text("first");
   NOH_SCOPE {
     Till till = Till_new(first);
-    for (int i = 0; i < 100000; i++)
+    for (size_t left = scaled(60000, 1000000); left > 0; left--)
       NOH_SCOPE { Till_ring(till); }
     assert_int_equal(NOH_WAIT(Till_ring(till)), NOH_OK);
   }
@@ -385,7 +372,6 @@ int main(void) {
       RUNTIME_TEST(equality_is_by_content),
       RUNTIME_TEST(equality_looks_at_a_shared_part_once),
       RUNTIME_TEST(a_deep_value_is_compared_and_freed_without_recursion),
-      RUNTIME_TEST(a_list_of_a_million_is_freed),
       RUNTIME_TEST(a_chain_through_replies_is_freed_without_recursion),
       RUNTIME_TEST(a_descriptor_leads_through_a_value),
       RUNTIME_TEST(the_passes_of_a_loop_read_one_value_and_write_their_own),

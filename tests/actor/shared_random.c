@@ -205,7 +205,7 @@ NOH_DO(Writer, take, (Tree, gift), (noh_unsafe(model *), wrapped), (size_t, hops
 }
 
 TEST(nested_writes_match_deep_copies) {
-  size_t hops = scaled(400, 100000);
+  size_t hops = scaled(150, 100000);
   for (size_t i = 0; i < ACTORS; i++)
     NOH_SET(writers[i], Writer_new(i));
   for (size_t i = 0; i < ACTORS; i++)

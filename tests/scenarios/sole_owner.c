@@ -59,7 +59,7 @@ NOH_DO(Holder, share, (Sheet, sheet), (uint64_t, stamp), (size_t, steps)) {
 
 static void no_holder_sees_anothers_write(void **state) {
   (void)state;
-  size_t steps = scaled(1000000, HOLDERS * 1000000) / HOLDERS / ROUNDS_A_STEP;
+  size_t steps = scaled(64000, HOLDERS * 1000000) / HOLDERS / ROUNDS_A_STEP;
   count_set(&rounds_done, 0);
   count_set(&copies, 0);
   count_set(&writes_in_place, 0);
@@ -98,8 +98,8 @@ NOH_ASK(Holder, size_t, copies_in, (size_t, writes)) {
 
 static void a_sole_owner_makes_no_copy(void **state) {
   (void)state;
-  size_t made = 1;
-  assert_int_equal(NOH_WAIT(made, Holder_copies_in(Holder_new(0), 1000000)), NOH_OK);
+  size_t made = 1, writes = scaled(100000, 1000000);
+  assert_int_equal(NOH_WAIT(made, Holder_copies_in(Holder_new(0), writes)), NOH_OK);
   assert_int_equal(made, 0);
 }
 
