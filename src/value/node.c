@@ -8,8 +8,7 @@
 
 #include <noh/shared.h>
 
-/* Nodes that have lost their last holder, so that a chain of them is freed without recursion. Any
- * counted item may lead to another node: a reply does, through its answer. */
+/* Nodes that have lost their last holder, so that a chain of them is freed without recursion. */
 static THREAD_LOCAL struct node *trash;
 static THREAD_LOCAL bool emptying_trash;
 

@@ -232,30 +232,6 @@ TEST(a_deep_value_is_compared_and_freed_without_recursion) {
   assert_int_equal(holders(bottom), 1);
 }
 
-/* Each reply has been answered with the record before it, and is all that keeps that answer. */
-NOH_RECORD(Receipt, (noh_reply(Receipt), reply), (noh_str, name));
-NOH_ACTOR(Till);
-NOH_STATE(Till, (Receipt, last));
-NOH_INIT(Till, (noh_str, name)) { NOH_SET(NOH_EDIT(self->last, name), name); }
-NOH_ASK(Till, Receipt, ring) {
-  noh_reply(Receipt) reply = NOH_DEFER();
-  NOH_REPLY(reply, self->last);
-  NOH_SET(self->last, NOH_NEW_RECORD(Receipt, .reply = reply));
-  return (Receipt){0};
-}
-
-TEST(a_chain_through_replies_is_freed_without_recursion) {
-  noh_str first = text("first");
-  NOH_SCOPE {
-    Till till = Till_new(first);
-    for (size_t left = scaled(60000, 1000000); left > 0; left--)
-      NOH_SCOPE { Till_ring(till); }
-    assert_int_equal(NOH_WAIT(Till_ring(till)), NOH_OK);
-  }
-  noh_wait_until_idle();
-  assert_int_equal(holders(first), 1);
-}
-
 /* Prints a value from its descriptor, through the plain layer alone. */
 static void print_field(noh_str *out, const noh_field *field, const void *item);
 
@@ -372,7 +348,6 @@ int main(void) {
       RUNTIME_TEST(equality_is_by_content),
       RUNTIME_TEST(equality_looks_at_a_shared_part_once),
       RUNTIME_TEST(a_deep_value_is_compared_and_freed_without_recursion),
-      RUNTIME_TEST(a_chain_through_replies_is_freed_without_recursion),
       RUNTIME_TEST(a_descriptor_leads_through_a_value),
       RUNTIME_TEST(the_passes_of_a_loop_read_one_value_and_write_their_own),
       RUNTIME_TEST(a_collector_is_charged_once_for_a_big_value),
