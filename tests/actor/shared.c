@@ -164,7 +164,7 @@ NOH_ASK(Clerk, Ints, count, (int, up_to)) {
 }
 
 TEST(a_value_is_sent_without_a_copy_and_nobody_sees_a_write) {
-  Tree tree = sample(), back = {0};
+  Tree tree = sample(), back = NOH_NEW_RECORD(Tree);
   Clerk clerk = Clerk_new(tree);
   assert_int_equal(NOH_WAIT(back, Clerk_get(clerk)), NOH_OK);
   assert_same(back, tree);
@@ -219,17 +219,28 @@ static void deepen(Tree *top, size_t depth, noh_str bottom) {
   NOH_SET(NOH_EDIT(*top, label.text), bottom);
 }
 
-TEST(a_deep_value_is_compared_and_freed_without_recursion) {
+static void *compare_and_free_deep_values(void *unused) {
   noh_str bottom = text("bottom");
   NOH_SCOPE {
     Tree *one = NOH_SLOT(Tree), *other = NOH_SLOT(Tree);
-    size_t depth = scaled(100000, 1000000);
+    size_t depth = scaled(20000, 1000000);
     deepen(one, depth, bottom);
     deepen(other, depth, bottom);
-    assert_true(NOH_EQUAL(*one, *other));
-    assert_int_equal(holders(bottom), 5);
+    CHECK(NOH_EQUAL(*one, *other));
+    CHECK_EQUAL(holders(bottom), 5);
   }
-  assert_int_equal(holders(bottom), 1);
+  CHECK_EQUAL(holders(bottom), 1);
+  return unused;
+}
+
+TEST(a_deep_value_is_compared_and_freed_without_recursion) {
+  pthread_t thread;
+  pthread_attr_t small_stack;
+  assert_int_equal(pthread_attr_init(&small_stack), 0);
+  assert_int_equal(pthread_attr_setstacksize(&small_stack, (size_t)256 * 1024), 0);
+  assert_int_equal(pthread_create(&thread, &small_stack, compare_and_free_deep_values, NULL), 0);
+  assert_int_equal(pthread_join(thread, NULL), 0);
+  pthread_attr_destroy(&small_stack);
 }
 
 /* Prints a value from its descriptor, through the plain layer alone. */
