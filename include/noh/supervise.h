@@ -38,10 +38,11 @@ NOH_ADDRESS(noh_watcher, (uint64_t, tag), (noh_cause, cause), (noh_str, reason))
  * the slot, or the end of what holds it, kills the child when the step ends. NOH_MOVE moves it. */
 #define NOH_ADOPT_CHILD(slot, handle)                                                            \
   __extension__({                                                                                \
-    NOH_DESCRIBE_OWNER_("NOH_ADOPT_CHILD", slot)                                                 \
+    NOH_DESCRIBE_(owner, __typeof__(slot))                                                       \
     NOH_REQUIRE_(NOH_KIND_OF_(owner) == NOH_KIND_CHILD, "NOH_ADOPT_CHILD needs a noh_child(X)"); \
+    NOH_REQUIRE_(!NOH_IS_CONST_(owner), "NOH_ADOPT_CHILD cannot store in what is const");        \
     NOH_REQUIRE_(NOH_IS_SAME_TYPE_(NOH_VALUE_TYPE_(handle) *, NOH_FAMILY_(owner)),               \
-                 "NOH_ADOPT_CHILD needs a handle of the slot's actor type");                     \
+                 "NOH_ADOPT_CHILD needs a handle of the actor type that the slot names");        \
     noh_actor *const noh_adopted_ = NOH_FIRST_WORD_(handle);                                     \
     noh_child_adopt(&(slot), noh_adopted_);                                                      \
   })

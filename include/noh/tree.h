@@ -48,7 +48,8 @@ NOH_API noh_future *noh_stop(noh_actor *actor, noh_duration limit);
 
 /* The same, but the actor ends after the step that it is in, and so do its children, before it.
  * Its queued messages and parked behaviours are dropped, and their askers get NOH_STOPPED. An
- * owner's call ends an exclusive child before it returns. */
+ * owner's call ends an exclusive child before it returns. A caller that kills itself or an ancestor
+ * ends before the future completes. */
 NOH_API noh_future *noh_kill(noh_actor *actor);
 
 /* Whether the running actor has reached a noh_stop, and waits for its parked behaviours. One that
@@ -89,7 +90,8 @@ typedef enum noh_policy {
  * Set fields by name. A field left zero takes its default. */
 typedef struct noh_supervision {
   noh_policy policy;
-  /* Restarts in a row, after which the next failure escalates. Default: 10. */
+  /* Restarts in a row, after which the next failure escalates. Default: 10. UINT_MAX is in effect
+   * no limit. */
   unsigned restart_limit;
   /* The wait before the first restart of a row, which doubles for each further one. Default: 10 ms.
    * For no wait, give a negative one. */

@@ -177,7 +177,7 @@ static void end_for_shutdown(noh_actor *actor, const void *unused) {
 }
 
 void noh__actor_end_at_shutdown(noh_actor *top) {
-  for (noh_actor *actor = top; actor_alive(top);) {
+  for (noh_actor *actor = top; actor && actor_alive(top);) {
     for (const struct node *child; (child = newest_child(actor));)
       actor = child->actor;
     struct node *node = node_of(actor);
