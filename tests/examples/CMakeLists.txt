@@ -38,3 +38,10 @@ if(TARGET sql)
   set_property(TEST sql PROPERTY ENVIRONMENT SQL=$<TARGET_FILE:sql>)
   noh_limit_tests(sql)
 endif()
+
+foreach(workers 1 2 8)
+  add_test(NAME supervised-pool/${workers} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/pool.sh
+                                                   $<TARGET_FILE:pool>)
+  set_property(TEST supervised-pool/${workers} PROPERTY ENVIRONMENT NOH_WORKERS=${workers})
+  noh_limit_tests(supervised-pool/${workers})
+endforeach()

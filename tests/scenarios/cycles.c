@@ -1,5 +1,5 @@
 /* cycles: actors that keep each other alive are each finalized once at shutdown, and leak nothing.
- */
+ * Those that have an owner go when it stops. */
 #include "fixtures/scenario.h"
 
 #include <string.h>
@@ -25,13 +25,21 @@ NOH_FINAL(Knot) {
     Knot_tie(self->links[0], 1, self->links[0]);
 }
 
-static void tie_pairs(void) {
+static void tie_pairs_with(const noh_spawn_options *options) {
   for (size_t pair = 0; pair < actors() / 2; pair++) {
-    Knot first = Knot_new(2 * pair), second = Knot_new(2 * pair + 1);
+    Knot first = NOH_SPAWN(Knot, options, 2 * pair),
+         second = NOH_SPAWN(Knot, options, 2 * pair + 1);
     Knot_tie(first, 0, second);
     Knot_tie(second, 0, first);
   }
 }
+
+static void tie_pairs(void) { tie_pairs_with(NULL); }
+
+NOH_ACTOR(Owner);
+NOH_STATE(Owner);
+NOH_INIT(Owner) {}
+NOH_DO(Owner, tie_pairs) { tie_pairs_with(&(noh_spawn_options){.owner = self}); }
 
 /* To free this by recursion would take a stack frame for each actor. */
 static void tie_one_ring(void) {
@@ -112,11 +120,25 @@ static void any_tangle_ends_by_shutdown(void **state) {
   assert_all_are_finalized_once(tie_at_random, false);
 }
 
+static void owned_pairs_end_when_the_owner_stops(void **state) {
+  (void)state;
+  memset(finalizations, 0, sizeof finalizations);
+  Owner owner = Owner_new();
+  Owner_tie_pairs(owner);
+  noh_wait_until_idle();
+  assert_int_equal(noh_get_stats().finalized, 0);
+  assert_int_equal(NOH_WAIT(NOH_STOP(owner, NOH_FOREVER)), NOH_OK);
+  assert_int_equal(noh_get_stats().finalized, actors() + 1);
+  for (size_t number = 0; number < actors(); number++)
+    assert_int_equal(finalizations[number], 1);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(pairs_end_at_shutdown),
       cmocka_unit_test(one_long_ring_ends_at_shutdown),
       cmocka_unit_test(any_tangle_ends_by_shutdown),
+      EACH_WORKERS_TEST(owned_pairs_end_when_the_owner_stops),
   };
   return RUN_TESTS(tests);
 }

@@ -28,6 +28,8 @@ NOH_ACTOR(Server);
 NOH_STATE(Server, (Server, deputy), (noh_reply(noh_str), kept, ROUND), (size_t, kept_count));
 NOH_INIT(Server, (Server, deputy)) { NOH_SET(self->deputy, deputy); }
 
+enum end { QUITS, FAILS, IS_STOPPED, IS_KILLED, ENDS };
+
 NOH_DO(Server, end, (bool, by_failing)) {
   if (by_failing)
     noh_fail("as planned");
@@ -74,7 +76,18 @@ NOH_ASK(Server, noh_str, serve, (size_t, id), (bool, pause)) {
 }
 
 /* Sends from another actor, so that the end races with the requests. */
-NOH_DO(Server, order_end, (Server, victim), (bool, by_failing)) { Server_end(victim, by_failing); }
+NOH_DO(Server, order_end, (Server, victim), (enum end, end)) {
+  if (end == IS_STOPPED)
+    NOH_STOP(victim, NOH_FOREVER);
+  else if (end == IS_KILLED)
+    NOH_KILL(victim);
+  else
+    Server_end(victim, end == FAILS);
+}
+
+static void have_ended(Server victim, test_random *random) {
+  Server_order_end(Server_new((Server){0}), victim, (enum end)random_below(random, ENDS));
+}
 
 static enum deed choose_deed(test_random *random) {
   return (enum deed)random_below(random, random_below(random, 8) ? PASS_ON + 1 : DEEDS);
@@ -88,9 +101,9 @@ static void start_round(test_random *random, size_t first, noh_future(noh_str) f
     requests[first + i].deed = choose_deed(random);
     futures[i] = Server_serve(server, first + i, random_below(random, 4) == 0);
     if (i == server_ends)
-      Server_order_end(Server_new((Server){0}), server, random_below(random, 2));
+      have_ended(server, random);
     if (i == deputy_ends)
-      Server_end(deputy, random_below(random, 2));
+      have_ended(deputy, random);
   }
 }
 
