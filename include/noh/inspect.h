@@ -12,6 +12,16 @@
 
 NOH_EXTERN_C_BEGIN_
 
+typedef enum noh_dump_format { NOH_DUMP_TEXT = 0, NOH_DUMP_JSON = 1 } noh_dump_format;
+
+/* Describes each living actor: its type, name, owner, backlog, heap and timers, and where each
+ * parked behaviour waits, and for what. The text is for people, and may change. The JSON is laid
+ * down in docs/inspection.md. A runtime that is not running has no actors.
+ *
+ * The workers pause meanwhile. One that is stuck in a step delays the dump by 100 ms, and less is
+ * then known of its actor. Only its own thread may dump a simulated runtime. */
+NOH_API noh_str noh_dump(noh_runtime *runtime, noh_dump_format format);
+
 /* What the actors of one type have done so far. Types of the same name count as one. */
 typedef struct noh_type_stats {
   const char *type;     /* its name, borrowed */

@@ -55,7 +55,16 @@ typedef struct noh_options {
   noh_duration watchdog;
   /* Keeps statistics by actor type; see inspect.h. NOH_TYPE_STATS=1 switches it on too. */
   bool type_stats;
-  uint64_t reserved[6];
+  /* Keeps where each actor was spawned, for dumps. NOH_SPAWN_SITES=1 switches it on too. */
+  bool spawn_sites;
+  /* Writes a dump each time that this signal comes: SIGUSR1, SIGUSR2, SIGQUIT, SIGHUP, SIGINT,
+   * SIGTERM or a real-time one. Its handler is noh's until the runtime stops. Default: the name or
+   * number in NOH_DUMP_SIGNAL, or else none. */
+  int dump_signal;
+  /* Where that dump goes, as JSON if the path ends in ".json". It is read when the runtime starts.
+   * Default: NOH_DUMP_FILE, or else the log. */
+  const char *dump_file;
+  uint64_t reserved[5];
 } noh_options;
 
 /* How much one poll may do. Set fields by name. A field left zero sets no limit. */
@@ -99,6 +108,14 @@ NOH_API void noh_configure(const noh_options *options);
  * Errors:  NOH_DEADLOCK if a behaviour was still waiting, else NOH_FAILED if a failure had no
  *          owner. Both have been logged, and turn the process's exit status from 0 into 1. */
 NOH_API noh_status noh_shutdown(void);
+
+/* As noh_shutdown and noh_runtime_stop, if no work holds the program open after at most `limit`.
+ *
+ * Threads: any plain thread.
+ * Errors:  NOH_TIMED_OUT otherwise. The log then tells which actors are not idle, and why, and the
+ *          runtime runs on: end that work and stop it again, or exit. */
+NOH_API noh_status noh_shutdown_within(noh_duration limit);
+NOH_API noh_status noh_runtime_stop_within(noh_runtime *runtime, noh_duration limit);
 
 /* Makes a runtime and starts its workers. `options` may be NULL.
  *

@@ -4,6 +4,7 @@
 
 #include "actor/mailbox.h"
 #include "base/list.h"
+#include "os/os.h"
 #include "value/buffer.h"
 
 #include <noh/tree.h>
@@ -47,9 +48,10 @@ enum {
   SIGNALS = 15
 };
 
-/* What few actors need. The runner's, but for the first six, which others may read. */
+/* What few actors need. The runner's, but for the first seven, which others may read. */
 struct actor_extra {
   struct buffer *name;
+  struct call_site site; /* of its spawn, if the runtime keeps those */
   struct limit *limit;
   struct latch *latch;
   _Atomic(struct node *) node;
@@ -72,16 +74,16 @@ struct actor_extra {
 };
 
 struct noh_actor {
-  /* The pool may overwrite the first word of a free block, and leaves ACTOR_ALIVE clear in the
-   * second; that is how all living actors are found. */
+  /* The pool may overwrite the first word of a free block. It leaves the rest, but that the second
+   * is zero in a block never used; that is how all living actors are found. */
   _Alignas(NOH_MAX_ALIGN) struct record *records; /* the runner's: behaviours that have a frame */
+  _Atomic uint64_t counts;                        /* see handle.c */
   uint32_t flags;
   uint32_t away; /* the runner's: its requests, alarms and the like that have yet to come back */
 
   struct mailbox mailbox;
   _Atomic uintptr_t
-      urgent;              /* the ways past the backlog: signals, or-ed with the last fired alarm */
-  _Atomic uint64_t counts; /* see handle.c */
+      urgent; /* the ways past the backlog: signals, or-ed with the last fired alarm */
 
   /* Constant. A plain thread's stand-in (host.c) has no runtime and no type. */
   noh_runtime *runtime;
@@ -171,7 +173,16 @@ static inline void actor_set_failure(noh_actor *actor, struct buffer *reason) {
 
 /* handle.c */
 
-void noh__counts_init(noh_actor *actor);
+/* For the spawner. The first publishes the header to a dump, unless the actor is `hidden`: then
+ * the second does, with what its options have set. */
+void noh__counts_init(noh_actor *actor, bool hidden);
+void noh__counts_show(noh_actor *actor);
+
+/* For any block of an actor heap that is locked: whether it has held an actor, which is not being
+ * made just now; and whether that has not ended. */
+bool noh__block_shows_actor(noh_actor *block);
+bool noh__block_shows_living_actor(noh_actor *block);
+
 void noh__actor_retain(noh_actor *actor);
 void noh__actor_release(noh_actor *actor);
 void noh__weak_retain(noh_actor *actor);

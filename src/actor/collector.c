@@ -30,6 +30,10 @@ static struct collector *collector_of(const noh_actor *actor) {
   return extra ? extra->collector : NULL;
 }
 
+size_t noh__collector_held(const noh_actor *actor) {
+  return collector_of(actor) ? region_held(&collector_of(actor)->region) : 0;
+}
+
 static void on_idle(struct step *step, struct watch *watch);
 
 static struct collector *collector_new(noh_actor *actor) {

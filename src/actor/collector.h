@@ -13,6 +13,9 @@ static inline void collector_note_step(noh_actor *actor) {
 /* For ACTOR_REGION_USED, once the step's borrows are gone: collects, if that is due. */
 void noh__collector_attend(struct step *step);
 
+/* For the runner: the bytes that its region holds. */
+size_t noh__collector_held(const noh_actor *actor);
+
 /* Finalizes and frees the region of an actor whose state and records have been destroyed. */
 void noh__collector_end(struct step *step);
 

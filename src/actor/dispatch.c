@@ -160,10 +160,6 @@ static ALWAYS_INLINE enum progress dispatch(struct step *step, struct worker *wo
                                 : noh__turn_advance(step, false);
 }
 
-static ALWAYS_INLINE struct request *answer_in(void *runnable) {
-  return (void *)((char *)runnable - RUNNABLE_ANSWER);
-}
-
 static ALWAYS_INLINE void end_turn(struct step *step, struct worker *worker, noh_actor *actor,
                                    enum progress progress) {
   while (UNLIKELY(progress == TURN_GOES_ON))

@@ -41,7 +41,26 @@ static void add_count(noh_actor *actor, uint64_t one, uint64_t full) {
               actor->type->state.name);
 }
 
-void noh__counts_init(noh_actor *actor) { atomic_init(&actor->counts, STRONG_ONE + WEAK_ONE); }
+/* A new actor has no weak handle to upgrade, so SEALING is free to hide it. */
+void noh__counts_init(noh_actor *actor, bool hidden) {
+  /* [counts] release, here and below: publishes the header to noh__block_shows_actor. */
+  atomic_store_explicit(&actor->counts, STRONG_ONE + WEAK_ONE + (hidden ? SEALING : 0),
+                        memory_order_release);
+}
+
+void noh__counts_show(noh_actor *actor) {
+  atomic_fetch_xor_explicit(&actor->counts, SEALING, memory_order_release);
+}
+
+bool noh__block_shows_actor(noh_actor *block) {
+  uint64_t counts = load_counts(block);
+  return counts != 0 && !(counts & SEALING);
+}
+
+bool noh__block_shows_living_actor(noh_actor *block) {
+  return !(load_counts(block) & (SEALING | ENDED));
+}
+
 void noh__actor_retain(noh_actor *actor) { add_count(actor, STRONG_ONE, STRONG_FULL); }
 void noh__weak_retain(noh_actor *actor) { add_count(actor, WEAK_ONE, WEAK_FULL); }
 

@@ -42,7 +42,8 @@ static inline struct message *message_of(void *args) { return (struct message *)
 /* The caller is the runner until it sets the idle mark. */
 static inline void mailbox_init(struct mailbox *box) {
   atomic_init(&box->first, NULL);
-  atomic_init(&box->tail, (uintptr_t)&box->first);
+  /* Relaxed: only mailbox_try_claim may look already, and it finds no mark. */
+  atomic_store_explicit(&box->tail, (uintptr_t)&box->first, memory_order_relaxed);
 }
 
 /* Returns the marks that it cleared; if any, the caller must activate the actor. */
@@ -66,6 +67,17 @@ static ALWAYS_INLINE bool mailbox_try_wake(struct mailbox *box) {
    * release on to the next sender. Relaxed on failure: the caller then pushes. */
   return atomic_compare_exchange_strong_explicit(&box->tail, &idle, (uintptr_t)&box->first,
                                                  memory_order_acquire, memory_order_relaxed);
+}
+
+/* Makes the caller an idle actor's runner, and returns the marks that it cleared; else 0. */
+static inline unsigned mailbox_try_claim(struct mailbox *box) {
+  uintptr_t tail = atomic_load_explicit(&box->tail, memory_order_relaxed); /* only compared */
+  /* [tail] acquire: as in mailbox_try_wake. */
+  return (tail & MAILBOX_MARKS) &&
+                 atomic_compare_exchange_strong_explicit(&box->tail, &tail, (uintptr_t)&box->first,
+                                                         memory_order_acquire, memory_order_relaxed)
+             ? tail & MAILBOX_MARKS
+             : 0;
 }
 
 /* As mailbox_push, but returns false, and pushes nothing, if the actor is idle. */

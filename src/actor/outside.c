@@ -7,7 +7,7 @@
 
 const noh_behaviour noh__outside_behaviour = {.flags = SYSTEM_ALARM};
 
-_Atomic bool noh__background_timers_used; /* here, so that no program links timers unasked */
+_Atomic bool noh__background_timers_used;
 
 static struct outside *outside_of(void *operation) { return (struct outside *)operation - 1; }
 

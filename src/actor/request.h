@@ -104,6 +104,10 @@ void noh__future_hold_if_abroad(noh_future *future, const noh_actor *to);
  * with this bit set, is queued as the runnable. That spares the asker's turn an exchange. */
 enum { RUNNABLE_ANSWER = 1 };
 
+static ALWAYS_INLINE struct request *answer_in(void *runnable) {
+  return (void *)((char *)runnable - RUNNABLE_ANSWER);
+}
+
 /* Returns a request, whose outcome is set, to an asker in another step. */
 static ALWAYS_INLINE void post_answer(struct request *request) {
   noh_actor *asker = request->future.owner;

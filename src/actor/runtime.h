@@ -40,6 +40,14 @@ struct services {
   bool stopped;
 };
 
+/* What keeps ended actors from being freed during a dump; see inspect/still.h. */
+struct keeper {
+  _Atomic bool keeping;
+  struct lock lock; /* guards `kept`, and the clearing of the flag */
+  struct deque kept;
+  struct lock looking; /* one dump at a time */
+};
+
 struct noh_runtime {
   struct sched sched;
 
@@ -52,6 +60,8 @@ struct noh_runtime {
   struct inspector *inspector; /* likewise; see runtime/inspection.c */
   uint64_t serial;
   uint64_t simulated_as; /* its name in its simulator, which unlike `serial` repeats */
+
+  struct keeper keeper; /* written only during a dump */
 
   _Alignas(CACHE_LINE) struct heap *outside_actors; /* those spawned by other threads */
   _Atomic uint64_t outside_tallies[TALLIES];

@@ -49,8 +49,8 @@ void noh__span_end(struct span *span);
 /* For a step that fails: ends the spans whose stack frames are about to go. */
 void noh__spans_abandon(const struct step *step);
 
-/* For the spawner, before the init. */
-void noh__observe_spawn(noh_actor *actor);
+/* For the spawner, before the init. `caller` is the address that noh_spawn returns to. */
+void noh__observe_spawn(noh_actor *actor, const void *caller);
 
 /* Any thread, for an actor whose runtime has an observer. */
 void noh__observe(const noh_actor *actor, enum fact fact);

@@ -24,6 +24,10 @@ struct actor_extra *noh__actor_need_extra(noh_actor *actor) {
 }
 
 void noh__actor_free(noh_actor *actor) {
+  /* [keeping] acquire: pairs with the end of a dump. */
+  if (UNLIKELY(atomic_load_explicit(&actor->runtime->keeper.keeping, memory_order_acquire)) &&
+      noh__actor_keep(actor))
+    return;
   struct actor_extra *extra = actor_extra(actor);
   if (extra) {
     noh__buffer_release(extra->name);
@@ -59,14 +63,18 @@ static noh_actor *actor_new(noh_runtime *runtime, const noh_actor_type *type) {
                              : noh__heap_alloc(runtime->outside_actors, size);
   /* Each worker numbers its own, and the outside threads share the first series. */
   uint64_t series = station ? station->worker->index + 2 : 1;
-  *actor = (noh_actor){
-      .flags = ACTOR_ALIVE,
-      .runtime = runtime,
-      .type = type,
-      .number = (tally(runtime, TALLY_SPAWNED) * (runtime->sched.count + 1) + series) & INT64_MAX,
-  };
+  uint64_t number = tally(runtime, TALLY_SPAWNED) * (runtime->sched.count + 1) + series;
+  /* Field by field, since a dump may be reading the counts and the mailbox. */
+  actor->records = NULL;
+  actor->flags = ACTOR_ALIVE;
+  actor->away = 0;
   mailbox_init(&actor->mailbox);
-  noh__counts_init(actor);
+  atomic_init(&actor->urgent, 0);
+  actor->runtime = runtime;
+  actor->type = type;
+  actor->number = number & INT64_MAX;
+  actor->gated = false;
+  atomic_init(&actor->extra, NULL);
   zero_state(actor_state(actor), type->state.size);
   return actor;
 }
@@ -159,16 +167,18 @@ static const char *lend_failure(noh_actor *actor) {
 }
 
 static NEVER_INLINE void give_birth_with(const noh_spawn_options *options, noh_actor *actor,
-                                         bool starts, const void *args) {
+                                         bool starts, const void *args, const void *caller) {
   static const noh_spawn_options none;
   options = options ? options : &none;
+  noh__counts_init(actor, true);
   if (actor->runtime->observer)
-    noh__observe_spawn(actor);
+    noh__observe_spawn(actor, caller);
   apply_options(actor, options, args);
   struct birth birth = {starts ? run_first_init : NULL, args, options->init_failure != NULL};
   int refusal = options->own_thread && starts && !actor->runtime->sched.seam
                     ? noh__own_thread_start(actor)
                     : 0;
+  noh__counts_show(actor);
   if (refusal != 0) {
     birth.init = fail_for_thread;
     birth.args = &refusal;
@@ -189,10 +199,12 @@ noh_actor *noh_spawn(const noh_actor_type *type, const noh_spawn_options *option
   bool starts = may_start(runtime, type);
   noh_actor *actor = actor_new(runtime, type);
   borrow_made(NOH_KIND_ACTOR, actor);
-  if (UNLIKELY(options || runtime->observer))
-    give_birth_with(options, actor, starts, args);
-  else
+  if (UNLIKELY(options || runtime->observer)) {
+    give_birth_with(options, actor, starts, args, RETURN_ADDRESS());
+  } else {
+    noh__counts_init(actor, false);
     give_birth(actor, (struct birth){starts ? run_first_init : NULL, args, false});
+  }
   if (UNLIKELY(actor->flags & ACTOR_EXCLUSIVE))
     noh__latch_end_init(actor);
   if (LIKELY(!runtime->sched.seam) || !noh__sim_put_off_opening(actor))

@@ -3,6 +3,8 @@
  * Each start makes a new ticker, and stopping marks it for good. Its message has a behaviour of the
  * ticker's own, which looks at that mark before it passes the call on: so an expiry that is already
  * in a mailbox is still withdrawn. */
+#include "actor/timer.h"
+
 #include "actor/address.h"
 #include "actor/outside.h"
 #include "base/hooks.h"
@@ -15,6 +17,7 @@ struct ticker {
   noh_actor *actor;       /* a weak handle, which also keeps the runtime's memory */
   const noh_behaviour *behaviour;
   uint64_t period;
+  const void *started_at; /* the address that noh_timer_start returned to */
 
   struct lock lock; /* guards the rest */
   struct timer timer;
@@ -137,6 +140,15 @@ static void fire(struct timer *timer) {
   ticker_release(ticker);
 }
 
+bool noh__ticker_view(struct timer *timer, struct ticker_view *view) {
+  if (timer->fire != fire)
+    return false;
+  const struct ticker *ticker = CONTAINER_OF(timer, struct ticker, timer);
+  *view = (struct ticker_view){ticker->actor, ticker->behaviour->args.name, ticker->period,
+                               ticker->started_at, timer->background};
+  return true;
+}
+
 static void halt(struct ticker *ticker) {
   noh_runtime *runtime = ticker->actor->runtime;
   touch_if_simulated(runtime);
@@ -196,6 +208,7 @@ void noh_timer_start(noh_timer *timer, noh_tick to, const noh_timer_options *opt
       .actor = actor,
       .behaviour = to.noh_address_.behaviour,
       .period = options->every > 0 && options->every != NOH_FOREVER ? (uint64_t)options->every : 0,
+      .started_at = RETURN_ADDRESS(),
       .timer = {.fire = fire, .background = options->background},
       .deadline = sched_now(&runtime->sched) + (first > 0 ? (uint64_t)first : 0),
       .strong = !target_is_weak(to.noh_address_.target_),

@@ -54,6 +54,11 @@ _Noreturn void noh__pass_fail(struct buffer *reason);
 /* For an actor that is ACTOR_LOOPING. Returns true if a loop now has it, and the caller has not. */
 bool noh__loops_take_turn(struct step *step);
 
+/* Defined in inspect/. */
+
+/* For an actor that is about to be freed. Returns true if a dump has taken that on. */
+bool noh__actor_keep(struct noh_actor *actor);
+
 /* Defined in sim/. All but the first three are for a thread that has a seam. */
 
 struct message;

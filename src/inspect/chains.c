@@ -6,17 +6,6 @@
 
 #include <stdlib.h>
 
-enum verdict { UNKNOWN, BEING_FOLLOWED, STUCK, MAY_MOVE };
-
-/* A message, and the behaviour that must move before it can be answered, if that is known. */
-struct possession {
-  const struct message *message;
-  const noh_actor *actor;
-  const struct record *record;
-  struct possession *next;
-  enum verdict verdict;
-};
-
 static const struct record *holder_of(const noh_actor *actor) {
   for (const struct record *record = actor->records; record; record = record->next)
     if (record->site && (record->site->flags & NOH_SITE_HOLDING))
@@ -24,24 +13,40 @@ static const struct record *holder_of(const noh_actor *actor) {
   return NULL;
 }
 
-static void add(struct chains *chains, struct possession possession) {
-  if (chains->possessions)
-    chains->possessions[chains->count] = possession;
-  chains->count++;
+struct search {
+  struct chains *chains;
+  struct possession next;
+};
+
+static void add(struct message *message, void *context) {
+  struct search *search = context;
+  struct chains *chains = search->chains;
+  struct possession possession = search->next;
+  possession.message = message;
+  bool answers = message->behaviour->flags & NOH_BEHAVIOUR_ANSWERS;
+  if (!answers && possession.place != PLACE_RECORD)
+    return;
+  if (possession.place == PLACE_MAILBOX && request_of(message)->outcome != NOH_PENDING)
+    possession.place = PLACE_ANSWERED;
+  if (chains->count == chains->capacity) {
+    chains->capacity *= 2;
+    chains->possessions = noh__realloc(chains->possessions, chains->capacity * sizeof possession);
+  }
+  chains->possessions[chains->count++] = possession;
 }
 
-static void add_all(struct chains *chains, const struct census *census) {
-  chains->count = 0;
-  for (size_t i = 0; i < census->count; i++) {
-    const noh_actor *actor = census->actors[i];
-    for (const struct record *record = actor->records; record; record = record->next)
-      add(chains, (struct possession){record->message, actor, record, NULL, UNKNOWN});
-    const struct actor_extra *extra = actor_extra(actor);
-    const struct record *holder = holder_of(actor);
-    for (struct message *held = extra ? extra->backlog : NULL; held;
-         held = mailbox_follow(&held->next))
-      add(chains, (struct possession){held, actor, holder, NULL, UNKNOWN});
-  }
+static void add_all(struct chains *chains, noh_actor *actor) {
+  struct search search = {chains, {.actor = actor, .place = PLACE_MAILBOX}};
+  noh__mailbox_visit(actor, add, &search);
+  search.next.place = PLACE_PORT;
+  noh__calls_visit(actor, add, &search);
+  search.next.place = PLACE_BACKLOG;
+  search.next.record = holder_of(actor);
+  noh__backlog_visit(actor, add, &search);
+  search.next.place = PLACE_RECORD;
+  for (search.next.record = actor->records; search.next.record;
+       search.next.record = search.next.record->next)
+    add(search.next.record->message, &search);
 }
 
 /* For look-up alone: no result depends on this order. */
@@ -51,19 +56,15 @@ static int by_message(const void *left, const void *right) {
   return (a > b) - (a < b);
 }
 
-struct chains noh__chains_take(noh_runtime *runtime, const struct census *census) {
-  struct chains chains = {0};
-  if (noh__sched_waits(&runtime->sched, WAIT_FOREGROUND) == 0 &&
-      noh__sched_waits(&runtime->sched, WAIT_BACKGROUND) == 0)
-    return chains;
-  add_all(&chains, census);
-  chains.possessions = noh__calloc((chains.count + 1) * sizeof *chains.possessions);
-  add_all(&chains, census);
+struct chains noh__chains_take(const struct census *census) {
+  struct chains chains = {.possessions = noh__calloc(sizeof *chains.possessions), .capacity = 1};
+  for (size_t i = 0; i < census->count; i++)
+    add_all(&chains, census->actors[i]);
   qsort(chains.possessions, chains.count, sizeof *chains.possessions, by_message);
   return chains;
 }
 
-static struct possession *find(struct chains *chains, const struct message *message) {
+struct possession *noh__chains_find(const struct chains *chains, const struct message *message) {
   struct possession key = {.message = message};
   return bsearch(&key, chains->possessions, chains->count, sizeof key, by_message);
 }
@@ -93,18 +94,16 @@ static enum verdict follow(struct chains *chains, struct possession *possession)
   future = slowest_part(future);
   const struct record *holder = future->status != NOH_PENDING ? holder_of(possession->actor) : NULL;
   if (holder)
-    possession->next = find(chains, holder->message);
+    possession->next = noh__chains_find(chains, holder->message);
   else if (future->kind <= FUTURE_HELPER)
-    possession->next = find(chains, &((const struct request *)future)->message);
+    possession->next = noh__chains_find(chains, &((const struct request *)future)->message);
   else if (future->kind == FUTURE_SLEEP && ((const struct sleep *)future)->until == OS_NEVER)
     return STUCK;
   return possession->next ? UNKNOWN : MAY_MOVE;
 }
 
 bool noh__chains_lead_outside(struct chains *chains, const struct record *record) {
-  if (!chains->possessions)
-    return false;
-  struct possession *first = find(chains, record->message);
+  struct possession *first = noh__chains_find(chains, record->message);
   enum verdict verdict = UNKNOWN;
   for (struct possession *at = first; verdict == UNKNOWN; at = at->next) {
     if (at->verdict != UNKNOWN) {

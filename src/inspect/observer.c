@@ -9,7 +9,7 @@
 
 void noh__observer_new(noh_runtime *runtime, struct trace *trace) {
   const noh_options *options = &runtime->options;
-  if (!trace && !options->type_stats && options->watchdog == 0)
+  if (!trace && !options->type_stats && options->watchdog == 0 && !options->spawn_sites)
     return;
   unsigned lanes = runtime->sched.count + 1;
   size_t size = sizeof(struct observer) + lanes * sizeof(struct lane);
@@ -22,6 +22,8 @@ void noh__observer_new(noh_runtime *runtime, struct trace *trace) {
   for (unsigned i = 0; i < lanes; i++)
     lock_take(&observer->lanes[i].pin);
   runtime->observer = observer;
+  if (options->watchdog != 0) /* so that a dump can take what waits behind a stuck step */
+    runtime->sched.workers[0].alone = false;
 }
 
 void noh__observer_free(struct observer *observer) {
@@ -168,10 +170,12 @@ void noh__observe(const noh_actor *actor, enum fact fact) {
   lock_give(&lane->lock);
 }
 
-void noh__observe_spawn(noh_actor *actor) {
+void noh__observe_spawn(noh_actor *actor, const void *caller) {
   actor->flags |= ACTOR_OBSERVED;
   if (records(actor->runtime))
     actor->gated = true;
+  if (actor->runtime->options.spawn_sites)
+    noh__os_call_site(&noh__actor_need_extra(actor)->site, caller);
   noh__observe(actor, FACT_SPAWNED);
 }
 

@@ -1,5 +1,7 @@
 #include "inspect/text.h"
 
+#include "actor/runtime.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -65,4 +67,13 @@ void noh__text_escape(struct text *text, enum escapes escapes, const char *strin
     next += size > 0 ? size : 1;
   }
   add_bytes(text, "\"", quoted);
+}
+
+size_t noh__text_log(const struct text *text, const noh_options *options, const char *topic,
+                     size_t most) {
+  size_t lines = 0;
+  for (const char *line = text->data, *end; line && (end = strchr(line, '\n')); line = end + 1)
+    if (lines++ < most)
+      noh__log(options, "%s: %.*s", topic, (int)(end - line), line);
+  return lines;
 }

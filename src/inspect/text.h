@@ -4,6 +4,8 @@
 
 #include "base/check.h"
 
+#include <noh/runtime.h>
+
 /* Zeroed, it is empty. Once anything is added, a zero byte follows, and its user frees `data`. */
 struct text {
   char *data;
@@ -20,5 +22,9 @@ enum escapes {
 };
 
 void noh__text_escape(struct text *text, enum escapes escapes, const char *string);
+
+/* Logs at most `most` of its lines, each after the topic, and returns how many it has. */
+size_t noh__text_log(const struct text *text, const noh_options *options, const char *topic,
+                     size_t most);
 
 #endif

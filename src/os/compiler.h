@@ -37,6 +37,8 @@ static inline void cpu_relax(void) {
 
 static inline void prefetch_for_write(const void *address) { __builtin_prefetch(address, 1); }
 
+#define RETURN_ADDRESS() __builtin_return_address(0)
+
 /* Every caller's local variables lie above this address. */
 static ALWAYS_INLINE uintptr_t stack_position(void) {
   return (uintptr_t)__builtin_frame_address(0);

@@ -1,10 +1,13 @@
 #include "runtime/inspection.h"
 
+#include "inspect/dump.h"
 #include "inspect/metrics.h"
 #include "inspect/trace.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,6 +17,8 @@ enum { DEFAULT_EVENTS = 50000, MOST_EVENTS = 10000000, LONGEST_WATCHDOG_MS = 24 
 struct inspector {
   os_thread *thread;
   _Atomic bool leaving;
+  uint32_t signals; /* the arrivals that it has answered */
+  char dump_file[];
 };
 
 /* Leaves *number as it is if the variable is not set. */
@@ -38,17 +43,70 @@ static bool read_switch(const noh_options *options, const char *name, bool *on) 
   return good;
 }
 
+static bool read_signal(noh_options *options) {
+  const char *name = options->dump_signal == 0 ? noh__os_setting("NOH_DUMP_SIGNAL") : NULL;
+  if (name) {
+    char *end;
+    long number = strtol(name, &end, 10);
+    options->dump_signal = *end                              ? noh__os_signal_named(name)
+                           : number > 0 && number <= INT_MAX ? (int)number
+                                                             : 0;
+  }
+  if ((!name && options->dump_signal == 0) || noh__os_signal_is_catchable(options->dump_signal))
+    return true;
+  const char *choices = "USR1, USR2, QUIT, HUP, INT, TERM or a real-time signal";
+  if (name)
+    noh__log(options, "NOH_DUMP_SIGNAL is \"%.64s\", but must be %s", name, choices);
+  else
+    noh__log(options, "dump_signal is %d, but must be %s", options->dump_signal, choices);
+  return false;
+}
+
 static bool read_environment(noh_options *options, int64_t *events) {
   int64_t watchdog = 0;
   if (!read_number(options, "NOH_WATCHDOG", 0, LONGEST_WATCHDOG_MS, &watchdog) ||
       !read_number(options, "NOH_TRACE_EVENTS", 1, MOST_EVENTS, events) ||
-      !read_switch(options, "NOH_TYPE_STATS", &options->type_stats))
+      !read_switch(options, "NOH_TYPE_STATS", &options->type_stats) ||
+      !read_switch(options, "NOH_SPAWN_SITES", &options->spawn_sites) || !read_signal(options))
     return false;
+  if (!options->dump_file)
+    options->dump_file = noh__os_setting("NOH_DUMP_FILE");
   if (options->watchdog == 0)
     options->watchdog = NOH_MS(watchdog);
   if (options->watchdog < 0 || options->watchdog == NOH_FOREVER)
     options->watchdog = 0;
   return true;
+}
+
+static void dump_to_file(noh_runtime *runtime, const char *path) {
+  const char *extension = strrchr(path, '.');
+  struct text text = {0};
+  noh__dump(&text, runtime, extension && strcmp(extension, ".json") == 0);
+  FILE *file = fopen(path, "w");
+  bool failed = !file || fwrite(text.data, 1, text.size, file) != text.size;
+  if ((file && fclose(file) != 0) || failed)
+    noh__log(&runtime->options, "cannot write the dump to %s: %s", path, strerror(errno));
+  else
+    noh__log(&runtime->options, "dump: written to %s", path);
+  free(text.data);
+}
+
+static void dump_to_log(noh_runtime *runtime) {
+  struct text text = {0};
+  noh__dump(&text, runtime, false);
+  noh__text_log(&text, &runtime->options, "dump", SIZE_MAX);
+  free(text.data);
+}
+
+static void answer_signals(noh_runtime *runtime, struct inspector *inspector) {
+  uint32_t arrivals = noh__os_signal_arrivals(runtime->options.dump_signal);
+  if (arrivals == inspector->signals)
+    return;
+  inspector->signals = arrivals;
+  if (*inspector->dump_file)
+    dump_to_file(runtime, inspector->dump_file);
+  else
+    dump_to_log(runtime);
 }
 
 static void inspect(void *argument) {
@@ -58,22 +116,28 @@ static void inspect(void *argument) {
     uint32_t bell = atomic_load_explicit(&noh__os_signal_bell, memory_order_acquire);
     if (atomic_load_explicit(&runtime->inspector->leaving, memory_order_relaxed)) /* by the bell */
       return;
-    noh__os_wait(&noh__os_signal_bell, bell, noh__watchdog_look(runtime));
+    answer_signals(runtime, runtime->inspector);
+    noh__os_wait(&noh__os_signal_bell, bell,
+                 runtime->options.watchdog != 0 ? noh__watchdog_look(runtime) : OS_NEVER);
   }
 }
 
 /* A simulated runtime has no thread but the one that runs it. */
 static noh_status start_inspector(noh_runtime *runtime) {
-  if (runtime->options.watchdog == 0 || runtime->sched.seam)
+  const noh_options *options = &runtime->options;
+  if ((options->watchdog == 0 && options->dump_signal == 0) || runtime->sched.seam)
     return NOH_OK;
-  runtime->inspector = noh__calloc(sizeof *runtime->inspector);
-  int refusal =
-      noh__os_thread_start(&runtime->inspector->thread, inspect, runtime, 0, "noh-inspector");
+  const char *path = options->dump_file ? options->dump_file : "";
+  struct inspector *inspector = noh__calloc(sizeof *inspector + strlen(path) + 1);
+  memcpy(inspector->dump_file, path, strlen(path) + 1);
+  inspector->signals = noh__os_signal_arrivals(options->dump_signal);
+  runtime->inspector = inspector;
+  int refusal = noh__os_thread_start(&inspector->thread, inspect, runtime, 0, "noh-inspector");
+  if (refusal == 0 && options->dump_signal != 0)
+    noh__os_signal_catch(options->dump_signal, true);
   if (refusal == 0)
     return NOH_OK;
-  noh__log(&runtime->options, "the thread for the watchdog could not start: %s", strerror(refusal));
-  free(runtime->inspector);
-  runtime->inspector = NULL;
+  noh__log(options, "the thread for the watchdog and dumps could not start: %s", strerror(refusal));
   noh__trace_close(runtime);
   return NOH_NO_RESOURCES;
 }
@@ -99,6 +163,8 @@ void noh__inspection_stop(noh_runtime *runtime) {
     atomic_store_explicit(&inspector->leaving, true, memory_order_relaxed); /* by the bell */
     noh__os_signal_ring();
     noh__os_thread_join(inspector->thread);
+    if (runtime->options.dump_signal != 0)
+      noh__os_signal_catch(runtime->options.dump_signal, false);
   }
   noh__trace_close(runtime);
 }
@@ -125,6 +191,19 @@ static noh_str lend(struct text *text) {
   noh_str lent = noh_str_from(text->data, text->size);
   free(text->data);
   return lent;
+}
+
+noh_str noh_dump(noh_runtime *runtime, noh_dump_format format) {
+  if (format != NOH_DUMP_TEXT && format != NOH_DUMP_JSON)
+    noh_panic("noh_dump was given a format that this version of noh does not know");
+  struct text text = {0};
+  runtime = pin(runtime);
+  if (runtime && sched_phase(&runtime->sched) == SCHED_RUNNING)
+    noh__require_simulators_thread(runtime, "noh_dump");
+  noh__dump(&text, runtime, format == NOH_DUMP_JSON);
+  if (runtime)
+    noh__runtime_unpin(runtime);
+  return lend(&text);
 }
 
 size_t noh_get_type_stats(noh_runtime *runtime, noh_type_stats *stats, size_t capacity) {

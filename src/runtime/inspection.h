@@ -1,4 +1,4 @@
-/* A runtime's watchdog, statistics by type and trace: switching them on, and off at its stop. */
+/* A runtime's watchdog, dumps, statistics by type and trace: switching them on and off. */
 #ifndef NOH_RUNTIME_INSPECTION_H
 #define NOH_RUNTIME_INSPECTION_H
 

@@ -2,6 +2,7 @@
 #include "runtime/runtime.h"
 
 #include "actor/outside.h"
+#include "inspect/dump.h"
 #include "inspect/inspect.h"
 #include "runtime/service.h"
 #include "sim/sim.h"
@@ -44,27 +45,68 @@ static bool is_idle(noh_runtime *runtime, bool patient, bool *abroad) {
          (!waits && (*abroad ? noh__process_is_quiet(&workers) : ended == noh__sched_begun(sched)));
 }
 
-static void wait_idle(noh_runtime *runtime, bool patient) {
+/* Returns false if the deadline comes first. */
+static bool wait_idle(noh_runtime *runtime, bool patient, uint64_t deadline) {
   struct sched *sched = &runtime->sched;
   bool abroad;
   if (sched->seam) {
-    while (!is_idle(runtime, patient, &abroad))
-      if (!abroad || !noh__drive(OS_NEVER)) /* it may wait for a polled runtime */
-        noh__sim_advance(OS_NEVER);
-    return;
+    while (!is_idle(runtime, patient, &abroad)) {
+      if (sched_now(sched) >= deadline)
+        return false;
+      if (!abroad || !noh__drive(deadline)) /* it may wait for a polled runtime */
+        noh__sim_advance(deadline);
+    }
+    return true;
   }
   for (uint64_t pause = FIRST_PAUSE_NS;; pause = pause < LONGEST_PAUSE_NS ? 2 * pause : pause) {
     bool drove = noh__drive_beside(sched, pause);
     if (!drove)
-      noh__sched_wait_quiet(sched, patient);
+      noh__sched_wait_quiet(sched, patient, deadline);
     if (is_idle(runtime, patient, &abroad))
-      return;
+      return true;
+    if (deadline != OS_NEVER && sched_now(sched) >= deadline)
+      return false;
     if (abroad && !drove)
       noh__os_sleep(pause);
   }
 }
 
-void noh__runtime_wait_idle(noh_runtime *runtime) { wait_idle(runtime, false); }
+void noh__runtime_wait_idle(noh_runtime *runtime) { wait_idle(runtime, false, OS_NEVER); }
+
+/* Logs why not. */
+static bool goes_idle_within(noh_runtime *runtime, noh_duration limit) {
+  noh__require_simulators_thread(runtime, "a stop");
+  noh__host_poll();
+  uint64_t now = sched_now(&runtime->sched);
+  uint64_t deadline = limit == NOH_FOREVER ? OS_NEVER : now + (uint64_t)(limit > 0 ? limit : 0);
+  if (wait_idle(runtime, false, deadline))
+    return true;
+  noh__report_lingerers(runtime);
+  return false;
+}
+
+noh_status noh_runtime_stop_within(noh_runtime *runtime, noh_duration limit) {
+  if (!runtime)
+    noh_panic("noh_runtime_stop_within was given NULL: use noh_shutdown_within");
+  noh__require_plain_thread("noh_runtime_stop_within");
+  noh__runtime_check_fork(runtime);
+  bool running = sched_phase(&runtime->sched) == SCHED_RUNNING;
+  if (running && runtime->options.polled)
+    noh__polled_claim(runtime, "noh_runtime_stop_within");
+  return !running || goes_idle_within(runtime, limit) ? noh_runtime_stop(runtime) : NOH_TIMED_OUT;
+}
+
+noh_status noh_shutdown_within(noh_duration limit) {
+  noh__require_plain_thread("noh_shutdown_within");
+  noh_step_end();
+  noh_runtime *chosen = noh_runtime_use(NULL);
+  noh_runtime *runtime = noh__current_runtime();
+  noh_runtime_use(chosen);
+  bool idle = !runtime || runtime_inherited(runtime) || goes_idle_within(runtime, limit);
+  if (runtime)
+    noh__runtime_unpin(runtime);
+  return idle ? noh_shutdown() : NOH_TIMED_OUT;
+}
 
 void noh_wait_until_idle(void) {
   noh__require_plain_thread("noh_wait_until_idle");
@@ -74,7 +116,7 @@ void noh_wait_until_idle(void) {
   noh__runtime_check_fork(runtime);
   noh__require_simulators_thread(runtime, "noh_wait_until_idle");
   noh__host_poll();
-  wait_idle(runtime, true);
+  wait_idle(runtime, true, OS_NEVER);
   noh__runtime_unpin(runtime);
 }
 

@@ -26,6 +26,17 @@ static inline struct worker *sched_polling(const struct sched *sched) {
   return atomic_load_explicit(&sched->polling, memory_order_relaxed);
 }
 
+/* Under sched->lock. */
+static inline void publish_injected(struct sched *sched) {
+  /* Relaxed: see sched_injected. */
+  atomic_store_explicit(&sched->injected, sched->inject.count, memory_order_relaxed);
+}
+
+/* Relaxed: a hint, which noh__worker_pause tests again under the lock. */
+static inline bool sched_is_paused(const struct sched *sched) {
+  return UNLIKELY(atomic_load_explicit(&sched->pause.number, memory_order_relaxed) % 2 == 1);
+}
+
 /* Ends a section under the worker's lock that changed its queues. */
 static inline void worker_unlock(struct worker *worker) {
   worker_set_waiting(worker, worker->queue.count + worker->fresh.count);
@@ -72,6 +83,9 @@ bool noh__worker_wait_for_events(struct worker *worker, uint64_t deadline);
 
 /* For a busy worker, at a tick. */
 void noh__worker_poll(struct worker *worker, uint64_t now);
+
+/* pause.c: returns when the pause is over, with no runnable left. */
+void noh__worker_pause(struct worker *worker);
 
 /* park.c */
 

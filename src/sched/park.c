@@ -127,11 +127,6 @@ void noh__worker_poke(struct worker *worker) {
     noh__sched_unlock_and_rouse(sched);
 }
 
-static void publish_injected(struct sched *sched) {
-  /* Relaxed: see sched_injected. */
-  atomic_store_explicit(&sched->injected, sched->inject.count, memory_order_relaxed);
-}
-
 bool noh__sched_inject_begin(struct sched *sched) {
   lock_take(&sched->lock);
   if (sched_phase(sched) != SCHED_STOPPED)
@@ -193,6 +188,8 @@ void *noh__sched_take_leftover(struct sched *sched) {
 
 static enum sight search(struct worker *worker, uint64_t time) {
   struct sched *sched = worker->sched;
+  if (sched_is_paused(sched))
+    noh__worker_pause(worker);
   uint64_t now = sched_now(sched);
   for (uint64_t end = now + time;; cpu_relax()) {
     noh__worker_fire_timers(worker, worker, now);

@@ -88,14 +88,15 @@ void noh__sched_unlock_maybe_quiet(struct sched *sched) {
 
 /* Returns with the lock taken, which keeps outside threads from ending the quiet. Whoever ends the
  * last activation takes the lock afterwards, so the signal cannot be missed. */
-static void lock_when_quiet(struct sched *sched, bool patient) {
+static void lock_when_quiet(struct sched *sched, bool patient, uint64_t deadline) {
   lock_take(&sched->lock);
   sched->quiet_waiters++;
   sched->patient_waiters += patient;
-  while (sched_phase(sched) == SCHED_RUNNING && !is_quiet(sched, patient)) {
+  while (sched_phase(sched) == SCHED_RUNNING && !is_quiet(sched, patient) &&
+         (deadline == OS_NEVER || noh__os_now() < deadline)) {
     uint32_t signal = atomic_load_explicit(&sched->quiet_signal, memory_order_relaxed); /* locked */
     lock_give(&sched->lock);
-    noh__os_wait(&sched->quiet_signal, signal, OS_NEVER);
+    noh__os_wait(&sched->quiet_signal, signal, deadline);
     lock_take(&sched->lock);
   }
   sched->quiet_waiters--;
@@ -109,13 +110,13 @@ bool noh__sched_is_running(struct sched *sched) {
   return running;
 }
 
-void noh__sched_wait_quiet(struct sched *sched, bool patient) {
-  lock_when_quiet(sched, patient);
+void noh__sched_wait_quiet(struct sched *sched, bool patient, uint64_t deadline) {
+  lock_when_quiet(sched, patient, deadline);
   lock_give(&sched->lock);
 }
 
 void noh__sched_close(struct sched *sched) {
-  lock_when_quiet(sched, false);
+  lock_when_quiet(sched, false, OS_NEVER);
   atomic_store_explicit(&sched->phase, SCHED_CLOSING, memory_order_relaxed); /* under the lock */
   noh__sched_wake_all(sched);
   signal_and_unlock(sched, true);

@@ -4,6 +4,7 @@
  * balance.c  whether work is worth moving to another worker, and back
  * park.c     sleeping and waking, and the inject queue
  * poll.c     events from outside, such as I/O
+ * pause.c    stopping the workers for a moment
  * quiet.c    finding that nothing is left to do
  * task.h     the parts of parallel loops */
 #ifndef NOH_SCHED_SCHEDULER_H
@@ -104,6 +105,12 @@ enum sched_phase {
   SCHED_STOPPED
 };
 
+struct pause {
+  _Atomic uint32_t number; /* a futex; odd during a pause */
+  unsigned workers;        /* that have paused */
+  struct deque kept;       /* what they have handed over */
+};
+
 struct sched {
   /* Constant. */
   struct worker *workers;
@@ -118,6 +125,7 @@ struct sched {
   _Atomic size_t injected; /* inject.count */
   _Atomic bool dozing;     /* the watcher is on a long nap, which new work should cut short */
   _Atomic enum sched_phase phase;
+  struct pause pause;
   _Atomic(noh_poller_ *) poller;
 
   struct tasks tasks;
@@ -182,8 +190,17 @@ void noh__sched_count_wait(struct sched *sched, struct worker *worker, enum wait
 /* Exact if the scheduler is quiet before and after. */
 uint64_t noh__sched_waits(const struct sched *sched, enum wait_kind kind);
 
-/* Returns when it is quiet, and if `patient` has no foreground wait, or when it is closing. */
-void noh__sched_wait_quiet(struct sched *sched, bool patient);
+/* Returns when it is quiet, and if `patient` has no foreground wait, or when it is closing; or at
+ * the deadline. */
+void noh__sched_wait_quiet(struct sched *sched, bool patient, uint64_t deadline);
+
+/* For one thread at a time, which has a hold. `caller` is its worker, or NULL. The first two wait
+ * for the other workers to pause, at most until the deadline. The second then takes every runnable
+ * that it can reach, and the third queues those again. */
+void noh__sched_pause(struct sched *sched, const struct worker *caller, uint64_t deadline);
+struct deque noh__sched_take_runnables(struct sched *sched, const struct worker *caller,
+                                       uint64_t deadline);
+void noh__sched_resume(struct sched *sched, struct deque *taken);
 
 /* As noh_service_set_poller_ and noh_service_stand_in_. */
 void noh__sched_set_poller(struct sched *sched, noh_poller_ *poller);

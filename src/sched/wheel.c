@@ -111,3 +111,12 @@ size_t noh__wheel_advance(struct wheel *wheel, uint64_t now) {
   }
   return count;
 }
+
+void noh__wheel_visit(struct wheel *wheel, void (*visit)(struct timer *timer, void *context),
+                      void *context) {
+  lock_take(&wheel->lock);
+  for (unsigned i = 0; wheel->slots && i < WHEEL_LEVELS * WHEEL_SLOTS; i++)
+    for (struct link *link = wheel->slots[i].next; link != &wheel->slots[i]; link = link->next)
+      visit(CONTAINER_OF(link, struct timer, link), context);
+  lock_give(&wheel->lock);
+}

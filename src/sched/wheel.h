@@ -40,6 +40,10 @@ bool noh__timer_cancel(struct timer *timer);
  * background. */
 size_t noh__wheel_advance(struct wheel *wheel, uint64_t now);
 
+/* Calls `visit` with each armed timer, under the wheel's lock. */
+void noh__wheel_visit(struct wheel *wheel, void (*visit)(struct timer *timer, void *context),
+                      void *context);
+
 /* When the wheel next needs advancing, or OS_NEVER. Relaxed: a stale value only delays a look,
  * and whoever sleeps on it is poked after another thread arms (noh__sched_arm). */
 static inline uint64_t wheel_due(const struct wheel *wheel) {

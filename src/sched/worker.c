@@ -167,6 +167,8 @@ void *noh__worker_next_slowly(struct worker *worker) {
   if (UNLIKELY(sched_injected(worker->sched) > 0) && noh__worker_take_injected(worker))
     worker->until_tick = 0;
   if (UNLIKELY(worker->until_tick <= 0)) {
+    if (sched_is_paused(worker->sched))
+      noh__worker_pause(worker);
     void *rescued = tick(worker);
     void *demoted = worker_waiting(worker) > 0 ? worker_take_next(worker) : NULL;
     if (demoted)

@@ -144,8 +144,10 @@ static void act(struct simulator *simulator, struct agent *agent) {
     noh__effect_happen(simulator, agent);
   else if (agent->runtime)
     run(simulator, agent);
-  /* Nobody can see a plain actor go idle, so that needs no pick of its own. */
-  if (!agent->first && agent->actor && agent->actor->flags == ACTOR_ALIVE &&
+  /* Nobody can see a plain actor go idle, so that needs no pick of its own. A trace must not change
+   * the run, so an observed actor is plain too. */
+  if (!agent->first && agent->actor &&
+      (agent->actor->flags & ~(uint32_t)ACTOR_OBSERVED) == ACTOR_ALIVE &&
       mailbox_try_idle(&agent->actor->mailbox, MAILBOX_IDLE))
     agent->actor = NULL;
   if (agent->first || agent->actor) {
