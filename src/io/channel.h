@@ -135,10 +135,11 @@ struct operation {
   } value;
   const struct operation_type *type;
   struct channel *channel; /* counted; NULL once it has left the queue */
-  struct link link;        /* these three are under the channel's lock */
+  struct link link;        /* these four are under the channel's lock */
   bool parked;
-  bool watching; /* it is first, and has found the channel not ready */
-  int outcome;   /* once it has left */
+  bool watching;    /* it is first, and has found the channel not ready */
+  bool ends_output; /* nothing behind it in the queue may be sent */
+  int outcome;      /* once it has left */
 };
 
 /* A zeroed block of `size` that begins with an operation. */

@@ -26,11 +26,24 @@ static int try_now(struct operation *operation) {
   return error ? error : EAGAIN;
 }
 
+/* Writes ahead of it go on. */
+static void end_output_behind(struct operation *operation) {
+  if (operation->link.prev != queue_of(operation)) {
+    CONTAINER_OF(operation->link.prev, struct operation, link)->ends_output = true;
+    return;
+  }
+  operation->channel->output_ended = true;
+  operation->channel->ready |=
+      NOH_WRITABLE; /* so that the others fail now, not when there is room */
+}
+
 static void unlock_and_leave(struct operation *operation, int outcome) {
   struct channel *channel = operation->channel;
-  list_remove(&operation->link);
   if (operation->type->leave)
     operation->type->leave(operation, outcome);
+  if (UNLIKELY(operation->ends_output))
+    end_output_behind(operation);
+  list_remove(&operation->link);
   operation->channel = NULL;
   operation->outcome = outcome;
   noh__channel_unlock_and_release(channel);

@@ -1,5 +1,6 @@
 #include "io/reactor.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 /* An event that comes while every worker is busy waits for at most two rounds. */
@@ -66,7 +67,18 @@ static int check_for_descriptors(void) {
   return error;
 }
 
+/* libuv aborts when it closes a descriptor of its own that has a standard stream's number. And what
+ * the program prints must not go to a socket that has taken one. */
+static void plug_closed_streams(void) {
+  for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
+    int plug = fcntl(stream, F_GETFD) < 0 ? open("/dev/null", O_RDWR) : -1;
+    if (plug > STDERR_FILENO) /* another thread was first */
+      close(plug);
+  }
+}
+
 static int start(struct reactor *reactor) {
+  plug_closed_streams();
   int error = check_for_descriptors();
   if (error || (error = -uv_loop_init(&reactor->uv)))
     return error;

@@ -72,9 +72,7 @@ static void keep_rest(struct operation *operation) {
 /* What follows a gap in the stream must not be sent. */
 static void end_write(struct operation *operation, int outcome) {
   operation->channel->unsent -= ((struct writing *)operation)->size;
-  operation->channel->output_ended |= outcome != 0;
-  if (UNLIKELY(outcome != 0)) /* so that later writes fail now, and not when there is room */
-    operation->channel->ready |= NOH_WRITABLE;
+  operation->ends_output |= outcome != 0;
 }
 
 static void *write_all(noh_socket *socket, const void *data, size_t size, const noh_bytes *whole) {
@@ -126,7 +124,7 @@ static int try_shutdown(struct operation *operation) {
 
 static void end_shutdown(struct operation *operation, int outcome) {
   (void)outcome;
-  operation->channel->output_ended = true;
+  operation->ends_output = true;
 }
 
 noh_future(void) noh_socket_shutdown(noh_socket *socket) {

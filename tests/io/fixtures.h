@@ -54,6 +54,21 @@ static inline noh_listener *listener_at(noh_endpoint at) {
 
 static inline pair tcp_pair(void) { return pair_through(listener_at(loopback())); }
 
+/* Reads until it has `enough` or a read gives no value, and returns how much that was. */
+static inline size_t drain(noh_socket *socket, size_t enough) {
+  size_t total = 0;
+  while (total < enough) {
+    NOH_SCOPE {
+      noh_future(noh_bytes) part =
+          NOH_WITHIN(NOH_SECONDS(20), noh_socket_read(socket, NOH_MAX_READ));
+      if (NOH_WAIT(part) != NOH_OK)
+        return total;
+      total += noh_bytes_size(NOH_VALUE(part));
+    }
+  }
+  return total;
+}
+
 static inline int open_descriptors(void) {
   DIR *folder = opendir("/proc/self/fd");
   int count = 0;

@@ -190,6 +190,17 @@ static void a_write_waits_for_a_slow_peer(void **state) {
   assert_int_equal(noh_socket_unsent(ends.near), 0);
 }
 
+static void a_cancelled_write_spares_those_before_it(void **state) {
+  (void)state;
+  pair ends = tcp_pair();
+  noh_future(void) before = noh_socket_write(ends.near, noh_bytes_new(MORE_THAN_BUFFERS, NULL));
+  assert_ends(SOON(noh_socket_write(ends.near, bytes_of("gap"))), NOH_TIMED_OUT);
+  noh_future(void) behind = noh_socket_write(ends.near, bytes_of("after the gap"));
+  assert_int_equal(drain(ends.far, MORE_THAN_BUFFERS), MORE_THAN_BUFFERS);
+  assert_done(before);
+  assert_refused(behind, EPIPE);
+}
+
 static void pipes(void **state) {
   (void)state;
   noh_socket *reader = NOH_SLOT(noh_socket), *writer = NOH_SLOT(noh_socket);
@@ -383,6 +394,7 @@ int main(void) {
       IO_TEST(resets),
       IO_TEST(urgent_data_stalls_no_read),
       IO_TEST(a_write_waits_for_a_slow_peer),
+      IO_TEST(a_cancelled_write_spares_those_before_it),
       IO_TEST(pipes),
       IO_TEST(copies_of_descriptors),
       IO_TEST(readiness),

@@ -181,6 +181,22 @@ static void a_blocking_call_holds_the_program_open(void **state) {
   assert_int_equal(ended, 1);
 }
 
+NOH_BOX(Parcel, int);
+NOH_BLOCKING(Parcel, doubled, (Parcel, parcel)) {
+  NOH_OPEN(parcel, number) { *number *= 2; }
+  return parcel;
+}
+
+static void a_box_moves_through_a_blocking_call(void **state) {
+  (void)state;
+  Parcel parcel = Parcel_new();
+  NOH_OPEN(parcel, number) { *number = 21; }
+  noh_future(Parcel) result = doubled(parcel);
+  assert_true(Parcel_is_empty(parcel));
+  assert_done(result);
+  NOH_OPEN(NOH_VALUE(result), number) { assert_int_equal(*number, 42); }
+}
+
 static void signals(void **state) {
   (void)state;
   noh_signal *first = NOH_SLOT(noh_signal), *second = NOH_SLOT(noh_signal);
@@ -257,6 +273,35 @@ static void a_child_ends_with_its_owner(void **state) {
   assert_true(waitpid(-1, NULL, WNOHANG) < 0 && errno == ECHILD);
 }
 
+static int start_a_child_without_streams(const char *unused) {
+  (void)unused;
+  close(STDIN_FILENO);
+  close(STDOUT_FILENO);
+  noh_process *child = NOH_SLOT(noh_process);
+  noh_process_start(child, COMMAND("true"), NULL);
+  return NOH_WAIT(noh_process_wait(child)) != NOH_OK || noh_shutdown() != NOH_OK;
+}
+
+static void the_standard_streams_may_be_closed(void **state) {
+  (void)state;
+  assert_exited(run_child(start_a_child_without_streams, NULL), 0);
+}
+
+static void a_fork_leaves_the_parent_its_sockets(void **state) {
+  (void)state;
+  pair ends = tcp_pair();
+  noh_future(noh_bytes) reading = NOH_WITHIN(NOH_SECONDS(20), noh_socket_read(ends.far, 100));
+  pid_t child = fork();
+  if (child == 0) {
+    noh_socket_close(ends.far);
+    _exit(0);
+  }
+  int status;
+  assert_true(waitpid(child, &status, 0) == child && status == 0);
+  noh_socket_write(ends.near, bytes_of("still here"));
+  assert_gives(reading, "still here");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       IO_TEST(a_file_follows_a_model),
@@ -268,6 +313,9 @@ int main(void) {
       IO_TEST(signals),
       IO_TEST(a_child_with_pipes),
       IO_TEST(a_child_ends_with_its_owner),
+      cmocka_unit_test(the_standard_streams_may_be_closed),
+      IO_TEST(a_fork_leaves_the_parent_its_sockets),
+      IO_TEST(a_box_moves_through_a_blocking_call),
   };
   return RUN_TESTS(tests);
 }

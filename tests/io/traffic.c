@@ -279,24 +279,13 @@ NOH_ASK(Holder, void, read) {
   NOH_END;
 }
 
-static size_t drain(noh_socket *socket) {
-  for (size_t total = 0;;) {
-    NOH_SCOPE {
-      noh_future(noh_bytes) part = noh_socket_read(socket, NOH_MAX_READ);
-      if (NOH_WAIT(part) != NOH_OK)
-        return total;
-      total += noh_bytes_size(NOH_VALUE(part));
-    }
-  }
-}
-
 static void a_socket_closes_with_its_owner(void **state) {
   (void)state;
   enum { MUCH = 12 << 20 };
   pair ends = tcp_pair();
   NOH_SCOPE { Holder_flood(Holder_new(ends.far), MUCH); }
   assert_null(ends.far->pointer);
-  assert_int_equal(drain(ends.near), MUCH);
+  assert_int_equal(drain(ends.near, SIZE_MAX), MUCH);
 
   ends = tcp_pair();
   noh_future(noh_bytes) left_behind = noh_socket_read(ends.far, 1);
@@ -306,7 +295,7 @@ static void a_socket_closes_with_its_owner(void **state) {
   Holder_quit(holder);
   assert_ends(reading, NOH_STOPPED);
   assert_ends(left_behind, NOH_CANCELLED);
-  assert_true(drain(ends.near) < MUCH);
+  assert_true(drain(ends.near, SIZE_MAX) < MUCH);
 }
 
 static void an_error_fails_a_plain_await(void **state) {

@@ -40,7 +40,8 @@ NOH_API NOH_FUTURE_OF_(void) noh_pipe_open(noh_socket *reader, noh_socket *write
  * other users still block, unless the system will not open the pipe or terminal a second time. */
 NOH_API NOH_FUTURE_OF_(void) noh_socket_open(noh_socket *socket, int descriptor);
 
-/* Makes `socket` the next connection. If the accept fails or is cancelled, it takes none.
+/* Makes `socket` the next connection. If the accept fails or is cancelled, it takes none. If
+ * `socket` is closed meanwhile, the next connection cancels the accept, and is not taken.
  *
  * Errors: EMFILE or ENFILE while no descriptor is free. The listener stays good: sleep for a
  *         moment, and accept again. */
