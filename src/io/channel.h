@@ -148,8 +148,10 @@ void *noh__operation_new(const struct operation_type *type, size_t size);
 /* Returns its future. A NULL channel gives EBADF. */
 void *noh__operation_submit(struct operation *operation, struct channel *channel);
 
-/* A future of the channel's opening, which the I/O thread is about to end. `type` is made with
- * OPENED_TYPE. */
+/* In place of submitting it. */
+void *noh__operation_refuse(struct operation *operation, int error);
+
+/* The type of an operation that waits until the I/O thread has opened its channel. */
 #define OPENED_TYPE(its_name)                                                                      \
   {                                                                                                \
     .name = (its_name), .flags = NOH_OUTSIDE_GOES_ON_ | NOH_OUTSIDE_HOLDS_,                        \

@@ -43,10 +43,8 @@ noh_future(unsigned) noh_descriptor_ready(int descriptor, unsigned events) {
   struct operation *operation = noh__operation_new(&types[events], sizeof *operation);
   struct channel *channel;
   int error = noh__channel_new(noh__io_here(), NULL, &channel);
-  if (!channel) {
-    noh__io_finish(operation, error, types[events].name, NULL);
-    return (void *)noh_outside_future_(operation);
-  }
+  if (!channel)
+    return noh__operation_refuse(operation, error);
   channel_lock(channel);
   if (channel_state(channel) == CHANNEL_OPENING) {
     channel->handle = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);

@@ -116,13 +116,15 @@ void *noh__operation_new(const struct operation_type *type, size_t size) {
   return operation;
 }
 
+void *noh__operation_refuse(struct operation *operation, int error) {
+  noh__io_finish(operation, error, operation->type->name, NULL);
+  return noh_outside_future_(operation);
+}
+
 void *noh__operation_submit(struct operation *operation, struct channel *channel) {
+  if (UNLIKELY(!channel))
+    return noh__operation_refuse(operation, EBADF);
   noh_future *future = noh_outside_future_(operation);
-  if (UNLIKELY(!channel)) {
-    operation->outcome = EBADF;
-    finish(operation);
-    return future;
-  }
   noh__io_refuse_inherited(channel->io);
   channel_lock(channel);
   channel->count++;

@@ -143,6 +143,7 @@ noh_future(void) noh_process_start(noh_process *process, const char *const *argu
   options = options ? options : &defaults;
   noh__io_check_reserved("noh_process_options", options->reserved, sizeof options->reserved);
 
+  struct operation *starting = noh__operation_new(&type, sizeof *starting);
   struct channel *channel;
   int error = noh__channel_new(noh__io_here(), &backend, &channel);
   NOH_ADOPT(*process, channel);
@@ -162,10 +163,10 @@ noh_future(void) noh_process_start(noh_process *process, const char *const *argu
     }
     noh__channel_unlock(channel);
   }
-  if (posted)
-    return noh__operation_submit(noh__operation_new(&type, sizeof(struct operation)), channel);
-  clear_command(&command);
-  return noh__io_settled(error ? error : ECANCELED, type.name, NULL);
+  if (!posted)
+    clear_command(&command);
+  return channel ? noh__operation_submit(starting, channel)
+                 : noh__operation_refuse(starting, error);
 }
 
 static int try_wait(struct operation *operation) {
