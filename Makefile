@@ -3,7 +3,10 @@
 #   make           the libraries in build/, and the programs in build/bin
 #   make run       finds the identical files under DIR
 #   make test      builds and runs the tests; CTEST_ARGS='-R quota' picks some
-#   make bench     compares noh with other runtimes; BENCH_ARGS goes to bench/peers/run.py
+#   make bench     runs the three below; BENCH_ARGS='--runs 3' goes to the first two
+#     bench-actors     actors and loops beside other runtimes; BENCH_ARGS='--workloads ring sum'
+#     bench-servers    kv beside Redis, and echo beside Go and Tokio; BENCH_ARGS='--only echo'
+#     bench-dispatch   the cost of an alt as its waiting calls grow
 #   make install   into PREFIX, under DESTDIR if that is set
 #   make format    lays out the C and C++ sources
 #   make clean     empties the build folder, but for the peers, which are slow to build
@@ -24,8 +27,9 @@ CONFIGURE = cmake -S . -B "$(BUILD)" --log-level=WARNING $(CMAKE_ARGS)
 COMPILE = MAKEFLAGS=--no-print-directory cmake --build "$(BUILD)" --parallel $(JOBS)
 # Some shells leave the ~ of PREFIX=~/opt as it is.
 with_home = $(patsubst ~/%,$(HOME)/%,$1)
+prepare_bench = @scripts/install-packages build bench && $(CONFIGURE) && $(COMPILE) --target $1
 
-.PHONY: all run test bench install format clean
+.PHONY: all run test bench bench-actors bench-servers bench-dispatch install format clean
 .NOTPARALLEL:
 
 all:
@@ -44,12 +48,21 @@ test:
 	@$(COMPILE)
 	cd "$(BUILD)" && ctest --output-on-failure --no-tests=error --parallel $(JOBS) $(CTEST_ARGS)
 
-bench:
-	@scripts/install-packages build bench
-	@$(CONFIGURE)
-	@$(COMPILE) --target noh-bench
-	python3 bench/peers/run.py setup --build "$(PEERS)" --if-stale
+bench: bench-actors bench-servers bench-dispatch
+
+bench-actors:
+	$(call prepare_bench,noh-bench)
+	python3 bench/peers/run.py setup --build "$(PEERS)" --if-stale --only bin
 	python3 bench/peers/run.py compare --build "$(PEERS)" --ours "$(BUILD)/bin/noh-bench" $(BENCH_ARGS)
+
+bench-servers:
+	$(call prepare_bench,kv bench-echo bench-load)
+	python3 bench/peers/run.py setup --build "$(PEERS)" --if-stale --only servers
+	python3 bench/servers.py --bin "$(BUILD)/bin" --peers "$(PEERS)" $(BENCH_ARGS)
+
+bench-dispatch:
+	$(call prepare_bench,bench-dispatch)
+	python3 bench/dispatch.py "$(BUILD)/bin/bench-dispatch"
 
 install:
 	@$(CONFIGURE)

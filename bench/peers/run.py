@@ -74,10 +74,10 @@ def need_tool(build: Path, tool: str, package: str) -> Path:
     return Path(found)
 
 
-def build_go(build: Path, program: Path) -> None:
+def build_go(source: str, build: Path, program: Path) -> None:
     go = need_tool(build, "go", "go-nocgo")
     env = {"GOCACHE": str(build / "go-cache"), "GOTOOLCHAIN": "local", "CGO_ENABLED": "0"}
-    call(go, "build", "-o", program, SOURCES / "go/main.go", **env)
+    call(go, "build", "-o", program, SOURCES / source, **env)
 
 
 def build_erlang(build: Path, program: Path) -> None:
@@ -110,13 +110,15 @@ def build_rust(build: Path, program: Path) -> None:
 
 
 BUILDERS: dict[str, Callable[[Path, Path], None]] = {
-    "go": build_go,
-    "erlang": build_erlang,
-    "caf": partial(build_cpp, ["-lmimalloc", "-lcaf_core"]),
-    "tokio": build_rust,
-    "rayon": build_rust,
-    "tbb": partial(build_cpp, ["-funroll-loops", "-ltbb"]),
-    "openmp": partial(build_cpp, ["-funroll-loops", "-fopenmp"]),
+    "bin/go": partial(build_go, "go/main.go"),
+    "bin/erlang": build_erlang,
+    "bin/caf": partial(build_cpp, ["-lmimalloc", "-lcaf_core"]),
+    "bin/tokio": build_rust,
+    "bin/rayon": build_rust,
+    "bin/tbb": partial(build_cpp, ["-funroll-loops", "-ltbb"]),
+    "bin/openmp": partial(build_cpp, ["-funroll-loops", "-fopenmp"]),
+    "servers/go-echo": partial(build_go, "go/echo/main.go"),
+    "servers/tokio-echo": build_rust,
 }
 
 
@@ -128,7 +130,8 @@ def is_fresh(program: Path) -> bool:
 
 
 def setup(args: argparse.Namespace) -> int:
-    (args.build / "bin").mkdir(parents=True, exist_ok=True)
+    builders = {name: each for name, each in BUILDERS.items() if name.startswith(args.only)}
+    args.build.mkdir(parents=True, exist_ok=True)
     limits = args.build / "limits"
     try:
         if not (args.if_stale and is_fresh(limits)):
@@ -136,8 +139,9 @@ def setup(args: argparse.Namespace) -> int:
     except Failure as failure:
         print(f"limits: {failure}")
     missing = []
-    for name, builder in BUILDERS.items():
-        program = args.build / "bin" / name
+    for name, builder in builders.items():
+        program = args.build / name
+        program.parent.mkdir(exist_ok=True)
         if args.if_stale and is_fresh(program):
             continue
         try:
@@ -149,7 +153,7 @@ def setup(args: argparse.Namespace) -> int:
             print(f"{name}: {failure}", flush=True)
     if missing:
         print("not built:", ", ".join(missing))
-    return int(len(missing) == len(BUILDERS))
+    return int(len(missing) == len(builders))
 
 
 @dataclass
@@ -282,13 +286,14 @@ def counts(text: str) -> list[int]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
-    building = commands.add_parser("setup", help="build the peers into BUILD/bin")
+    building = commands.add_parser("setup", help="build the peers into BUILD")
     building.set_defaults(action=setup)
     comparing = commands.add_parser("compare", help="measure every program in BUILD/bin")
     comparing.set_defaults(action=compare)
     for command in (building, comparing):
         command.add_argument("--build", type=lambda text: Path(text).resolve(), required=True)
     building.add_argument("--if-stale", action="store_true", help="keep what is up to date")
+    building.add_argument("--only", choices=["bin", "servers"], default="", help="one folder")
     comparing.add_argument("--ours", type=Path, help="a program to rate against the fastest peer")
     comparing.add_argument(
         "--workloads", nargs="+", choices=WORKLOADS, help="default: all that ours offers"

@@ -45,3 +45,16 @@ foreach(workers 1 2 8)
   set_property(TEST supervised-pool/${workers} PROPERTY ENVIRONMENT NOH_WORKERS=${workers})
   noh_limit_tests(supervised-pool/${workers})
 endforeach()
+
+function(noh_add_server_test name script)
+  foreach(workers 1 2 8)
+    add_test(NAME ${name}/${workers} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${script})
+    set_property(TEST ${name}/${workers} PROPERTY ENVIRONMENT NOH_WORKERS=${workers}
+                 EXAMPLES=$<TARGET_FILE_DIR:kv> PYTHONPATH=${PROJECT_SOURCE_DIR}/bench)
+    noh_limit_tests(${name}/${workers})
+  endforeach()
+endfunction()
+
+noh_add_server_test(kv-replies kv_replies.py)
+noh_add_server_test(kv-server kv_server.py)
+noh_add_server_test(chat chat.py)
