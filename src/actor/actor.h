@@ -63,6 +63,8 @@ struct actor_extra {
   struct link held_ready;  /* watches of other families, to be resumed after the hold */
   struct message *backlog; /* taken from the mailbox while it was shut */
   struct message *backlog_last;
+  uint64_t backlog_moves;      /* messages that have left it */
+  struct suspicion *suspicion; /* see ring.c */
   struct link held_markers;
 
   struct link loops;           /* awaited parallel loops; see par/later.c */

@@ -1,5 +1,7 @@
 #include "actor/backlog.h"
 
+#include "actor/ring.h"
+
 static struct marker *marker_of(struct message *message) {
   return message->behaviour->flags & SYSTEM_MARKER ? CONTAINER_OF(message, struct marker, message)
                                                    : NULL;
@@ -22,8 +24,9 @@ static bool is_barred(const noh_actor *actor, struct message *message) {
   return begins_behaviour(message) && !message_is_unwanted(message) && actor_takes_work(actor);
 }
 
-/* Relaxed, here and in noh__backlog_take: the links are the runner's alone. */
-bool noh__backlog_offer(noh_actor *actor, struct message *message) {
+/* Relaxed, here and in noh__backlog_remove: the links are the runner's alone. */
+bool noh__backlog_offer(struct step *step, struct message *message) {
+  noh_actor *actor = step->actor;
   struct actor_extra *extra = actor_extra(actor);
   bool keeps_order = (message->behaviour->flags & (SYSTEM_WITHDRAWAL | SYSTEM_IN_ORDER)) ||
                      is_on_its_way(message, PORT_FLAGS);
@@ -38,6 +41,10 @@ bool noh__backlog_offer(noh_actor *actor, struct message *message) {
   if (marker_of(message))
     list_append(&extra->held_markers, &marker_of(message)->held);
   actor->flags |= ACTOR_BACKLOG;
+  if (is_on_its_way(message, NOH_BEHAVIOUR_ANSWERS) && request_of(message)->future.owner->runtime) {
+    noh__ring_suspect(step, false);
+    step_release_borrows(step);
+  }
   return true;
 }
 
@@ -45,15 +52,25 @@ bool noh__backlog_is_open(const noh_actor *actor) {
   return !(actor->flags & ACTOR_SHUT) || !is_barred(actor, actor_extra(actor)->backlog);
 }
 
-struct message *noh__backlog_take(noh_actor *actor) {
-  struct actor_extra *extra = actor_extra(actor);
-  struct message *message = extra->backlog;
-  extra->backlog = atomic_load_explicit(&message->next, memory_order_relaxed);
+void noh__backlog_remove(struct step *step, struct message *message) {
+  struct actor_extra *extra = actor_extra(step->actor);
+  struct message *before = NULL;
+  for (struct message *at = extra->backlog; at != message; at = mailbox_follow(&at->next))
+    before = at;
+  struct message *after = mailbox_follow(&message->next);
+  if (before)
+    atomic_store_explicit(&before->next, after, memory_order_relaxed);
+  else
+    extra->backlog = after;
+  if (!after)
+    extra->backlog_last = before;
   if (!extra->backlog)
-    actor->flags &= ~(uint32_t)ACTOR_BACKLOG;
+    step->actor->flags &= ~(uint32_t)ACTOR_BACKLOG;
   if (marker_of(message))
     list_remove(&marker_of(message)->held);
-  return message;
+  extra->backlog_moves++;
+  if (extra->suspicion)
+    noh__ring_note_move(step);
 }
 
 void noh__backlog_pass_markers(struct step *step) {
@@ -75,6 +92,8 @@ void noh__hold_begin(struct step *step, struct record *record) {
   extra->holder = record->family;
   extra->holds++;
   step->actor->flags |= ACTOR_HELD;
+  if (extra->suspicion)
+    noh__ring_suspect(step, true);
   noh__backlog_pass_markers(step);
 }
 

@@ -7,11 +7,13 @@
 #include "actor/call.h"
 
 /* For a message from the mailbox of an ACTOR_SHUT. Returns true if it has to wait. */
-bool noh__backlog_offer(noh_actor *actor, struct message *message);
+bool noh__backlog_offer(struct step *step, struct message *message);
 
-/* For an ACTOR_BACKLOG: whether its oldest message may go on, and taking that. */
+/* For an ACTOR_BACKLOG: whether its oldest message may go on. */
 bool noh__backlog_is_open(const noh_actor *actor);
-struct message *noh__backlog_take(noh_actor *actor);
+
+/* Takes a message out. That is quick for the oldest. */
+void noh__backlog_remove(struct step *step, struct message *message);
 
 /* For an actor that is shut for a new reason: completes the markers in the backlog that would have
  * passed it now. Their messages stay there, and come back late. */

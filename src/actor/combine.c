@@ -28,6 +28,11 @@ static void member_completed(struct step *step, struct watch *watch) {
   }
 }
 
+struct combination *noh__combination_watching(struct watch *watch) {
+  return watch->notify == member_completed ? CONTAINER_OF(watch, struct member, watch)->whole
+                                           : NULL;
+}
+
 struct combination *noh__combination_new(struct step *step, enum future_kind kind, size_t count) {
   if (count > UINT32_MAX)
     noh_panic("one await takes at most 2^32 - 1 futures, not %zu", count);

@@ -24,6 +24,9 @@ struct combination *noh__combination_new(struct step *step, enum future_kind kin
 void noh__combination_add(struct combination *whole, size_t index, noh_future *future);
 noh_future *noh__combination_start(struct step *step, struct combination *whole);
 
+/* NULL unless the watch is that of a member. */
+struct combination *noh__combination_watching(struct watch *watch);
+
 /* Stops watching the members. */
 void noh__combination_detach(struct step *step, struct combination *whole);
 void noh__combination_free(struct step *step, struct combination *whole);

@@ -173,14 +173,16 @@ static bool backlog_is_open(const noh_actor *actor) {
 static bool take_message(struct step *step) {
   noh_actor *actor = step->actor;
   if (backlog_is_open(actor)) {
-    handle(step, noh__backlog_take(actor));
+    struct message *held = actor_extra(actor)->backlog;
+    noh__backlog_remove(step, held);
+    handle(step, held);
     return true;
   }
   struct message *oldest = mailbox_peek(&actor->mailbox);
   if (!oldest)
     return false;
   mailbox_remove(&actor->mailbox, oldest, 0);
-  if (!(actor->flags & ACTOR_SHUT) || !noh__backlog_offer(actor, oldest))
+  if (!(actor->flags & ACTOR_SHUT) || !noh__backlog_offer(step, oldest))
     handle(step, oldest);
   return true;
 }

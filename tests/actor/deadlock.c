@@ -45,17 +45,16 @@ static void assert_waits(const char *waiter, const char *awaited) {
   assert_contains(line, awaited);
 }
 
-TEST(two_actors_that_hold_for_each_other) {
+TEST(an_ask_that_a_stuck_hold_shuts_out) {
   Gate gate = Gate_new();
   Peer ann = named("ann");
   Peer bob = named("bob");
   Peer_hold_for(ann, bob, gate, 0);
   Peer_hold_for(bob, ann, gate, 1);
   open_gate(gate, 0, 0);
-  open_gate(gate, 1, 0);
   stop_in_deadlock();
   assert_waits("\"ann\", in hold_for at " __FILE__, "\"bob\", whose mailbox a holding await");
-  assert_waits("\"bob\", in hold_for at " __FILE__, "\"ann\", whose mailbox a holding await");
+  assert_waits("\"bob\", in hold_for at " __FILE__, "wait, whose deferred reply is kept");
   assert_events("final final");
 }
 
@@ -122,12 +121,11 @@ TEST(a_held_backlog_is_drained_at_the_stop) {
   Peer_hold_for(peer, peer, gate, 0);
   Peer_read(peer, text);
   noh_future(void) behind = Peer_ping(peer);
-  open_gate(gate, 0, 0);
   expect_runtime_status(NOH_DEADLOCK);
   assert_int_equal(noh_runtime_stop(test_runtime()), NOH_DEADLOCK); /* with the handle still held */
   assert_int_equal(NOH_STATUS(behind), NOH_STOPPED);
   assert_int_equal(holders(text), 1);
-  assert_int_equal(noh_get_stats().dropped, 3);
+  assert_int_equal(noh_get_stats().dropped, 2);
   assert_events("final");
 }
 
@@ -146,7 +144,7 @@ TEST(a_deadlock_across_runtimes_is_found_by_a_thread_and_at_the_stop) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      RUNTIME_TEST(two_actors_that_hold_for_each_other),
+      RUNTIME_TEST(an_ask_that_a_stuck_hold_shuts_out),
       RUNTIME_TEST(a_chain_that_ends_in_a_reply_which_is_never_sent),
       RUNTIME_TEST(a_long_report_is_cut_short_and_says_so),
       RUNTIME_TEST(a_thread_whose_answer_can_never_come_is_told),

@@ -309,10 +309,9 @@ static void an_error_fails_a_plain_await(void **state) {
 NOH_ACTOR(Knot);
 NOH_STATE(Knot);
 NOH_INIT(Knot) {}
-NOH_ASK(Knot, void, pull) {}
 NOH_DO(Knot, tie) {
   NOH_BEGIN(f);
-  NOH_AWAIT_HOLDING(Knot_pull(Knot_self(self)));
+  NOH_AWAIT_HOLDING(NOH_AFTER(NOH_FOREVER));
   NOH_END;
 }
 NOH_DO(Knot, rely_on, (Holder, holder)) {
