@@ -5,7 +5,7 @@
 
 /* A root, three children, and two children of the first of those. */
 enum { RANKS = 6, TOP = 0 };
-static const int owner_of[RANKS] = {-1, 0, 0, 0, 1, 1};
+static int owner_of(int rank) { return rank == TOP ? -1 : rank / 4; }
 
 /* Sequentially consistent, so of two that overlap at least one sees the other. */
 static atomic_int inside[RANKS];
@@ -14,7 +14,7 @@ static atomic_bool enough;
 
 static bool is_above(int high, int low) {
   while (low > high)
-    low = owner_of[low];
+    low = owner_of(low);
   return low == high;
 }
 
@@ -27,7 +27,7 @@ static void work(int rank, size_t step) {
     if (other == rank || inside[other] == 0)
       continue;
     with_ancestor += is_above(other, rank) || is_above(rank, other);
-    with_sibling += owner_of[other] == owner_of[rank];
+    with_sibling += owner_of(other) == owner_of(rank);
   }
   inside[rank]--;
 }
@@ -40,7 +40,7 @@ Rank Rank_new(int rank);
 NOH_INIT(Rank, (int, rank)) {
   self->rank = rank;
   for (int child = 0; child < RANKS; child++)
-    if (owner_of[child] == rank)
+    if (owner_of(child) == rank)
       NOH_SET(self->children[child],
               NOH_SPAWN(Rank, &(noh_spawn_options){.owner = self, EXCLUSIVE}, child));
 }
@@ -68,7 +68,7 @@ void Rank_start(Rank rank);
 NOH_DO(Rank, start) {
   Rank_go_on(Rank_self(self));
   for (int child = 0; child < RANKS; child++)
-    if (owner_of[child] == self->rank)
+    if (owner_of(child) == self->rank)
       Rank_start(self->children[child]);
 }
 

@@ -97,7 +97,7 @@ NOH_FINAL(Fool) {
 NOH_DO(Fool, blunder, (noh_str, chosen)) {
 #define MAKE(statement, rule)                        \
   if (strcmp(noh_str_data(chosen), #statement) == 0) \
-    statement;
+    (void)statement;
   MISTAKES(MAKE)
 }
 
