@@ -37,6 +37,8 @@ static void measure_kills(const char *state, bool awaits) {
     noh_wait_until_idle();
   }
   char what[64];
+  (void)snprintf(what, sizeof what, "%s, until it has ended, median", state);
+  report(what, in_ms(percentile(ends, ROUNDS, 50)), "ms");
   (void)snprintf(what, sizeof what, "%s, until it has ended, longest", state);
   report_at_most(what, in_ms(percentile(ends, ROUNDS, 100)), 10, "ms");
   (void)snprintf(what, sizeof what, "%s, until confirmed, median", state);
