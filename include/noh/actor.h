@@ -59,12 +59,12 @@ typedef struct noh_spawn_options {
   /* The child never runs at the same time as its owner, nor as those above whom that one excludes.
    */
   bool exclusive;
-  uint64_t reserved[6];
   /* Gives the actor a thread of its own, which it may block. Its init, behaviours, restarts,
    * finalizer and the destructors of its fields run there, and the thread ends with it. The spawner
    * waits for the init. If the system refuses the thread, the init fails unrun, and is not
    * restarted. It is a panic for such an actor, or for a child of it, to be exclusive. */
   bool own_thread;
+  uint64_t reserved[7];
 } noh_spawn_options;
 
 /* Makes an actor and runs its init, as that actor, before it returns; messages wait until then.
