@@ -129,7 +129,8 @@ NOH_API noh_status noh_runtime_create(const noh_options *options, noh_runtime **
  *
  * *pause becomes how long the host may wait before it polls again, unless `wake` is called: 0 if
  * more is ready, NOH_FOREVER if no timer is set, and else at most the time until the next one.
- * NOH_WAIT, noh_wait_until_idle and stopping any runtime also run the caller's polled runtimes.
+ * `pause` may be NULL in a host that polls at its own pace. NOH_WAIT, noh_wait_until_idle and
+ * stopping any runtime also run the caller's polled runtimes.
  *
  * Threads:   the host. Once that has exited, the next thread to poll or stop becomes the host.
  * Ownership: the caller's borrows, scopes and futures stay as they are.

@@ -117,8 +117,8 @@ static noh_budget checked_budget(const noh_budget *given) {
 noh_status noh_runtime_poll(noh_runtime *runtime, const noh_budget *given, noh_duration *pause) {
   if (!runtime || !runtime->options.polled)
     noh_panic("noh_runtime_poll needs a runtime that was made with `.polled = true`");
-  if (!pause)
-    noh_panic("noh_runtime_poll was given no place for the pause");
+  noh_duration unwanted;
+  pause = pause ? pause : &unwanted;
   noh__runtime_check_fork(runtime);
   noh_budget budget = checked_budget(given);
   struct sched *sched = &runtime->sched;

@@ -136,6 +136,9 @@ TEST(a_budget_of_turns_is_exact) {
   assert_int_equal(wakes, 1); /* the host knows that there is more */
   assert_int_equal(poll_with((noh_budget){.turns = 4}), NOH_FOREVER);
   assert_int_equal(ticks, 6);
+  Widget_tick(NOH_SPAWN(Widget, ON_GUI));
+  assert_int_equal(noh_runtime_poll(gui, &(noh_budget){.turns = 1}, NULL), NOH_OK);
+  assert_int_equal(ticks, 7);
 }
 
 TEST(a_budget_of_time_ends_inside_a_batch_and_always_makes_progress) {
