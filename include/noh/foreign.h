@@ -63,8 +63,7 @@
     NOH_DESCRIBE_(dropped, __typeof__(slot))                                              \
     NOH_REQUIRE_(NOH_IS_(COUNTED, dropped), "NOH_DROP needs a counted or limited value"); \
     NOH_REQUIRE_(!NOH_IS_(PINNED, dropped), "NOH_DROP cannot move an opaque struct");     \
-    NOH_REQUIRE_(!NOH_IS_CONST_(dropped) || NOH_NEEDS_CONST_(dropped),                    \
-                 "NOH_DROP cannot store in what is const");                               \
+    NOH_REQUIRE_(NOH_IS_WRITABLE_(dropped), "NOH_DROP cannot store in what is const");    \
     noh_drop(NOH_KIND_AND_DESCRIPTOR_(noh_meta_dropped_), noh_untyped_(&(slot)));         \
   })
 

@@ -23,7 +23,7 @@
  *            hold a kept value or zeros, so get heap memory from calloc, and clear the slot before
  *            you free it. What is overwritten stays valid until the step ends.
  * Errors:    panics if a counted slot is a local variable. */
-#define NOH_SET(slot, ...) NOH_ASSIGN_("NOH_SET", noh_set, slot, __VA_ARGS__)
+#define NOH_SET(slot, ...) NOH_ASSIGN_("NOH_SET", noh_set, NOH_CHECK_NOTHING_, slot, __VA_ARGS__)
 
 /* NOH_LET(variable, value);
  *
@@ -31,8 +31,10 @@
  * `variable = value`.
  *
  * Ownership: the value stays valid until the step ends, past any NOH_SCOPE.
- * Errors:    panics if a counted variable is in the actor's state, frame or region. */
-#define NOH_LET(variable, ...) NOH_ASSIGN_("NOH_LET", noh_let, variable, __VA_ARGS__)
+ * Errors:    a counted variable must not own its value. State, a frame, a region, a NOH_SLOT or a
+ *            box's content is a panic, and a NOH_EDIT does not compile. */
+#define NOH_LET(variable, ...) \
+  NOH_ASSIGN_("NOH_LET", noh_let, NOH_CHECK_BOUND_, variable, __VA_ARGS__)
 
 /* T *NOH_SLOT(T)
  *

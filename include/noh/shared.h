@@ -40,7 +40,8 @@ NOH_API void *noh_vector_edit(noh_vector **slot, size_t index);
 /* Drops the last items or adds zeroed ones, and gives all of them for writing. */
 NOH_API void *noh_vector_resize(noh_vector **slot, const noh_type *type, size_t size);
 
-/* Inserting and removing shift the later items. What is taken out is copied to *item. */
+/* Inserting and removing shift the later items. What is taken out is copied to *item, unless
+ * `item` is NULL. */
 NOH_API void noh_vector_push(noh_vector **slot, const noh_type *type, const void *item);
 NOH_API void noh_vector_insert(noh_vector **slot, const noh_type *type, size_t index,
                                const void *item);

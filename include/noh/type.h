@@ -101,8 +101,9 @@ struct noh_type {
 NOH_API void noh_set(noh_kind kind, const noh_type *type, void *slot, const void *value);
 
 /* Copies *value to the variable *slot, whose old bytes are not read, and keeps it valid until the
- * step ends, past any inner scope. `slot` must be a local variable: this panics for the running
- * actor's state or frame, and for all else that is not local if that actor has a region. */
+ * step ends, past any inner scope. `slot` must not be one that owns its value. This panics for the
+ * running actor's state or frame, an open box's content and the thread's 64 newest slots from
+ * noh_slot_new, and for all else that is not a local variable if that actor has a region. */
 NOH_API void noh_let(noh_kind kind, const noh_type *type, void *slot, const void *value);
 
 /* For values kept in memory that noh does not know. Each retain needs one release, which takes

@@ -242,10 +242,6 @@ noh_reply *noh_defer(void) {
   return noh__reply_new(request);
 }
 
-static bool lies_in(const void *address, const void *start, size_t size) {
-  return (uintptr_t)address - (uintptr_t)start < size;
-}
-
 bool noh__step_owns(const void *address) {
   const struct step *step = noh__thread.step;
   if (!step)

@@ -77,7 +77,7 @@ void noh__ref_release(noh_kind kind, void *ref) {
     noh__box_release(ref);
     break;
   case KIND_OPENING:
-    box_end_opening(ref);
+    noh__box_end_opening(ref);
     break;
   case NOH_KIND_ACTOR:
     noh__actor_release(ref);

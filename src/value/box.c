@@ -4,6 +4,8 @@
 #include "value/borrow.h"
 #include "value/node.h"
 
+static THREAD_LOCAL noh_box *open_boxes; /* newest first */
+
 static noh_box *box_of(void *content) {
   noh_box *box = pool_alloc(sizeof *box);
   *box = (noh_box){.content = content};
@@ -46,9 +48,28 @@ void *noh_box_open(noh_box *box) {
   if (UNLIKELY(!box))
     noh_panic("the box is null: make one with its _new function, and keep it with NOH_MOVE");
   void *content = content_of(box);
-  box->openings++;
+  if (box->openings++ == 0) {
+    box->older = open_boxes;
+    open_boxes = box;
+  }
   borrow_made(KIND_OPENING, box);
   return content;
+}
+
+void noh__box_end_opening(noh_box *box) {
+  if (!box || --box->openings > 0)
+    return;
+  noh_box **link = &open_boxes;
+  while (*link != box)
+    link = &(*link)->older;
+  *link = box->older;
+}
+
+bool noh__in_open_box(const void *address) {
+  for (const noh_box *box = open_boxes; box; box = box->older)
+    if (lies_in(address, box->content, node_of(box->content)->body_size))
+      return true;
+  return false;
 }
 
 void noh_box_close(noh_box *box) {
@@ -56,7 +77,7 @@ void noh_box_close(noh_box *box) {
   for (size_t i = made->count; box && i-- > 0;) {
     if (made->items[i].ref != box || made->items[i].kind != KIND_OPENING)
       continue;
-    box_end_opening(box);
+    noh__box_end_opening(box);
     made->items[i].ref = NULL;
     if (i + 1 == made->count)
       made->count--;

@@ -11,6 +11,7 @@
 struct noh_box {
   void *content; /* a node's body; NULL once moved */
   size_t openings;
+  struct noh_box *older; /* while it is open: the next in its thread's chain of open boxes */
 };
 
 /* Moves the content of the box in *slot, which is not null, to a new box, and stores that there. */
@@ -18,9 +19,10 @@ void noh__box_take(void *slot);
 
 void noh__box_release(noh_box *box);
 
-static inline void box_end_opening(noh_box *box) {
-  if (box)
-    box->openings--;
-}
+/* NULL does nothing. */
+void noh__box_end_opening(noh_box *box);
+
+/* Whether `address` lies in the content of a box that this thread has open. */
+bool noh__in_open_box(const void *address);
 
 #endif

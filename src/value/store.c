@@ -66,11 +66,20 @@ void noh_set(noh_kind kind, const noh_type *type, void *slot, const void *value)
     noh__step_stored(kind, type, slot);
 }
 
+/* Memory that noh does not know may hold borrows. An owner would let go of what it never kept. */
+static NEVER_INLINE void refuse_owner(const void *slot) {
+  if (noh__in_lent_slot(slot) || noh__in_open_box(slot))
+    noh_panic("NOH_LET or NOH_WAIT on a NOH_SLOT or a box's content, which must own its value: "
+              "bind a local variable, and store that with NOH_SET or NOH_MOVE");
+  if (stack_top != NO_STACK && noh__step_has_region())
+    noh_panic("NOH_LET on what is not a local variable, such as an object's field: use NOH_SET");
+}
+
 void noh_let(noh_kind kind, const noh_type *type, void *slot, const void *value) {
   if (UNLIKELY(noh__step_owns(slot)))
     noh_panic("NOH_LET on state or a frame, which outlive the step: use NOH_SET");
-  if (UNLIKELY(!is_local(slot)) && stack_top != NO_STACK && noh__step_has_region())
-    noh_panic("NOH_LET on what is not a local variable, such as an object's field: use NOH_SET");
+  if (UNLIKELY(!is_local(slot)))
+    refuse_owner(slot);
   check_copyable(kind, type);
   copy(kind, type, slot, value);
   retain(kind, type, slot);

@@ -49,6 +49,10 @@ static inline void *value_ref(const void *value) {
   return ref;
 }
 
+static inline bool lies_in(const void *address, const void *start, size_t size) {
+  return (uintptr_t)address - (uintptr_t)start < size;
+}
+
 /* A collected object that is given less than this in one store is not charged for it. */
 enum { WORTH_CHARGING = 256 };
 
@@ -84,5 +88,8 @@ void noh__release_later(uint32_t kind, const noh_type *type, const void *value);
 
 /* Destroys a slot that waited among the borrows, with the kind NOH_KIND_STRUCT. */
 void noh__slot_destroy(void *ref);
+
+/* Whether `address` lies in one of the newest that this thread has from noh_slot_new. */
+bool noh__in_lent_slot(const void *address);
 
 #endif

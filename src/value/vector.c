@@ -75,7 +75,8 @@ void noh_vector_remove(noh_vector **slot, size_t index, void *item) {
   struct table *table = own_with(slot, index);
   const noh_type *type = node_of(table)->type;
   char *place = table_item(table, index);
-  memcpy(item, place, type->size);
+  if (item)
+    memcpy(item, place, type->size);
   if (type->traits & NOH_TRAIT_COUNTED)
     noh__release_later(NOH_KIND_STRUCT, type, place);
   if (index < --table->size)

@@ -1,5 +1,5 @@
 /* Lets a macro tell at compile time where it stands: in which kind of body, between NOH_BEGIN and
- * NOH_END, or inside a NOH_SCOPE or a NOH_OPEN.
+ * NOH_END, inside a NOH_SCOPE or a NOH_OPEN, or in what NOH_LET binds.
  *
  * Each construct hides one of the declarations below with its own. Hiding a function with a
  * parameter, or one tag with another, draws no warning from -Wshadow. */
@@ -16,6 +16,9 @@ struct noh_in_frame_ {
 struct noh_in_scope_ {
   char outside;
 };
+struct noh_in_binding_ {
+  char outside;
+};
 
 // clang-format off
 #define NOH_IN_BODY_ _Generic(noh_context_, void (*)(void): 0, default: 1)
@@ -25,6 +28,7 @@ struct noh_in_scope_ {
 #define NOH_IS_HIDDEN_(tag) (sizeof(struct tag) == 64)
 #define NOH_IN_FRAME_ NOH_IS_HIDDEN_(noh_in_frame_)
 #define NOH_IN_SCOPE_ NOH_IS_HIDDEN_(noh_in_scope_)
+#define NOH_IN_BINDING_ NOH_IS_HIDDEN_(noh_in_binding_)
 
 enum { NOH_ROLE_NONE_ = 1, NOH_ROLE_DO_, NOH_ROLE_ASK_, NOH_ROLE_ASYNC_ };
 

@@ -81,6 +81,12 @@
 /* A counted structural type has no const member to refuse `=`, so its fields are const. */
 #define NOH_NEEDS_CONST_(key) (NOH_OWN_(structural, key) != 0 && NOH_IS_(COUNTED, key))
 
+/* Such a field of a shared record is volatile too, or it would pass for a slot. */
+#define NOH_IS_WRITABLE_(key) \
+  (!NOH_IS_CONST_(key) ||     \
+   (NOH_NEEDS_CONST_(key) &&  \
+    !NOH_IS_SAME_TYPE_(NOH_OWN_(type, key) *, volatile NOH_OWN_(type, key) *)))
+
 /* Describes the types of two expressions, as `first` and `second`. Neither is evaluated. No name is
  * in scope yet where `b` stands, so macros that use this can nest there with no -Wshadow. */
 #define NOH_DESCRIBE_BOTH_(a, b) \

@@ -98,6 +98,7 @@
     NOH_RECOGNISE_(waited, __typeof__(awaited))                                              \
     NOH_REQUIRE_((int)noh_structural_waited_ == NOH_KIND_FUTURE, "NOH_WAIT needs a future"); \
     NOH_DESCRIBE_DESTINATION_("NOH_WAIT", destination, noh_value_waited_)                    \
+    NOH_CHECK_BOUND_(destination)                                                            \
     noh_future *const noh_waited_ = noh_untyped_(awaited);                                   \
     const noh_status noh_outcome_ = noh_wait(noh_waited_);                                   \
     noh_type_slot_ *const noh_destination_ = &(destination);                                 \

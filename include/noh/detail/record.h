@@ -61,19 +61,19 @@
   | NOH_TRAITS_IN_(NOH_OWN_(meta, key))
 
 /* The struct's members. */
-#define NOH_MEMBERS_(fields) NOH_EACH_FIELD_(NOH_MEMBER_, ~, fields)
+#define NOH_MEMBERS_(fields) NOH_MEMBERS_AS_(NOH_MEMBER_TYPE_, fields)
+#define NOH_MEMBERS_AS_(TYPE, fields) NOH_EACH_FIELD_(NOH_MEMBER_, TYPE, fields)
 
-#define NOH_MEMBER_(with, form, key, T, name, count, written) \
-  NOH_MEMBER_##form##_(key, T, name, count, written)
-#define NOH_MEMBER_scalar_(key, T, name, count, written) \
-  NOH_MEMBER_TYPE_(key, T) name NOH_REALIGN_(key);
-#define NOH_MEMBER_array_(key, T, name, count, written)   \
-  NOH_MEMBER_TYPE_(key, T) name[count] NOH_REALIGN_(key); \
+#define NOH_MEMBER_(TYPE, form, key, T, name, count, written) \
+  NOH_MEMBER_##form##_(TYPE, key, T, name, count, written)
+#define NOH_MEMBER_scalar_(TYPE, key, T, name, count, written) TYPE(key, T) name NOH_REALIGN_(key);
+#define NOH_MEMBER_array_(TYPE, key, T, name, count, written) \
+  NOH_MEMBER_TYPE_(key, T) name[count] NOH_REALIGN_(key);     \
   NOH_GUARD_ARRAY_(key)
-#define NOH_MEMBER_malformed_(key, T, name, count, written) \
-  T name;                                                   \
+#define NOH_MEMBER_malformed_(TYPE, key, T, name, count, written) \
+  T name;                                                         \
   NOH_WRITTEN_DECLARATION_ written;
-#define NOH_MEMBER_surplus_(key, T, name, count, written) T name;
+#define NOH_MEMBER_surplus_(TYPE, key, T, name, count, written) T name;
 
 /* It spells T rather than the typedef, so that errors and debuggers show the user's own words. */
 #define NOH_MEMBER_TYPE_(key, T) \
@@ -117,9 +117,11 @@
   }
 
 /* All of the above, for `struct tag`. */
-#define NOH_RECORD_(id, tag, owner, rule, fields)    \
-  NOH_DESCRIBE_FIELDS_(id, owner, rule, fields)      \
-  __extension__ struct tag { NOH_MEMBERS_(fields) }; \
+#define NOH_RECORD_(id, tag, owner, rule, fields) \
+  NOH_RECORD_AS_(NOH_MEMBER_TYPE_, id, tag, owner, rule, fields)
+#define NOH_RECORD_AS_(TYPE, id, tag, owner, rule, fields)    \
+  NOH_DESCRIBE_FIELDS_(id, owner, rule, fields)               \
+  __extension__ struct tag { NOH_MEMBERS_AS_(TYPE, fields) }; \
   NOH_FIELD_TABLE_(id, struct tag, fields)
 
 /* Defines noh_copy_<Name>_, for NOH_NEW. A struct that is copied whole is first built on the stack,

@@ -4,6 +4,7 @@
 #define NOH_DETAIL_SHARED_OPS_H
 
 #include "list.h"
+#include "record.h"
 #include "store.h"
 #include "successor.h"
 
@@ -32,13 +33,16 @@ struct noh_not_shared_ {
 /* A path is gone over twice. The first time finds the type at each point, and evaluates the indexes
  * and keys, which may well keep or send the value. Only then does the second make anything
  * writable. Points count down: step n leads from the key at<n + 1> to the key at<n>. */
-#define NOH_EDIT_PATH_(length, slot, ...)                              \
-  (*__extension__({                                                    \
-    NOH_DESCRIBE_WRITTEN_(NOH_POINT_BEFORE_(length), "NOH_EDIT", slot) \
-    NOH_EACH_(NOH_TAKE_STEP_, PLAN, __VA_ARGS__)                       \
-    void *noh_place_ = noh_untyped_(&(slot));                          \
-    NOH_EACH_(NOH_TAKE_STEP_, WALK, __VA_ARGS__)                       \
-    (noh_type_at1_ *)noh_place_;                                       \
+#define NOH_EDIT_PATH_(length, slot, ...)                                                      \
+  (*__extension__({                                                                            \
+    NOH_DESCRIBE_WRITTEN_(NOH_POINT_BEFORE_(length), "NOH_EDIT", slot)                         \
+    NOH_REQUIRE_(                                                                              \
+        !NOH_IN_BINDING_,                                                                      \
+        "NOH_LET and NOH_WAIT cannot bind a NOH_EDIT, which must own its value: use NOH_SET"); \
+    NOH_EACH_(NOH_TAKE_STEP_, PLAN, __VA_ARGS__)                                               \
+    void *noh_place_ = noh_untyped_(&(slot));                                                  \
+    NOH_EACH_(NOH_TAKE_STEP_, WALK, __VA_ARGS__)                                               \
+    (NOH_MEMBER_TYPE_(at1, noh_type_at1_) *)noh_place_;                                        \
   }))
 #define NOH_POINT_BEFORE_(n) NOH_CAT_(at, NOH_SUCCESSOR_(n))
 #define NOH_TAKE_STEP_(pass, n, step)                                                        \

@@ -13,7 +13,9 @@
 
 /* Defines `struct tag`, and registers it under the name of what holds it. */
 #define NOH_CONTENTS_(Name, place, tag, rule, fields) \
-  NOH_RECORD_(Name, tag, #Name, rule, fields)         \
+  NOH_CONTENTS_AS_(NOH_MEMBER_TYPE_, Name, place, tag, rule, fields)
+#define NOH_CONTENTS_AS_(TYPE, Name, place, tag, rule, fields) \
+  NOH_RECORD_AS_(TYPE, Name, tag, #Name, rule, fields)         \
   NOH_REGISTER_(Name, place, NOH_RECORD_TYPE_(Name, struct tag, #Name))
 
 /* `noh_key_` has the type of a step into the value, and `noh_item_` that of where it leads. */
@@ -70,10 +72,14 @@
   NOH_SHARED_UNION_(Name, NOH_KIND_RECORD, taken, void *const noh_assign_with_NOH_SET_or_NOH_LET_; \
                     const Name##_fields *const fields; Name##_fields * noh_fields_;)
 
+/* See NOH_IS_WRITABLE_. */
+#define NOH_SHARED_MEMBER_TYPE_(key, T) \
+  NOH_TYPE_IF_(NOH_NEEDS_CONST_(key), const volatile NOH_OWN_(value, key), __typeof__(T))
+
 #define NOH_DEFINE_RECORD_(...) NOH_DEFINE_NAMED_RECORD_(__VA_ARGS__)
-#define NOH_DEFINE_NAMED_RECORD_(Name, ...)                                   \
-  NOH_CONTENTS_(Name, NOH_OWN_(place, Name), Name##_fields, NOH_RULE_SHARED_, \
-                NOH_PARSE_(Name, __VA_ARGS__))                                \
+#define NOH_DEFINE_NAMED_RECORD_(Name, ...)                                             \
+  NOH_CONTENTS_AS_(NOH_SHARED_MEMBER_TYPE_, Name, NOH_OWN_(place, Name), Name##_fields, \
+                   NOH_RULE_SHARED_, NOH_PARSE_(Name, __VA_ARGS__))                     \
   NOH_TAKE_SEMICOLON_
 
 #define NOH_MAKE_RECORD_(...) NOH_MAKE_NAMED_RECORD_(__VA_ARGS__)

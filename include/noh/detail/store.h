@@ -3,6 +3,7 @@
 #define NOH_DETAIL_STORE_H
 
 #include "../shared.h"
+#include "context.h"
 #include "describe.h"
 
 /* Describes the type of `lvalue`, with the key `slot`, and checks that it can be written.
@@ -12,12 +13,21 @@
   NOH_REQUIRE_(!NOH_IS_ARRAY_(slot), who " cannot store a whole array: store its items"); \
   NOH_REQUIRE_(!NOH_IS_(LIMITED, slot),                                                   \
                who " cannot copy a limited value: use NOH_MOVE or NOH_ADOPT");            \
-  NOH_REQUIRE_(!NOH_IS_CONST_(slot) || NOH_NEEDS_CONST_(slot),                            \
-               who " cannot store in what is const, such as a parameter");
+  NOH_REQUIRE_(NOH_IS_WRITABLE_(slot), who " cannot store in what is const, such as a parameter");
 
-/* After that macro, stores the lvalue `value` through the variable `pointer`: by `keep`, which is
- * noh_set or noh_let, if the type is counted, else by `=`. The branch not chosen must compile as
- * well, so for a counted type it assigns to a char. */
+/* After that macro, refuses to bind a counted place that NOH_EDIT gives, since that is an owner. */
+#define NOH_CHECK_BOUND_(lvalue)                    \
+  {                                                 \
+    struct noh_in_binding_ {                        \
+      char inside[NOH_IS_(COUNTED, slot) ? 64 : 1]; \
+    };                                              \
+    (void)sizeof(&(lvalue));                        \
+  }
+#define NOH_CHECK_NOTHING_(lvalue)
+
+/* After NOH_DESCRIBE_SLOT_, stores the lvalue `value` through the variable `pointer`: by `keep`,
+ * which is noh_set or noh_let, if the type is counted, else by `=`. The branch not chosen must
+ * compile as well, so for a counted type it assigns to a char. */
 #define NOH_STORE_(keep, pointer, value)                                                   \
   __builtin_choose_expr(                                                                   \
       NOH_IS_(COUNTED, slot),                                                              \
@@ -39,11 +49,12 @@
                         noh_share(NOH_KIND_AND_DESCRIPTOR_(NOH_OWN_(meta, key)), &name), (void)0);
 
 /* The value is evaluated before the slot, so it may move the array that the slot is in. */
-#define NOH_ASSIGN_(who, keep, lvalue, ...)                       \
+#define NOH_ASSIGN_(who, keep, CHECK, lvalue, ...)                \
   __extension__({                                                 \
     NOH_DESCRIBE_SLOT_(who, lvalue)                               \
     NOH_REQUIRE_(NOH_IS_(LIMITED, slot) || !NOH_IS_(BOXED, slot), \
                  who " cannot copy a box: use NOH_MOVE");         \
+    CHECK(lvalue)                                                 \
     NOH_TAKE_VALUE_(slot, who, noh_new_, __VA_ARGS__)             \
     noh_type_slot_ *const noh_slot_ = &(lvalue);                  \
     NOH_STORE_(keep, noh_slot_, noh_new_);                        \

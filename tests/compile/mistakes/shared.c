@@ -145,6 +145,30 @@ NOH_DO(Shop, use, (Book, book), (Words, words), (Crate, crate)) {
   NOH_EDIT(self->book, pages) = 1;
 #endif
 
+#ifdef LET_AN_EDIT
+  // error: NOH_LET and NOH_WAIT cannot bind a NOH_EDIT
+  // errors: 1
+  NOH_LET(NOH_EDIT(self->book, next), book);
+#endif
+
+#ifdef WAIT_INTO_AN_EDIT
+  // error: NOH_LET and NOH_WAIT cannot bind a NOH_EDIT
+  // errors: 1
+  NOH_WAIT(NOH_EDIT(self->book, next), (noh_future(Book))0);
+#endif
+
+#ifdef SET_A_SHARED_REPLY
+  // error: NOH_SET cannot store in what is const
+  // errors: 1
+  NOH_SET(self->book.fields->reply, NULL);
+#endif
+
+#ifdef DROP_A_SHARED_REPLY
+  // error: NOH_DROP cannot store in what is const
+  // errors: 1
+  NOH_DROP(self->book.fields->reply);
+#endif
+
 #ifdef EQUAL_UNLIKE
   // error: NOH_EQUAL needs two counted values or NOH_STRUCTs of one type
   // errors: 1
