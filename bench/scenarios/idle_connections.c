@@ -39,7 +39,7 @@ static _Noreturn void be_the_peers(uint16_t port, const int lifeline[2]) {
 
 void idle_connections(void) {
   struct rlimit limit;
-  int lifeline[2], status;
+  int lifeline[2] = {0}, status;
   require(getrlimit(RLIMIT_NOFILE, &limit) == 0 && pipe(lifeline) == 0, "a pipe can be made");
   limit.rlim_cur = CONNECTIONS + SPARE_DESCRIPTORS;
   require(setrlimit(RLIMIT_NOFILE, &limit) == 0, "10,100 descriptors are allowed");

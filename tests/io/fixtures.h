@@ -13,6 +13,8 @@
 #include <string.h>
 #include <unistd.h>
 
+enum { MORE_THAN_BUFFERS = 12 << 20 };
+
 #define IO_TEST(test) cmocka_unit_test_setup_teardown(test, io_setup, io_teardown)
 
 #define assert_done(future) assert_int_equal(NOH_WAIT(future), NOH_OK)

@@ -7,8 +7,6 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 
-enum { MORE_THAN_BUFFERS = 16 << 20 };
-
 static void exchange(pair ends) {
   noh_future(noh_bytes) waiting = noh_socket_read(ends.far, 4);
   assert_int_equal(NOH_STATUS(waiting), NOH_PENDING);

@@ -281,21 +281,63 @@ NOH_ASK(Holder, void, read) {
 
 static void a_socket_closes_with_its_owner(void **state) {
   (void)state;
-  enum { MUCH = 12 << 20 };
   pair ends = tcp_pair();
-  NOH_SCOPE { Holder_flood(Holder_new(ends.far), MUCH); }
+  NOH_SCOPE { Holder_flood(Holder_new(ends.far), MORE_THAN_BUFFERS); }
   assert_null(ends.far->pointer);
-  assert_int_equal(drain(ends.near, SIZE_MAX), MUCH);
+  assert_int_equal(drain(ends.near, SIZE_MAX), MORE_THAN_BUFFERS);
 
   ends = tcp_pair();
   noh_future(noh_bytes) left_behind = noh_socket_read(ends.far, 1);
   Holder holder = Holder_new(ends.far);
   noh_future(void) reading = Holder_read(holder);
-  Holder_flood(holder, MUCH);
+  Holder_flood(holder, MORE_THAN_BUFFERS);
   Holder_quit(holder);
   assert_ends(reading, NOH_STOPPED);
   assert_ends(left_behind, NOH_CANCELLED);
-  assert_true(drain(ends.near, SIZE_MAX) < MUCH);
+  assert_true(drain(ends.near, SIZE_MAX) < MORE_THAN_BUFFERS);
+}
+
+NOH_DO(Client, nag) {
+  NOH_BEGIN(f, (noh_status, status), (int, round));
+  for (; f->status == NOH_OK && f->round < 200; f->round++) {
+    noh_socket_write_from(&self->socket, "?", 1);
+    NOH_TRY_AWAIT(f->status, noh_socket_read(&self->socket, 1));
+  }
+  NOH_END;
+}
+
+static void a_runtime_stops_amid_traffic(void **state) {
+  (void)state;
+  test_random random = random_stream(0);
+  for (size_t round = scaled(10, 2000); round > 0; round--) {
+    noh_runtime *server;
+    assert_int_equal(noh_runtime_create(NULL, &server), NOH_OK);
+    noh_runtime *clients = noh_runtime_use(server);
+    noh_endpoint at = start_echo(round % 4 == 0);
+    noh_runtime_use(clients);
+    for (uint64_t i = 0; i < 4; i++)
+      Client_nag(Client_new(at, i));
+    noh_step_end();
+    usleep((unsigned)random_below(&random, 1000));
+    assert_int_equal(noh_runtime_destroy(server), NOH_OK);
+    noh_wait_until_idle();
+  }
+}
+
+static void *write_and_exit(void *socket) {
+  noh_socket_write(socket, noh_bytes_new(MORE_THAN_BUFFERS, NULL));
+  noh_socket_shutdown(socket);
+  return NULL;
+}
+
+static void a_write_outlives_its_thread(void **state) {
+  (void)state;
+  pair ends = tcp_pair();
+  pthread_t writer;
+  assert_int_equal(pthread_create(&writer, NULL, write_and_exit, ends.near), 0);
+  pthread_join(writer, NULL);
+  assert_int_equal(drain(ends.far, SIZE_MAX), MORE_THAN_BUFFERS);
+  assert_ends(noh_socket_read(ends.far, 1), NOH_CLOSED);
 }
 
 static void an_error_fails_a_plain_await(void **state) {
@@ -341,6 +383,8 @@ int main(void) {
       IO_TEST(the_io_thread_stands_in),
       IO_TEST(busy_actors_starve_no_socket),
       IO_TEST(a_socket_closes_with_its_owner),
+      IO_TEST(a_runtime_stops_amid_traffic),
+      IO_TEST(a_write_outlives_its_thread),
       IO_TEST(an_error_fails_a_plain_await),
       IO_TEST(waiting_for_input_is_no_deadlock_and_hides_none),
   };
