@@ -39,24 +39,26 @@ static ALWAYS_INLINE void stir(uint64_t v[4]) {
   v[2] = rotate(v[2], 32);
 }
 
-static void add_word(struct hasher *hasher, uint64_t word) {
+static ALWAYS_INLINE void add_word(struct hasher *hasher, uint64_t word) {
   hasher->v[3] ^= word;
   stir(hasher->v);
   hasher->v[0] ^= word;
   hasher->words++;
 }
 
-static void add_bytes(struct hasher *hasher, const char *bytes, size_t size) {
+static void add_bytes(struct hasher *stored, const char *bytes, size_t size) {
+  struct hasher copy = *stored, *hasher = &copy; /* which `bytes` cannot alias */
   uint64_t word;
   for (; size >= sizeof word; bytes += sizeof word, size -= sizeof word) {
     memcpy(&word, bytes, sizeof word);
     add_word(hasher, word);
   }
-  if (size == 0)
-    return;
-  for (word = 0; size > 0; size--)
-    word = word << 8 | (unsigned char)bytes[size - 1];
-  add_word(hasher, word);
+  if (size > 0) {
+    for (word = 0; size > 0; size--)
+      word = word << 8 | (unsigned char)bytes[size - 1];
+    add_word(hasher, word);
+  }
+  *stored = copy;
 }
 
 static long double number_in(const void *value, size_t size) {
@@ -73,7 +75,17 @@ static void add_number(struct hasher *hasher, long double number) {
 /* A null buffer is an empty one. */
 static size_t text_size(const struct buffer *text) { return text ? text->size : 0; }
 
+/* Whether its bytes alone decide, so that an array of it can be taken in one piece. */
+static bool is_flat(const noh_field *field) {
+  return field->kind != NOH_KIND_STRUCT && field->kind != NOH_KIND_FLOAT &&
+         !kind_is_buffer(field->kind);
+}
+
 static void add_field(struct hasher *hasher, const noh_field *field, const char *item) {
+  if (is_flat(field)) {
+    add_bytes(hasher, item, field_items(field) * field->size);
+    return;
+  }
   for (size_t left = field_items(field); left > 0; left--, item += field->size) {
     if (field->kind == NOH_KIND_STRUCT) {
       for (size_t i = 0; i < field->type->field_count; i++)
@@ -83,10 +95,8 @@ static void add_field(struct hasher *hasher, const noh_field *field, const char 
       add_word(hasher, text_size(text));
       if (text)
         add_bytes(hasher, text->data, text->size);
-    } else if (field->kind == NOH_KIND_FLOAT) {
-      add_number(hasher, number_in(item, field->size));
     } else {
-      add_bytes(hasher, item, field->size);
+      add_number(hasher, number_in(item, field->size));
     }
   }
 }
@@ -114,8 +124,6 @@ static bool items_equal(const noh_field *field, const char *a, const char *b) {
     return texts_equal(value_ref(a), value_ref(b));
   if (field->kind == NOH_KIND_FLOAT)
     return numbers_equal(number_in(a, field->size), number_in(b, field->size));
-  if (field->kind != NOH_KIND_STRUCT)
-    return memcmp(a, b, field->size) == 0;
   for (size_t i = 0; i < field->type->field_count; i++) {
     const noh_field *inner = &field->type->fields[i];
     if (!noh__key_equal(inner, a + inner->offset, b + inner->offset))
@@ -125,6 +133,8 @@ static bool items_equal(const noh_field *field, const char *a, const char *b) {
 }
 
 bool noh__key_equal(const noh_field *field, const void *a, const void *b) {
+  if (is_flat(field))
+    return memcmp(a, b, field_items(field) * field->size) == 0;
   for (size_t i = 0; i < field_items(field); i++)
     if (!items_equal(field, (const char *)a + i * field->size, (const char *)b + i * field->size))
       return false;

@@ -16,6 +16,20 @@ TEST(it_is_siphash_1_3) {
   assert_int_equal(hash_of_counting_bytes((uint64_t[2]){0}, 24), 0x31185a47af932f3aU);
 }
 
+TEST(every_item_of_an_array_counts) {
+  const noh_field field = {.kind = NOH_KIND_UINT, .size = sizeof(uint16_t), .count = 7};
+  const uint64_t seed[2] = {0};
+  const uint16_t zeros[8] = {0};
+  for (size_t i = 0; i < 8; i++) {
+    uint16_t other[8] = {0};
+    other[i] = 0x100;
+    bool past_the_end = i == field.count;
+    assert_int_equal(noh__key_equal(&field, zeros, other), past_the_end);
+    assert_int_equal(noh__key_hash(seed, &field, zeros) == noh__key_hash(seed, &field, other),
+                     past_the_end);
+  }
+}
+
 NOH_DICT(Table, int, int);
 NOH_ACTOR(Maker);
 NOH_STATE(Maker);
@@ -42,6 +56,7 @@ TEST(each_dict_and_each_run_has_its_own_seed) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(it_is_siphash_1_3),
+      cmocka_unit_test(every_item_of_an_array_counts),
       cmocka_unit_test(each_dict_and_each_run_has_its_own_seed),
   };
   return RUN_TESTS(tests);
