@@ -10,7 +10,8 @@ typedef struct Command Command;
 /* A request whose command is known, and has a right number of arguments. */
 typedef struct {
   Steps *steps;
-  unsigned shards, *visits;
+  Plan *plan;
+  unsigned shards;
   const Command *command;
   const Word *arguments;
   size_t count;
@@ -37,39 +38,43 @@ static bool is_option(Word word, const char *name) {
   return is((Word){word.data, zero ? (size_t)(zero - word.data) : word.size}, name);
 }
 
-static noh_bytes bytes_of(Word word) { return noh_bytes_from(word.data, word.size); }
-static void add(const Call *call, Step step) { NOH_PUSH(*call->steps, step); }
-
-static void reply_with(const Call *call, Word word) {
-  add(call, (Step){.kind = BULK, .text = bytes_of(word)});
+/* The step is to be filled in before another is added. */
+static Step *add(const Call *call, Kind kind) {
+  size_t count = Steps_size(*call->steps);
+  Step *step = NOH_RESIZE(*call->steps, count + 1) + count;
+  step->kind = kind;
+  return step;
 }
+
+static void reply_with(const Call *call, Word word) { fill(&add(call, BULK)->text, word); }
 
 /* An error is one line, whatever words of the client it quotes. */
 static void refuse(const Call *call, const char *why) {
   size_t size = strlen(why);
   while (size > 0 && strchr("\r\n", why[size - 1]))
     size--;
-  uint8_t *to;
-  noh_bytes line = noh_bytes_new(size, &to);
+  uint8_t *line = noh_bytes_resize(&add(call, ERROR)->text.shared, size);
   for (size_t i = 0; i < size; i++)
-    to[i] = strchr("\r\n", why[i]) ? ' ' : (uint8_t)why[i];
-  add(call, (Step){.kind = ERROR, .text = line});
+    line[i] = strchr("\r\n", why[i]) ? ' ' : (uint8_t)why[i];
 }
 
 #define REFUSE(call, ...) refuse(call, noh_str_data(noh_str_format(__VA_ARGS__)))
 
-static void ask(const Call *call, unsigned shard, noh_bytes key, Step step) {
-  *call->visits |= 1U << shard;
-  add(call, (Step){call->command->kind, (uint8_t)shard, step.conditions, step.adds, step.number,
-                   key, step.text});
+static Step *ask(const Call *call, unsigned shard) {
+  Step *step = add(call, call->command->kind);
+  step->shard = (uint8_t)shard;
+  call->plan->visits |= (uint16_t)(1U << shard);
+  return step;
 }
 
 /* Keys that are chosen to collide here only share a shard, whose own hash is secret. */
-static void ask_about(const Call *call, Word key, Step step) {
+static Step *ask_about(const Call *call, Word key) {
   uint32_t hash = 0;
   for (size_t i = 0; i < key.size; i++)
     hash = 33 * hash + (uint8_t)key.data[i];
-  ask(call, (hash * 0x9e3779b1U >> 16) * call->shards >> 16, bytes_of(key), step);
+  Step *step = ask(call, (hash * 0x9e3779b1U >> 16) * call->shards >> 16);
+  fill(&step->key, key);
+  return step;
 }
 
 static bool read_integer(const Call *call, Word word, int64_t *number) {
@@ -98,24 +103,24 @@ static void echo(const Call *call) {
   if (call->count > 0)
     reply_with(call, call->arguments[0]);
   else
-    add(call, (Step){.kind = PONG});
+    add(call, PONG);
 }
 
 static void on_one_key(const Call *call) {
   int64_t number = call->command->number;
   if (call->count == 1 || read_integer(call, call->arguments[1], &number))
-    ask_about(call, call->arguments[0], (Step){.number = number});
+    ask_about(call, call->arguments[0])->number = number;
 }
 
 static void get_each(const Call *call) {
-  add(call, (Step){.kind = ARRAY, .number = (int64_t)call->count});
+  add(call, ARRAY)->number = (int64_t)call->count;
   for (size_t i = 0; i < call->count; i++)
-    ask_about(call, call->arguments[i], (Step){0});
+    ask_about(call, call->arguments[i]);
 }
 
 static void count_each(const Call *call) {
   for (size_t i = 0; i < call->count; i++)
-    ask_about(call, call->arguments[i], (Step){.adds = i + 1 < call->count});
+    ask_about(call, call->arguments[i])->adds = i + 1 < call->count;
 }
 
 static void on_all_shards(const Call *call) {
@@ -125,7 +130,7 @@ static void on_all_shards(const Call *call) {
     return;
   }
   for (unsigned shard = 0; shard < call->shards; shard++)
-    ask(call, shard, (noh_bytes){0}, (Step){.adds = shard + 1 < call->shards});
+    ask(call, shard)->adds = shard + 1 < call->shards;
 }
 
 static unsigned condition_in(Word word) {
@@ -134,6 +139,13 @@ static unsigned condition_in(Word word) {
     if (is_option(word, names[i]))
       return 1U << i;
   return 0;
+}
+
+static Step *ask_if(const Call *call, unsigned conditions, int64_t deadline) {
+  Step *step = ask_about(call, call->arguments[0]);
+  step->conditions = (uint8_t)conditions;
+  step->number = deadline;
+  return step;
 }
 
 static void set(const Call *call) {
@@ -154,10 +166,7 @@ static void set(const Call *call) {
     }
   }
   if (!span || read_deadline(call, *span, 1, unit, &deadline))
-    ask_about(call, call->arguments[0],
-              (Step){.conditions = (uint8_t)conditions,
-                     .number = deadline,
-                     .text = bytes_of(call->arguments[1])});
+    fill(&ask_if(call, conditions, deadline)->text, call->arguments[1]);
 }
 
 static void expire(const Call *call) {
@@ -175,8 +184,7 @@ static void expire(const Call *call) {
   else if ((conditions & GT) && (conditions & LT))
     refuse(call, "GT and LT options at the same time are not compatible");
   else if (read_deadline(call, call->arguments[1], INT64_MIN / 1000, 1000, &deadline))
-    ask_about(call, call->arguments[0],
-              (Step){.conditions = (uint8_t)conditions, .number = deadline});
+    ask_if(call, conditions, deadline);
 }
 
 /* redis-benchmark begins with these two questions, and warns unless they are answered. */
@@ -187,7 +195,7 @@ static void config(const Call *call) {
     refuse(call, "CONFIG takes only GET save and GET appendonly");
     return;
   }
-  add(call, (Step){.kind = ARRAY, .number = 2});
+  add(call, ARRAY)->number = 2;
   reply_with(call, call->arguments[1]);
   reply_with(call, save ? (Word){"", 0} : (Word){"no", 2});
 }
@@ -242,18 +250,19 @@ static bool plan_request(Call *call, const Word *words, size_t count) {
   return true;
 }
 
-bool plan_requests(Batch batch, Parser *parser, unsigned shards, unsigned *visits) {
-  Outcome outcome = INCOMPLETE;
-  *visits = 0;
+Plan plan_requests(Batch batch, Parser *parser, unsigned shards) {
+  Plan plan = {0};
   NOH_OPEN(batch, steps) {
-    Call call = {.steps = steps, .shards = shards, .visits = visits};
+    Call call = {.steps = steps, .plan = &plan, .shards = shards};
     Request request;
+    Outcome outcome;
     do
       outcome = parser_next(parser, &request);
     while (outcome == PARSED && plan_request(&call, request.words, request.count));
-    if (outcome != INCOMPLETE)
+    plan.hangs_up = outcome != INCOMPLETE;
+    if (plan.hangs_up)
       REFUSE(&call, "Protocol error: %s",
              outcome == MALFORMED ? request.error : "this is not an HTTP server");
   }
-  return outcome == INCOMPLETE;
+  return plan;
 }

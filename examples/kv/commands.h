@@ -3,11 +3,12 @@
 #define KV_COMMANDS_H
 
 #include "batch.h"
-#include "resp.h"
 
-/* Adds all the parser's whole requests to the batch, and sets a bit in *visits for each of the
- * shards that must see it. Returns false after a request that breaks the protocol, whose error is
- * then the last reply. */
-bool plan_requests(Batch batch, Parser *parser, unsigned shards, unsigned *visits);
+/* `visits` has a bit for each shard that must see the batch. A client `hangs_up` after a request
+ * that breaks the protocol, whose error is the last reply. */
+NOH_STRUCT(Plan, (uint16_t, visits), (bool, hangs_up));
+
+/* Adds all the parser's whole requests to the batch. */
+Plan plan_requests(Batch batch, Parser *parser, unsigned shards);
 
 #endif

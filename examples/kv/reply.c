@@ -1,7 +1,5 @@
 #include "reply.h"
 
-#include "resp.h"
-
 enum { WRITE_BYTES = 64 << 10, MOST_FRAME_BYTES = MOST_DIGITS + 5 };
 
 static char *add(char *at, const void *data, size_t size) {
@@ -18,7 +16,7 @@ static char *add_start(char *at, const Step *step, int64_t sum) {
     return at;
   char room[MOST_DIGITS];
   Word digits = print_integer(
-      step->kind == BULK ? (int64_t)noh_bytes_size(step->text) : step->number + sum, room);
+      step->kind == BULK ? (int64_t)word_of(&step->text).size : step->number + sum, room);
   return add(add(at, digits.data, digits.size), "\r\n", 2);
 }
 
@@ -31,8 +29,8 @@ static char *add_reply(char *at, size_t room, const Step *steps, Progress *progr
   if (progress->offset == 0)
     at = add_start(at, step, sum);
   if (step->kind == BULK || step->kind == ERROR) {
-    size_t left = noh_bytes_size(step->text) - progress->offset;
-    at = add(at, noh_bytes_data(step->text) + progress->offset, left < room ? left : room);
+    size_t left = word_of(&step->text).size - progress->offset;
+    at = add(at, word_of(&step->text).data + progress->offset, left < room ? left : room);
     progress->offset = left > room ? progress->offset + (uint32_t)room : 0;
     if (left > room)
       return at;
@@ -42,13 +40,14 @@ static char *add_reply(char *at, size_t room, const Step *steps, Progress *progr
   return at;
 }
 
-noh_future(void) write_replies(noh_socket *socket, Batch batch, Progress *progress) {
+noh_future(void) write_replies(noh_socket *socket, Batch *batch, Progress *progress) {
   char output[WRITE_BYTES + MOST_FRAME_BYTES], *at = output, *full = output + WRITE_BYTES;
-  NOH_OPEN(batch, steps) {
-    size_t count = Steps_size(*steps);
-    while (at < full && progress->step < count)
+  size_t count = 0;
+  NOH_OPEN(*batch, steps) {
+    for (count = Steps_size(*steps); at < full && progress->step < count;)
       at = add_reply(at, (size_t)(full - at), Steps_items(*steps), progress);
-    progress->done = progress->step == count;
   }
+  if (progress->step == count)
+    NOH_DROP(*batch);
   return noh_socket_write_from(socket, output, (size_t)(at - output));
 }

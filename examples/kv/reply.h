@@ -7,9 +7,10 @@
 #include <noh/io.h>
 
 /* How far they have been written. It starts zeroed. */
-NOH_STRUCT(Progress, (uint32_t, step), (uint32_t, offset), (bool, done));
+NOH_STRUCT(Progress, (uint32_t, step), (uint32_t, offset));
 
-/* Writes the next 64 KiB or so. The batch only shares the values, so none is ever copied whole. */
-noh_future(void) write_replies(noh_socket *socket, Batch batch, Progress *progress);
+/* Writes the next 64 KiB or so, and empties the slot after the last. The batch only shares long
+ * values, so none is ever copied whole. */
+noh_future(void) write_replies(noh_socket *socket, Batch *batch, Progress *progress);
 
 #endif

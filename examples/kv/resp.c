@@ -33,12 +33,15 @@ static Outcome refuse(Request *request, const char *why) {
   return MALFORMED;
 }
 
-static size_t unread(const Parser *parser) { return parser->input.size - parser->at; }
+/* What follows the bookmark. */
+static Word unread(const Parser *parser) {
+  size_t checked = parser->bookmark.checked;
+  return (Word){parser->input.data + checked, parser->input.size - checked};
+}
 
 /* The first `byte` within the length of a line, or NULL. */
-static char *find(const Parser *parser, char byte) {
-  size_t reach = unread(parser) <= MOST_LINE_BYTES ? unread(parser) : MOST_LINE_BYTES + 1;
-  return memchr(parser->input.data + parser->at, byte, reach);
+static const char *find(Word text, char byte) {
+  return memchr(text.data, byte, text.size <= MOST_LINE_BYTES ? text.size : MOST_LINE_BYTES + 1);
 }
 
 /* Reads what follows a backslash in double quotes. */
@@ -75,13 +78,17 @@ static char *unquote(char *from, const char *end, Word *word) {
 }
 
 static Outcome parse_inline(Parser *parser, Request *request) {
-  char *from = parser->input.data + parser->at, *end = find(parser, '\n');
-  if (!end)
-    return unread(parser) > MOST_LINE_BYTES ? refuse(request, "too big inline request")
-                                            : INCOMPLETE;
-  if (memchr(from, '\0', (size_t)(end - from)))
+  Word line = parser->input;
+  const char *newline = find(line, '\n');
+  if (!newline)
+    return line.size > MOST_LINE_BYTES ? refuse(request, "too big inline request") : INCOMPLETE;
+  line.size = (size_t)(newline - line.data);
+  if (memchr(line.data, '\0', line.size))
     return refuse(request, "zero byte in inline request");
-  parser->at += (size_t)(end - from) + 1;
+  parser->bookmark.checked = (uint32_t)line.size + 1;
+  parser->unquoted.size = 0;
+  buffer_add(&parser->unquoted, line.data, line.size + 1);
+  char *from = parser->unquoted.data, *end = from + line.size;
   for (Word word;; buffer_add(&parser->words, &word, sizeof word)) {
     while (from < end && isspace((uint8_t)*from))
       from++;
@@ -104,14 +111,14 @@ static const Header array_header = {'*', INT64_MIN, MOST_WORDS, "too big mbulk c
 static const Header word_header = {'$', 0, MOST_WORD_BYTES, "too big bulk count string",
                                    "invalid bulk length"};
 
-/* Reads a line such as "$5\r\n". *after is the place that follows it. */
-static Outcome parse_header(const Parser *parser, Request *request, const Header *header,
-                            int64_t *number, size_t *after) {
-  const char *line = parser->input.data + parser->at, *end = find(parser, '\r');
+/* Reads a line such as "$5\r\n", and gives its size in *taken. */
+static inline Outcome parse_header(Word text, Request *request, const Header *header,
+                                   int64_t *number, size_t *taken) {
+  const char *line = text.data, *end = find(text, '\r');
   if (!end)
-    return unread(parser) > MOST_LINE_BYTES ? refuse(request, header->too_long) : INCOMPLETE;
+    return text.size > MOST_LINE_BYTES ? refuse(request, header->too_long) : INCOMPLETE;
   size_t size = (size_t)(end - line);
-  if (size + 2 > unread(parser))
+  if (size + 2 > text.size)
     return INCOMPLETE;
   if (*line != header->mark) {
     snprintf(request->error, sizeof request->error, "expected '$', got '%c'", *line ? *line : ' ');
@@ -120,80 +127,58 @@ static Outcome parse_header(const Parser *parser, Request *request, const Header
   if (end[1] != '\n' || !parse_integer((Word){line + 1, size - 1}, number) ||
       *number < header->least || *number > header->most)
     return refuse(request, header->invalid);
-  *after = parser->at + size + 2;
+  *taken = size + 2;
   return PARSED;
 }
 
 static Outcome parse_array(Parser *parser, Request *request) {
+  Bookmark *bookmark = &parser->bookmark;
   int64_t number;
-  size_t after;
-  if (parser->missing == 0) {
-    Outcome outcome = parse_header(parser, request, &array_header, &number, &after);
+  size_t taken;
+  if (bookmark->missing == 0) {
+    Outcome outcome = parse_header(parser->input, request, &array_header, &number, &taken);
     if (outcome != PARSED)
       return outcome;
-    parser->missing = number > 0 ? (size_t)number : 0;
-    parser->at = after;
+    *bookmark = (Bookmark){(uint32_t)taken, number > 0 ? (uint32_t)number : 0};
   }
-  for (; parser->missing > 0; parser->missing--) {
-    Outcome outcome = parse_header(parser, request, &word_header, &number, &after);
+  for (; bookmark->missing > 0; bookmark->missing--) {
+    Word rest = unread(parser);
+    Outcome outcome = parse_header(rest, request, &word_header, &number, &taken);
     if (outcome != PARSED)
       return outcome;
-    Word word = {parser->input.data + after, (size_t)number};
-    after += word.size + 2;
-    if (after - parser->start > MOST_REQUEST_BYTES)
+    Word word = {rest.data + taken, (size_t)number};
+    taken += word.size + 2;
+    if (bookmark->checked + taken > MOST_REQUEST_BYTES)
       return refuse(request, "too big request");
-    if (after > parser->input.size)
+    if (taken > rest.size)
       return INCOMPLETE;
     if (memcmp(word.data + word.size, "\r\n", 2) != 0)
       return refuse(request, "expected CRLF after bulk string");
     buffer_add(&parser->words, &word, sizeof word);
-    parser->at = after;
+    bookmark->checked += (uint32_t)taken;
   }
   return PARSED;
 }
 
-/* Keeps only the request that has begun. */
-static void drop_parsed(Parser *parser) {
-  buffer_clear(&parser->words);
-  if (parser->start == 0)
-    return;
-  Buffer rest = {0};
-  buffer_add(&rest, parser->input.data + parser->start, parser->input.size - parser->start);
-  buffer_clear(&parser->input);
-  parser->input = rest;
-  parser->at -= parser->start;
-  parser->start = 0;
-}
-
 Outcome parser_next(Parser *parser, Request *request) {
-  while (parser->start < parser->input.size) {
-    bool resumed = parser->missing > 0, is_array = parser->input.data[parser->start] == '*';
+  while (parser->input.size > 0) {
+    bool resumed = parser->bookmark.missing > 0, is_array = *parser->input.data == '*';
     parser->words.size = 0;
     Outcome outcome = is_array ? parse_array(parser, request) : parse_inline(parser, request);
-    if (outcome == MALFORMED)
-      return MALFORMED;
-    if (outcome == INCOMPLETE)
-      break;
-    if (resumed) { /* Its first words were dropped. Now that it is whole, read it once more. */
-      parser->at = parser->start;
-      continue;
-    }
-    parser->start = parser->at;
+    if (outcome != PARSED)
+      return outcome;
+    if (!resumed) /* Else its first words are gone. Now that it is whole, it is read once more. */
+      parser->input = unread(parser);
+    parser->bookmark.checked = 0;
     request->words = (const void *)parser->words.data;
     request->count = parser->words.size / sizeof(Word);
-    if (request->count > 0)
+    if (!resumed && request->count > 0)
       return PARSED;
   }
-  drop_parsed(parser);
   return INCOMPLETE;
 }
 
-void parser_feed(Parser *parser, const void *data, size_t size) {
-  buffer_add(&parser->input, data, size);
-}
-
-void parser_clear(Parser *parser) {
-  buffer_clear(&parser->input);
+void parser_end(Parser *parser) {
   buffer_clear(&parser->words);
-  *parser = (Parser){0};
+  buffer_clear(&parser->unquoted);
 }

@@ -21,6 +21,19 @@ typedef struct {
   size_t size;
 } Word;
 
+/* How far an unfinished array has been checked, so that no byte of it is read more than twice. */
+typedef struct {
+  uint32_t checked; /* bytes */
+  uint32_t missing; /* words */
+} Bookmark;
+
+/* Set `input`, and the bookmark that the last parser left. The rest starts zeroed. */
+typedef struct {
+  Word input; /* each request is taken off its front */
+  Bookmark bookmark;
+  Buffer words, unquoted;
+} Parser;
+
 /* The words last until the parser is next used. */
 typedef struct {
   const Word *words;
@@ -28,21 +41,14 @@ typedef struct {
   char error[48];
 } Request;
 
-/* It starts zeroed, and holds no memory while it waits for a new request. */
-typedef struct {
-  Buffer input, words;
-  size_t start, at; /* in the input: where the request begins, and how far it has been read */
-  size_t missing;   /* the words that an array still lacks */
-} Parser;
-
 typedef enum { PARSED, INCOMPLETE, MALFORMED } Outcome;
 
-void parser_feed(Parser *parser, const void *data, size_t size);
-
-/* MALFORMED sets the request's `error`. The stream has no meaning from there on. */
+/* After INCOMPLETE, the next input must begin with what is left of this one. MALFORMED sets the
+ * request's `error`, and the stream has no meaning from there on. */
 Outcome parser_next(Parser *parser, Request *request);
 
-void parser_clear(Parser *parser);
+/* Frees its buffers. */
+void parser_end(Parser *parser);
 
 /* Takes only the form in which the number would be printed: no "+1", "01", "-0" or " 1". */
 bool parse_integer(Word word, int64_t *number);

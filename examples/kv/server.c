@@ -11,11 +11,11 @@
 
 #define LINGER NOH_SECONDS(1)
 
-NOH_OPAQUE(OwnedParser, Parser, parser_clear);
 NOH_VECTOR(Shards, Shard);
 
 NOH_ACTOR(Client);
-NOH_STATE(Client, (noh_socket, socket), (Shards, shards), (OwnedParser, parser));
+NOH_STATE(Client, (noh_socket, socket), (Shards, shards), (noh_bytes, unparsed),
+          (uint32_t, checked), (uint32_t, missing));
 
 NOH_INIT(Client, (noh_socket, socket), (Shards, shards)) {
   NOH_MOVE(self->socket, *socket);
@@ -25,7 +25,7 @@ NOH_INIT(Client, (noh_socket, socket), (Shards, shards)) {
 /* Closing with input unread would reset the connection, and could lose the last replies. */
 NOH_ASYNC(Client, void, linger) {
   NOH_BEGIN(f, (noh_duration, end), (noh_status, status));
-  parser_clear(&self->parser.value);
+  NOH_DROP(self->unparsed);
   NOH_TRY_AWAIT(f->status, noh_socket_shutdown(&self->socket));
   for (f->end = noh_now() + LINGER; f->status == NOH_OK && noh_now() < f->end;)
     NOH_TRY_AWAIT(f->status,
@@ -33,25 +33,47 @@ NOH_ASYNC(Client, void, linger) {
   NOH_END;
 }
 
+/* Keeps the request that is unfinished, if there is one, for the next input to go on with. */
+static Plan plan_input(Client_state *self, Batch batch, noh_bytes input) {
+  bool goes_on = noh_bytes_size(self->unparsed) > 0;
+  if (goes_on)
+    noh_bytes_append(&self->unparsed, noh_bytes_data(input), noh_bytes_size(input));
+  Word whole = word_in(goes_on ? self->unparsed : input);
+  Parser parser = {.input = whole, .bookmark = {self->checked, self->missing}};
+  Plan plan = plan_requests(batch, &parser, (unsigned)Shards_size(self->shards));
+  parser_end(&parser);
+  self->checked = parser.bookmark.checked;
+  self->missing = parser.bookmark.missing;
+  if (parser.input.size == 0)
+    NOH_DROP(self->unparsed);
+  else if (!goes_on || parser.input.size < whole.size)
+    NOH_SET(self->unparsed, noh_bytes_from(parser.input.data, parser.input.size));
+  return plan;
+}
+
+static Shard next_visit(const Client_state *self, Plan *plan) {
+  unsigned shard = 0;
+  while (!(plan->visits >> shard & 1))
+    shard++;
+  plan->visits ^= (uint16_t)(1U << shard);
+  return Shards_get(self->shards, shard);
+}
+
 NOH_DO(Client, serve) {
-  NOH_BEGIN(f, (noh_bytes, input), (Batch, batch), (unsigned, visits), (unsigned, shard),
-            (Progress, progress), (noh_status, status), (bool, sound));
+  NOH_BEGIN(f, (noh_bytes, input), (Batch, batch), (Plan, plan), (Progress, progress),
+            (noh_status, status));
   do {
     NOH_TRY_AWAIT(f->status, f->input, noh_socket_read(&self->socket, NOH_MAX_READ));
     if (f->status != NOH_OK)
       return;
-    parser_feed(&self->parser.value, noh_bytes_data(f->input), noh_bytes_size(f->input));
-    NOH_DROP(f->input);
     NOH_MOVE(f->batch, Batch_new());
-    f->sound = plan_requests(f->batch, &self->parser.value, (unsigned)Shards_size(self->shards),
-                             &f->visits);
-    for (f->shard = 0; f->visits >> f->shard; f->shard++)
-      if (f->visits >> f->shard & 1)
-        NOH_AWAIT(f->batch, Shard_run(Shards_get(self->shards, f->shard), f->batch));
-    for (f->progress = (Progress){0}; f->status == NOH_OK && !f->progress.done;)
-      NOH_TRY_AWAIT(f->status, write_replies(&self->socket, f->batch, &f->progress));
-    NOH_DROP(f->batch);
-  } while (f->sound && f->status == NOH_OK);
+    f->plan = plan_input(self, f->batch, f->input);
+    NOH_DROP(f->input);
+    while (f->plan.visits)
+      NOH_AWAIT(f->batch, Shard_run(next_visit(self, &f->plan), f->batch));
+    for (f->progress = (Progress){0}; f->status == NOH_OK && !Batch_is_empty(f->batch);)
+      NOH_TRY_AWAIT(f->status, write_replies(&self->socket, &f->batch, &f->progress));
+  } while (!f->plan.hangs_up && f->status == NOH_OK);
   NOH_AWAIT(Client_linger(self));
   NOH_END;
 }

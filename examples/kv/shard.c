@@ -1,20 +1,18 @@
 #include "shard.h"
 
-#include "resp.h"
-
 #include <noh/timer.h>
 
 /* A round of the deadlines takes a second, in slices so that no request waits for long. */
 enum { SLICES = 50, LEAST_SLICE = 1000 };
 
-NOH_MAP(Values, noh_bytes, noh_bytes);
-NOH_MAP(Deadlines, noh_bytes, int64_t);
+NOH_MAP(Values, Text, Text);
+NOH_MAP(Deadlines, Text, int64_t);
 NOH_STATE(Shard, (unsigned, number), (Values, values), (Deadlines, deadlines), (noh_timer, sweeper),
           (bool, sweeping), (size_t, unswept), (size_t, slice), (int64_t, now));
 
 NOH_INIT(Shard, (unsigned, number)) { self->number = number; }
 
-static bool forget(Shard_state *self, noh_bytes key) {
+static bool forget(Shard_state *self, Text key) {
   NOH_REMOVE(self->deadlines, key);
   return NOH_REMOVE(self->values, key);
 }
@@ -35,7 +33,7 @@ NOH_DO(Shard, sweep, (uint64_t, expiries)) {
     noh_timer_stop(&self->sweeper);
 }
 
-static void set_deadline(Shard_state *self, noh_bytes key, int64_t deadline) {
+static void set_deadline(Shard_state *self, Text key, int64_t deadline) {
   NOH_EDIT(self->deadlines, (key)) = deadline;
   if (!self->sweeping)
     noh_timer_start(&self->sweeper, NOH_WEAK_ADDRESS_OF(noh_tick, Shard, sweep, Shard_self(self)),
@@ -44,7 +42,7 @@ static void set_deadline(Shard_state *self, noh_bytes key, int64_t deadline) {
 }
 
 /* 0 if the key has none. A key that is past its deadline goes now. */
-static int64_t deadline_of(Shard_state *self, noh_bytes key) {
+static int64_t deadline_of(Shard_state *self, Text key) {
   int64_t deadline = self->sweeping ? Deadlines_get(self->deadlines, key) : 0;
   if (deadline == 0 || deadline >= self->now)
     return deadline;
@@ -58,12 +56,12 @@ static Kind integer(Step *step, int64_t number) {
 }
 
 static Kind error(Step *step, const char *text) {
-  NOH_SET(step->text, noh_bytes_from(text, strlen(text)));
+  fill(&step->text, (Word){text, strlen(text)});
   return ERROR;
 }
 
 static Kind get(Shard_state *self, Step *step) {
-  const noh_bytes *value = Values_find(self->values, step->key);
+  const Text *value = Values_find(self->values, step->key);
   if (!value)
     return NIL;
   NOH_SET(step->text, *value);
@@ -82,16 +80,15 @@ static Kind set(Shard_state *self, const Step *step, int64_t deadline) {
 }
 
 static Kind increase(Shard_state *self, Step *step) {
-  const noh_bytes *value = Values_find(self->values, step->key);
+  const Text *value = Values_find(self->values, step->key);
   int64_t number = 0;
-  if (value &&
-      !parse_integer((Word){(const char *)noh_bytes_data(*value), noh_bytes_size(*value)}, &number))
+  if (value && !parse_integer(word_of(value), &number))
     return error(step, NOT_AN_INTEGER);
   if (step->number < 0 ? number < INT64_MIN - step->number : number > INT64_MAX - step->number)
     return error(step, "increment or decrement would overflow");
   char room[MOST_DIGITS];
-  Word digits = print_integer(number + step->number, room);
-  NOH_SET(NOH_EDIT(self->values, (step->key)), noh_bytes_from(digits.data, digits.size));
+  fill(&step->text, print_integer(number + step->number, room));
+  NOH_SET(NOH_EDIT(self->values, (step->key)), step->text);
   return integer(step, number + step->number);
 }
 

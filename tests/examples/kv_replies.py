@@ -166,7 +166,7 @@ class Replies(ServerTest):
         generator = random.Random(SEED)
         parts = [b'"', b'"', b"'", b"\\", b" ", b"\t", b"\r", b"\v", b"x", b"4", b"f", b"n", b"a",
                  b"b", b"\xff", b"\\x41", b"\\'", b'\\"']
-        for _ in range(20_000 if FULL else 400):
+        for _ in range(20_000 if FULL else 100):
             line = b"".join(generator.choices(parts, k=generator.randint(0, 8)))
             self.same_bytes(b"no %b\n" % line)
         self.same_bytes(b'\r\n  \n*0\r\n*-1\r\n ECHO "\\n\\r\\t\\b\\a\\q\\x00\\xfF\\x4"\r\n')
@@ -186,8 +186,20 @@ class Replies(ServerTest):
                         b"".join(array(b"SET", key, key) for key in keys[::2]) +
                         b"".join(array(name, *keys) for name in (b"MGET", b"EXISTS", b"DEL")))
 
+    def test_every_short_size(self) -> None:
+        """Words that differ only in size or in their last byte, on both sides of MOST_IN_PLACE."""
+        words = [b"\0" * size + last for size in range(60) for last in (b"", b"/")]
+        self.same([[b"SET", key, value] for key, value in zip(words, reversed(words))] +
+                  [[b"MGET", *words], [b"DBSIZE"], [b"DEL", *words[::3]], [b"MGET", *words]])
+
+    def test_replies_across_the_end_of_a_write(self) -> None:
+        tail = b"GET k\nEXISTS k big k\nINCR k\nINCR big\nGET none\n"
+        for size in range(65_440, 65_540, 1 if FULL else 3):
+            self.same_bytes(array(b"SET", b"big", b"v" * size) + b"SET k %b\n" % LEAST)
+            self.same_bytes(b"GET big\n" + tail)
+
     def test_random_commands(self) -> None:
-        for seed in range(SEED, SEED + (200 if FULL else 3)):
+        for seed in range(SEED, SEED + (200 if FULL else 2)):
             script = Script(random.Random(seed))
             commands = [[b"FLUSHALL"]] + [script.command() for _ in range(2000)]
             self.same(commands, [script.encode(words) for words in commands])

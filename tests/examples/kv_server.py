@@ -25,7 +25,7 @@ def run(*arguments: str) -> tuple[int, str, str]:
 def flood(connection: socket.socket, request: bytes) -> int:
     """Sends a request over and over, until the server takes no more. Returns the bytes sent."""
     sent, block = 0, request * 1000
-    connection.settimeout(0.5)
+    connection.settimeout(1 if FULL else 0.1)
     try:
         while sent < 256 * MIB:
             sent += connection.send(block[sent % len(request):])
@@ -64,10 +64,10 @@ class Serving(ServerTest):
         for _ in range(2):  # the second time, the sweeping has to begin again
             self.ask(b"FLUSHALL\n" + b"".join(b"SET %d v PX 30\nSET long%d v EX 900\n" % (key, key)
                                               for key in range(3000)) +
-                     b"SET saved v PX 30\nSET saved v\nSET late v\nEXPIRE late 1\n")
+                     b"SET saved v PX 30\nSET saved v\nSET late v\nEXPIRE late %d\n" % FULL)
             self.wait_until(lambda: self.ask(b"DBSIZE\n") == b":3001\r\n")
             self.assertEqual(self.ask(b"EXISTS saved late\nFLUSHALL\n"), b":1\r\n+OK\r\n")
-            time.sleep(0.25)
+            time.sleep(0.06)
 
     def test_a_refusal_disturbs_no_other_client(self) -> None:
         refusals = [(b"*1048577\r\n", b"invalid multibulk length"),

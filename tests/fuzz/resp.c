@@ -1,7 +1,7 @@
 /* A libFuzzer target for kv's parser. Beyond the sanitizers, it checks that
  *
  *   - a stream gives the same requests and the same error however it is split,
- *   - those requests, written as arrays, parse to themselves and leave no memory held, and
+ *   - those requests, written as arrays, parse to themselves and leave nothing over, and
  *   - a word is an integer exactly if the C library reads it and prints it back the same. */
 #include "../../examples/kv/resp.h"
 
@@ -48,22 +48,30 @@ static void add_request(Buffer *out, const Request *request) {
 typedef struct {
   Buffer requests; /* as arrays */
   Request last;
-  size_t held;
+  size_t left;
 } Reading;
 
+/* Each parser gets a block of the exact size, so that a read past its end is caught. */
 static Reading read_in_pieces(const char *data, size_t size, size_t piece) {
   Reading reading = {0};
-  Parser parser = {0};
+  Bookmark bookmark = {0};
   Outcome outcome = INCOMPLETE;
   for (size_t at = 0; at < size && outcome != MALFORMED; at += piece) {
-    parser_feed(&parser, data + at, piece < size - at ? piece : size - at);
+    size_t given = reading.left + (piece < size - at ? piece : size - at);
+    char *block = malloc(given);
+    require(block != NULL, "there is memory");
+    Parser parser = {.input = {memcpy(block, data + at - reading.left, given), given},
+                     .bookmark = bookmark};
     while ((outcome = parser_next(&parser, &reading.last)) == PARSED)
       add_request(&reading.requests, &reading.last);
+    require(parser.words.capacity + parser.unquoted.capacity <= 32 * given + 1024,
+            "only what came is allocated");
+    bookmark = parser.bookmark;
+    reading.left = parser.input.size;
+    parser_end(&parser);
+    free(block);
   }
   require((outcome == MALFORMED) == (reading.last.error[0] != '\0'), "a refusal has a reason");
-  reading.held = parser.input.capacity + parser.words.capacity;
-  require(outcome == MALFORMED || reading.held <= 4 * size + 1024, "only what came is allocated");
-  parser_clear(&parser);
   return reading;
 }
 
@@ -82,7 +90,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
   Reading again = read_in_pieces(whole.requests.data, whole.requests.size, 1 + size);
   require(same(whole.requests, again.requests), "a request survives being written and read");
-  require(again.held == 0, "a parser between requests holds no memory");
+  require(again.left == 0, "whole requests leave nothing over");
 
   buffer_clear(&whole.requests);
   buffer_clear(&split.requests);
