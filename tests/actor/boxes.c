@@ -209,6 +209,19 @@ TEST(a_call_and_a_late_reply_move_boxes) {
   assert_int_equal(number_in(folder), 2);
 }
 
+TEST(a_call_that_times_out_frees_its_box_and_takes_none) {
+  Desk desk = Desk_new(folder_of(1));
+  noh_str title = noh_str_new("title");
+  assert_int_equal(NOH_WAIT(NOH_WITHIN(NOH_US(1), Desk_swap(desk, folder_titled(title)))),
+                   NOH_TIMED_OUT);
+  noh_wait_until_idle();
+  assert_int_equal(holders(title), 1);
+  Desk_serve(desk);
+  Folder folder = {0};
+  assert_int_equal(NOH_WAIT(folder, Desk_swap(desk, folder_of(2))), NOH_OK);
+  assert_int_equal(number_in(folder), 1);
+}
+
 NOH_DO(Desk, overfill) {
   Folder first = folder_of(1), second = folder_of(2);
   CHECK(NOH_TRY_SEND(Desk_put, Desk_self(self), first) && Folder_is_empty(first));
@@ -299,6 +312,7 @@ int main(void) {
       RUNTIME_TEST(collected_objects_and_lists_own_boxes),
       RUNTIME_TEST(a_stream_moves_boxes),
       RUNTIME_TEST(a_call_and_a_late_reply_move_boxes),
+      RUNTIME_TEST(a_call_that_times_out_frees_its_box_and_takes_none),
       RUNTIME_TEST(a_refused_send_leaves_the_box_with_its_sender),
       RUNTIME_TEST(an_answer_from_inside_the_block_outlives_the_box),
       RUNTIME_TEST(a_limited_struct_leaves_its_borrows_empty),
