@@ -86,7 +86,6 @@ bool noh__sim_activate(struct noh_actor *actor);
 bool noh__sim_collects(size_t live_bytes);
 
 uint32_t noh__sim_below(uint32_t bound);
-unsigned noh__sim_faults(void);
 
 /* Defined in runtime/. */
 

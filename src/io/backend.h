@@ -49,7 +49,12 @@ void noh__epoller_free(struct epoller *epoller);
 /* portable.c: the I/O thread polls, through libuv. */
 extern HIDDEN const struct backend noh__portable_backend;
 
-/* system.c: the system's own sockets and pipes, which both of those use. */
+/* simulated.c: TCP and UDP in memory. The function gives that backend, or NULL outside a
+ * simulation. */
+extern HIDDEN const struct backend noh__simulated_backend;
+const struct backend *noh__backend_for_ip(const struct io *io);
+
+/* system.c: the system's own sockets and pipes, which epoll.c and portable.c use. */
 extern HIDDEN const struct network noh__system_network;
 
 /* Makes a copy of the descriptor the channel's handle, for reading and writing. */

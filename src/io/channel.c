@@ -52,7 +52,7 @@ static const struct backend *backend_for_sockets(const struct io *io) {
 
 static struct channel *take_spare(struct io *io, const struct backend *backend, int *error) {
   backend = backend ? backend : backend_for_sockets(io);
-  *error = noh__reactor_start(&io->reactor);
+  *error = backend == &noh__simulated_backend ? 0 : noh__reactor_start(&io->reactor);
   if (*error == 0 && backend == &noh__epoll_backend)
     *error = noh__epoller_start(io);
   if (!io->spare)
@@ -70,6 +70,8 @@ int noh__channel_new(struct io *io, const struct backend *backend, struct channe
   if (!io)
     return error;
   noh__io_refuse_inherited(io);
+  if (!backend)
+    noh__io_name_outsider(io, "it uses a real pipe, Unix socket or descriptor");
   uv_mutex_lock(&io->lock);
   if (!io->stopped)
     *channel = take_spare(io, backend, &error);

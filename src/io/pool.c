@@ -37,7 +37,8 @@ static void call_after(struct job *job) {
 /* Between two sections under the lock. */
 static void run(struct pool *pool, struct job *job) {
   job->outcome = job->type->run(job);
-  noh_step_end();
+  if (!noh_service_simulator_(pool->service)) /* which lets the job's borrows go itself */
+    noh_step_end();
   if (job->lane) {
     uv_mutex_lock(&pool->lock);
     pass_lane_on(pool, job->lane);
@@ -71,8 +72,31 @@ static void thread_main(void *argument) {
   uv_mutex_unlock(&pool->lock);
 }
 
+/* A simulation has this called once for each job, in place of threads. It runs one of those that
+ * the threads would have begun, which may have ended first. */
+static void run_any(void *argument) {
+  struct pool *pool = argument;
+  uv_mutex_lock(&pool->lock);
+  struct job *job = NULL;
+  if (pool->queued > 0) {
+    uint32_t begun = pool->queued < pool->limit ? (uint32_t)pool->queued : pool->limit;
+    struct link *link = pool->queue.next;
+    for (uint32_t skips = noh_service_simulator_(pool->service)->below(begun); skips > 0; skips--)
+      link = link->next;
+    list_remove(link);
+    job = CONTAINER_OF(link, struct job, link);
+    job->place = JOB_BEGUN;
+    pool->queued--;
+  }
+  uv_mutex_unlock(&pool->lock);
+  if (job)
+    run(pool, job);
+}
+
 /* Under the lock: starts threads until there is one for each of `jobs` that may run. */
 static int staff(struct pool *pool, size_t jobs) {
+  if (noh_service_simulator_(pool->service))
+    return 0;
   if (!pool->threads && jobs > 0)
     pool->threads = noh__io_alloc(NOH_MAX_POOL_THREADS * sizeof *pool->threads);
   int error = 0;
@@ -190,7 +214,11 @@ void *noh__job_submit(struct job *job, struct io *io, unsigned pool_kind, struct
   if (lane)
     lane->taken = true;
   uv_mutex_unlock(&pool->lock);
-  if (!follows)
+  noh_future *future = noh_outside_future_(job->value);
+  const noh_simulator_ *simulator = noh_service_simulator_(pool->service);
+  if (simulator)
+    simulator->after(pool->service, simulator->below(NOH_US(200)), run_any, pool);
+  else if (!follows)
     uv_cond_signal(&pool->stirred);
-  return noh_outside_future_(job->value);
+  return future;
 }

@@ -145,6 +145,7 @@ noh_future(void) noh_process_start(noh_process *process, const char *const *argu
 
   struct operation *starting = noh__operation_new(&type, sizeof *starting);
   struct channel *channel;
+  noh__io_name_outsider(noh__io_here(), "it starts a child process");
   int error = noh__channel_new(noh__io_here(), &backend, &channel);
   NOH_ADOPT(*process, channel);
   struct command command = {.arguments = copy_list(arguments),

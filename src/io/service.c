@@ -31,6 +31,12 @@ void noh__io_refuse_inherited(const struct io *io) {
     noh_panic("a socket or other resource was used in the child of a fork: open it anew there");
 }
 
+void noh__io_name_outsider(struct io *io, const char *what) {
+  const noh_simulator_ *simulator = io ? noh_service_simulator_(&io->service) : NULL;
+  if (simulator)
+    simulator->name(&io->service, what);
+}
+
 struct io *noh__io_retain(struct io *io) {
   /* Relaxed: the caller's own count keeps it, and the increment publishes nothing. */
   atomic_fetch_add_explicit(&io->count, 1, memory_order_relaxed);

@@ -44,6 +44,9 @@ void noh__io_release(struct io *io);
 static inline bool io_inherited(const struct io *io) { return io->forks != noh_outside_forks_(); }
 void noh__io_refuse_inherited(const struct io *io);
 
+/* In a simulation, says that the run cannot be replayed. `io` may be NULL. */
+void noh__io_name_outsider(struct io *io, const char *what);
+
 /* The outcome of an operation is 0, an errno value, or this. */
 enum { END_OF_STREAM = -1 };
 

@@ -52,6 +52,8 @@ noh_future(void) noh_signal_watch(noh_signal *watch, int number) {
     noh__attachment_post(channel);
   }
   noh__channel_unlock(channel);
+  if (noh_service_simulator_(&channel->io->service)) /* so that it repeats until a signal comes */
+    noh__reactor_flush(&channel->io->reactor);
   return noh__operation_submit(noh__operation_new(&type, sizeof(struct operation)), channel);
 }
 

@@ -41,7 +41,8 @@ void *noh__channel_open(struct channel *channel, int error, const char *name,
 static void *open_listener(noh_listener *listener, struct opening opening,
                            const noh_socket_options *options) {
   struct channel *channel;
-  int error = noh__channel_new(noh__io_here(), NULL, &channel);
+  struct io *io = noh__io_here();
+  int error = noh__channel_new(io, opening.path ? NULL : noh__backend_for_ip(io), &channel);
   NOH_ADOPT(*listener, channel);
   opening.purpose = TO_LISTEN;
   if (options)
@@ -67,7 +68,8 @@ static int fill(noh_socket *socket, struct io *io, const struct backend *backend
 }
 
 static void *open_connection(noh_socket *socket, struct opening opening) {
-  int error = fill(socket, noh__io_here(), NULL);
+  struct io *io = noh__io_here();
+  int error = fill(socket, io, opening.path ? NULL : noh__backend_for_ip(io));
   opening.purpose = TO_CONNECT;
   return noh__channel_open(socket->pointer, error, "connect", &opening);
 }

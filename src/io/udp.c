@@ -2,7 +2,8 @@
 
 noh_future(void) noh_udp_open(noh_udp *udp, noh_endpoint at, const noh_socket_options *options) {
   struct channel *channel;
-  int error = noh__channel_new(noh__io_here(), NULL, &channel);
+  struct io *io = noh__io_here();
+  int error = noh__channel_new(io, noh__backend_for_ip(io), &channel);
   NOH_ADOPT(*udp, channel);
   struct opening opening = {.purpose = FOR_DATAGRAMS, .endpoint = at};
   if (options)

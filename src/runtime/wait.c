@@ -45,19 +45,33 @@ static bool is_idle(noh_runtime *runtime, bool patient, bool *abroad) {
          (!waits && (*abroad ? noh__process_is_quiet(&workers) : ended == noh__sched_begun(sched)));
 }
 
+static void note_thread_deadlock(noh_runtime *runtime) {
+  /* Relaxed: read by the thread that stops the runtime, which comes after every other. */
+  atomic_store_explicit(&runtime->thread_deadlocked, true, memory_order_relaxed);
+}
+
+static bool simulate_until_idle(noh_runtime *runtime, bool patient, uint64_t deadline) {
+  for (bool abroad; !is_idle(runtime, patient, &abroad);) {
+    if (sched_now(&runtime->sched) >= deadline)
+      return false;
+    if (!abroad || !noh__drive(deadline)) /* it may wait for a polled runtime */
+      noh__sim_advance(deadline);
+    if (patient && noh__sim_is_stuck()) {
+      noh__log(&runtime->options, "deadlock: noh_wait_until_idle waits for a simulated socket, to "
+                                  "which nothing more can come");
+      note_thread_deadlock(runtime);
+      break;
+    }
+  }
+  return true;
+}
+
 /* Returns false if the deadline comes first. */
 static bool wait_idle(noh_runtime *runtime, bool patient, uint64_t deadline) {
   struct sched *sched = &runtime->sched;
+  if (sched->seam)
+    return simulate_until_idle(runtime, patient, deadline);
   bool abroad;
-  if (sched->seam) {
-    while (!is_idle(runtime, patient, &abroad)) {
-      if (sched_now(sched) >= deadline)
-        return false;
-      if (!abroad || !noh__drive(deadline)) /* it may wait for a polled runtime */
-        noh__sim_advance(deadline);
-    }
-    return true;
-  }
   for (uint64_t pause = FIRST_PAUSE_NS;; pause = pause < LONGEST_PAUSE_NS ? 2 * pause : pause) {
     bool drove = noh__drive_beside(sched, pause);
     if (!drove)
@@ -162,8 +176,7 @@ static void report_deadlock(const noh_future *future) {
     noh__report_thread_wait(runtime, &census, future);
     noh__report_waits(runtime, &census);
     free(census.actors);
-    /* Relaxed: read by the thread that stops the runtime, which comes after every other. */
-    atomic_store_explicit(&runtime->thread_deadlocked, true, memory_order_relaxed);
+    note_thread_deadlock(runtime);
   }
   if (runtime)
     noh__runtime_unpin(runtime);
@@ -182,7 +195,7 @@ noh_status noh_wait(noh_future *future) {
     noh__host_poll();
     if (future->status != NOH_PENDING || thread_now() < next_look)
       continue;
-    if (nothing_can_happen(step)) {
+    if (noh__sim_is_stuck() || nothing_can_happen(step)) {
       report_deadlock(future);
       if (!noh__future_abort(step, future, NOH_DEADLOCK))
         noh__future_complete(step, future, NOH_DEADLOCK);

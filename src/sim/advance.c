@@ -79,8 +79,9 @@ static void idle(struct simulator *simulator, uint64_t due, uint64_t deadline) {
   uint64_t until = earlier(due, deadline);
   if (until <= now)
     return;
-  if (until == OS_NEVER || simulator_is_open(simulator) ||
-      (due == OS_NEVER && noh__os_thread_count() > 1)) {
+  simulator->stuck =
+      due == OS_NEVER && !simulator_is_open(simulator) && noh__os_thread_count() == 1;
+  if (until == OS_NEVER || simulator_is_open(simulator) || (due == OS_NEVER && !simulator->stuck)) {
     until = earlier(until, now + NAP);
     noh__os_sleep(until - now);
   }
@@ -170,6 +171,7 @@ void noh__sim_advance(uint64_t deadline) {
     noh__picker_put(&simulator->picker, &caller->candidate);
   }
   simulator->current = NULL;
+  simulator->stuck = false;
   uint64_t due = fire_timers(simulator);
   if (simulator->picker.count > 0) {
     set_clock(simulator, seam_now(&simulator->seam) + noh__chance_of_time(simulator));
@@ -180,6 +182,8 @@ void noh__sim_advance(uint64_t deadline) {
   }
   simulator->current = caller;
 }
+
+bool noh__sim_is_stuck(void) { return noh__thread.seam && simulator_here()->stuck; }
 
 void noh__sim_run_out(struct simulator *simulator) {
   noh__sim_flush();

@@ -57,8 +57,6 @@ bool noh__sim_collects(size_t live_bytes) {
 
 uint32_t noh__sim_below(uint32_t bound) { return below(simulator_here(), bound); }
 
-unsigned noh__sim_faults(void) { return simulator_here()->faults; }
-
 bool noh_simulated(uint64_t *seed) {
   if (!noh__thread_seam())
     return false;

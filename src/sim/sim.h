@@ -27,6 +27,9 @@ void noh__sim_forget(noh_runtime *runtime);
  * timer is due, at most until `deadline`. */
 void noh__sim_advance(uint64_t deadline);
 
+/* Whether the last of those found that nothing can ever happen, though I/O may be pending. */
+bool noh__sim_is_stuck(void);
+
 /* For a thread that exits. */
 void noh__sim_leave_thread(void);
 

@@ -14,7 +14,8 @@
  * life.c      making one, and taking runtimes in
  * effects.c   what a step does to others
  * advance.c   running agents, and the clock
- * chance.c    what else the seed decides */
+ * chance.c    what else the seed decides
+ * library.c   its part in libnoh-io */
 #ifndef NOH_SIM_SIMULATOR_H
 #define NOH_SIM_SIMULATOR_H
 
@@ -42,6 +43,7 @@ struct simulator {
   bool for_process;
   uint64_t seed;
   unsigned faults;
+  bool has_refused;      /* an outside address, and said so */
   struct deque runtimes; /* that have not stopped */
   uint64_t names;        /* given to runtimes and loops */
 
@@ -49,6 +51,7 @@ struct simulator {
   struct agent *current; /* whose effects are put off; NULL while they happen */
   struct agent thread;
   bool thread_is_ready; /* it is in the picker */
+  bool stuck;
   uint64_t actions;
 
   /* What kind of run the seed has chosen. */

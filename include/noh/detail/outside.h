@@ -71,6 +71,26 @@ NOH_API int noh_service_start_thread_(noh_service_ *service, void **thread, void
                                       void *argument, const char *name);
 NOH_API void noh_service_join_thread_(noh_service_ *service, void *thread);
 
+/* The simulator, for the thread that runs it. */
+
+typedef struct noh_simulator_ {
+  uint32_t (*below)(uint32_t bound);
+  unsigned (*faults)(void);
+  void (*flush)(void); /* comes before a deed that another actor could see */
+
+  /* Has `happen` called after the delay, as on a plain thread, and holds the runtime until then.
+   * Once that no longer runs, the call is made at once. */
+  bool (*runs)(const noh_service_ *service);
+  void (*after)(noh_service_ *service, noh_duration delay, void (*happen)(void *), void *argument);
+
+  /* Report what is let in though it cannot be replayed, and an address that is kept out. */
+  void (*name)(noh_service_ *service, const char *what);
+  void (*refuse)(noh_service_ *service, const char *address);
+} noh_simulator_;
+
+/* NULL unless the calling thread simulates the service's runtime. */
+NOH_API const noh_simulator_ *noh_service_simulator_(const noh_service_ *service);
+
 /* A source of events for the workers; src/sched/poll.c has the protocol. */
 
 typedef struct noh_events_ {
