@@ -25,6 +25,13 @@ NOH_DO(Node, ask, (Node, other), (int, count)) {
   NOH_END;
 }
 
+NOH_DO(Node, sleep, (int, count)) {
+  NOH_BEGIN(f, (int, done));
+  for (; f->done < count; f->done++)
+    NOH_SLEEP(NOH_MS(10));
+  NOH_END;
+}
+
 /* A ring in which every node starts with a token, if `all_awake`; or else only the first. */
 static void ring(int nodes, bool all_awake) {
   Node *members = calloc((size_t)nodes, sizeof *members);
@@ -40,6 +47,7 @@ static void ring(int nodes, bool all_awake) {
   free(members);
 }
 
+static void an_hour(void) { Node_sleep(Node_new(), 3600 * 100); }
 static void pair(void) { ring(2, false); }
 static void crowd(void) { ring(10000, true); }
 static void asks(void) { Node_ask(Node_new(), Node_new(), MESSAGES); }
@@ -90,4 +98,7 @@ int main(void) {
   for (unsigned seed = 0; seed < SHORT_RUNS; seed++)
     simulate(ten_asks, seed);
   printf("runs of ten asks: %.0f a second\n", SHORT_RUNS / (seconds() - began));
+  began = seconds();
+  simulate(an_hour, 1);
+  printf("an hour of 10 ms sleeps: %.2f s\n", seconds() - began);
 }

@@ -95,7 +95,7 @@ static void run_any(void *argument) {
 
 /* Under the lock: starts threads until there is one for each of `jobs` that may run. */
 static int staff(struct pool *pool, size_t jobs) {
-  if (noh_service_simulator_(pool->service))
+  if (jobs == 0 || noh_service_simulator_(pool->service))
     return 0;
   if (!pool->threads && jobs > 0)
     pool->threads = noh__io_alloc(NOH_MAX_POOL_THREADS * sizeof *pool->threads);

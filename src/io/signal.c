@@ -60,6 +60,8 @@ noh_future(void) noh_signal_watch(noh_signal *watch, int number) {
 static int try_next(struct operation *operation) {
   struct watcher *watcher = (struct watcher *)operation->channel->attachment;
   operation->value.number = watcher->heard;
+  if (watcher->heard > 0)
+    noh__io_name_outsider(operation->channel->io, "a signal has come");
   watcher->heard = 0;
   return operation->value.number > 0 ? 0 : EAGAIN;
 }

@@ -1,0 +1,208 @@
+/* Sockets and blocking calls in a simulation. */
+#include "io/fixtures.h"
+
+#include <arpa/inet.h>
+#include <signal.h>
+
+#define TEST(name) static void name(void **state __attribute__((unused)))
+
+enum { MOST_BYTES = 300000 };
+
+static void begin_run(uint64_t run, unsigned faults) {
+  restart_runtime((noh_options){.simulated = true, .seed = test_seed() + run});
+  noh_inject_faults(faults);
+}
+
+static uint8_t byte_at(size_t index) { return (uint8_t)(index * 31 + index / 251); }
+
+struct transfer {
+  size_t received;
+  size_t reads;
+  bool has_short_read; /* of less than one write */
+  noh_status status;
+  int error;
+  noh_duration took;
+};
+
+/* Whatever arrives must be the start of what was written. */
+static struct transfer transfer(size_t size) {
+  static uint8_t data[MOST_BYTES];
+  for (size_t i = 0; i < size; i++)
+    data[i] = byte_at(i);
+  pair ends = tcp_pair();
+  noh_duration began = noh_now();
+  for (size_t sent = 0; sent < size; sent += size / 10)
+    (void)noh_socket_write_from(ends.near, data + sent, size / 10);
+  (void)noh_socket_shutdown(ends.near);
+  struct transfer result = {0};
+  for (;; result.reads++) {
+    noh_future(noh_bytes) read = noh_socket_read(ends.far, NOH_MAX_READ);
+    if ((result.status = NOH_WAIT(read)) != NOH_OK) {
+      result.error = NOH_ERRNO(read);
+      result.took = noh_now() - began;
+      return result;
+    }
+    size_t got = noh_bytes_size(NOH_VALUE(read));
+    assert_in_range(got, 1, size - result.received);
+    assert_memory_equal(noh_bytes_data(NOH_VALUE(read)), data + result.received, got);
+    result.received += got;
+    result.has_short_read |= got < size / 10;
+  }
+}
+
+TEST(a_stream_arrives_whole_in_pieces_that_the_seed_cuts) {
+  unsigned cut = 0;
+  for (uint64_t run = 0; run < scaled(100, 10000); run++) {
+    size_t size = run % 10 == 0 ? MOST_BYTES : 100;
+    begin_run(run, 0);
+    struct transfer first = transfer(size);
+    assert_int_equal(first.status, NOH_CLOSED);
+    assert_int_equal(first.received, size);
+    assert_true(first.took < NOH_SECONDS(1));
+    assert_string_equal(runtime_log(), "");
+    begin_run(run, 0);
+    struct transfer again = transfer(size);
+    assert_true(again.reads == first.reads && again.took == first.took);
+    cut += size == 100 && first.has_short_read;
+  }
+  assert_true(cut > 0);
+}
+
+TEST(a_reset_cuts_a_stream_short_and_never_passes_for_its_end) {
+  unsigned resets = 0;
+  for (uint64_t run = 0; run < scaled(200, 10000); run++) {
+    begin_run(run, NOH_FAULT_RESETS);
+    struct transfer result = transfer(1000);
+    if (result.status == NOH_CLOSED)
+      assert_int_equal(result.received, 1000);
+    else
+      assert_int_equal(result.error, ECONNRESET);
+    resets += result.status != NOH_CLOSED;
+  }
+  assert_true(resets > 0);
+}
+
+TEST(a_partition_delays_a_stream_and_loses_none_of_it) {
+  noh_duration longest = 0;
+  for (uint64_t run = 0; run < scaled(400, 10000); run++) {
+    begin_run(run, NOH_FAULT_PARTITIONS);
+    struct transfer result = transfer(1000);
+    assert_int_equal(result.status, NOH_CLOSED);
+    assert_int_equal(result.received, 1000);
+    longest = result.took > longest ? result.took : longest;
+  }
+  assert_true(longest > NOH_SECONDS(1));
+}
+
+enum { DATAGRAMS = 100 };
+
+/* Returns how many came, each of them once. */
+static unsigned exchange_datagrams(bool *reordered) {
+  noh_udp *from = NOH_SLOT(noh_udp), *to = NOH_SLOT(noh_udp);
+  assert_done(NOH_ALL(noh_udp_open(from, loopback(), NULL), noh_udp_open(to, loopback(), NULL)));
+  for (uint8_t i = 0; i < DATAGRAMS; i++)
+    assert_done(noh_udp_send(from, noh_udp_local(to), noh_bytes_from(&i, 1)));
+  bool seen[DATAGRAMS] = {0};
+  for (unsigned count = 0;; count++) {
+    noh_future(noh_datagram) next = NOH_WITHIN(NOH_SECONDS(100), noh_udp_receive(to));
+    if (NOH_WAIT(next) != NOH_OK)
+      return count;
+    uint8_t number = *noh_bytes_data(NOH_VALUE(next).bytes);
+    assert_false(seen[number]);
+    seen[number] = true;
+    *reordered |= number != count;
+  }
+}
+
+TEST(datagrams_change_places_and_only_partitions_lose_them) {
+  bool reordered = false, unused, lost = false;
+  for (uint64_t run = 0; run < 50; run++) {
+    begin_run(run, 0);
+    assert_int_equal(exchange_datagrams(&reordered), DATAGRAMS);
+    begin_run(run, NOH_FAULT_PARTITIONS);
+    lost |= exchange_datagrams(&unused) < DATAGRAMS;
+  }
+  assert_true(reordered && lost);
+}
+
+TEST(any_address_can_be_bound_and_none_outside_is_reached) {
+  struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+  socklen_t size = sizeof address;
+  int real = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
+  assert_int_equal(bind(real, (struct sockaddr *)&address, size), 0);
+  assert_int_equal(listen(real, 1) | getsockname(real, (struct sockaddr *)&address, &size), 0);
+  noh_endpoint outside = noh_endpoint_of("127.0.0.1", ntohs(address.sin_port));
+
+  begin_run(0, 0);
+  assert_refused(noh_tcp_connect(NOH_SLOT(noh_socket), outside, NULL), ECONNREFUSED);
+  assert_contains(runtime_log(),
+                  "reaches no outside socket, and nothing in the program is at 127.");
+  assert_int_equal(accept(real, NULL, NULL), -1);
+  pair ends = pair_through(listener_at(noh_endpoint_of("127.0.0.9", outside.port)));
+  assert_int_equal(noh_socket_peer(ends.near).ip[3], 9);
+  pair_through(listener_at(outside));
+  close(real);
+}
+
+TEST(a_wait_for_what_cannot_come_is_a_deadlock) {
+  begin_run(0, 0);
+  expect_runtime_status(NOH_DEADLOCK);
+  assert_ends(noh_socket_read(tcp_pair().far, 1), NOH_DEADLOCK);
+}
+
+static char finished[8];
+NOH_BLOCKING(unsigned, finish, (char, letter)) {
+  finished[strlen(finished)] = letter;
+  return noh_simulated(NULL);
+}
+
+TEST(blocking_calls_run_on_the_one_thread_in_any_order) {
+  bool swapped = false;
+  for (uint64_t run = 0; run < 50; run++) {
+    begin_run(run, 0);
+    memset(finished, 0, sizeof finished);
+    noh_future(unsigned) first = finish('a');
+    assert_done(NOH_ALL(first, finish('b')));
+    assert_true(NOH_VALUE(first));
+    swapped |= strcmp(finished, "ba") == 0;
+  }
+  assert_true(swapped);
+  assert_string_equal(runtime_log(), "");
+}
+
+TEST(a_pipe_is_named_and_let_in) {
+  begin_run(0, 0);
+  pair ends = {NOH_SLOT(noh_socket), NOH_SLOT(noh_socket)};
+  assert_done(noh_pipe_open(ends.far, ends.near));
+  noh_future(noh_bytes) read = noh_socket_read(ends.far, 9);
+  assert_done(noh_socket_write(ends.near, bytes_of("real")));
+  assert_gives(read, "real");
+  assert_contains(runtime_log(), "cannot be replayed: it uses a real pipe");
+}
+
+TEST(a_signal_is_named_only_when_it_comes) {
+  begin_run(0, 0);
+  noh_signal *watch = NOH_SLOT(noh_signal);
+  assert_done(noh_signal_watch(watch, SIGUSR1));
+  assert_ends(NOH_WITHIN(NOH_SECONDS(3600), noh_signal_next(watch)), NOH_TIMED_OUT);
+  assert_string_equal(runtime_log(), "");
+  noh_future(unsigned) next = noh_signal_next(watch);
+  assert_int_equal(raise(SIGUSR1), 0);
+  assert_done(next);
+  assert_contains(runtime_log(), "cannot be replayed: a signal has come");
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      RUNTIME_TEST(a_stream_arrives_whole_in_pieces_that_the_seed_cuts),
+      RUNTIME_TEST(a_reset_cuts_a_stream_short_and_never_passes_for_its_end),
+      RUNTIME_TEST(a_partition_delays_a_stream_and_loses_none_of_it),
+      RUNTIME_TEST(datagrams_change_places_and_only_partitions_lose_them),
+      RUNTIME_TEST(any_address_can_be_bound_and_none_outside_is_reached),
+      RUNTIME_TEST(a_wait_for_what_cannot_come_is_a_deadlock),
+      RUNTIME_TEST(blocking_calls_run_on_the_one_thread_in_any_order),
+      RUNTIME_TEST(a_pipe_is_named_and_let_in),
+      RUNTIME_TEST(a_signal_is_named_only_when_it_comes),
+  };
+  return RUN_TESTS(tests);
+}
