@@ -198,6 +198,7 @@ NOH_DO(Waiter, yield_to_another) {
 }
 
 TEST(a_yield_gives_the_worker_to_another_actor) {
+  only_for_real();
   restart_runtime((noh_options){.workers = 1});
   Waiter_yield_to_another(Waiter_new(Gate_new()));
   assert_events("after");

@@ -186,6 +186,7 @@ NOH_ASK(Home, Home, bequeath_late) {
 }
 
 TEST(a_report_that_is_under_way_follows_the_child) {
+  only_for_real();
   restart_runtime((noh_options){.workers = noh_get_stats().workers + 1});
   Home home = new_home();
   Kin child = fill(home, 0, "a", (Terms){.policy = NOH_RESTART_ONE, .restart_limit = 1});

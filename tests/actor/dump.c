@@ -160,12 +160,14 @@ static const char *dump_with_a_stuck_worker(noh_options options) {
 }
 
 TEST(a_stuck_worker_does_not_stop_a_dump) {
+  only_for_real();
   const char *text = dump_with_a_stuck_worker((noh_options){.workers = 1});
   assert_contains(text, "#1 \"stuck\": running\n");
   assert_contains(text, "\"behind\": ready, backlog 1");
 }
 
 TEST(with_the_watchdog_a_stuck_step_is_named) {
+  only_for_real();
   const char *text = dump_with_a_stuck_worker((noh_options){.watchdog = AGES});
   assert_near(text, "#1 \"stuck\": running behaviour stick on worker ", ", backlog 3");
 }
@@ -173,6 +175,7 @@ TEST(with_the_watchdog_a_stuck_step_is_named) {
 static bool has_dumped(void *part) { return strstr(runtime_log(), part) != NULL; }
 
 TEST(a_signal_writes_a_dump_until_the_runtime_stops) {
+  only_for_real();
   assert_true(signal(SIGUSR2, SIG_IGN) != SIG_ERR);
   start((noh_options){.dump_signal = SIGUSR2});
   named("first");
@@ -245,6 +248,7 @@ CHILD(end_in_time) {
 }
 
 TEST(the_default_runtime_has_a_deadline_too) {
+  only_for_real();
   child_result child = run_child(sleep_past_the_deadline, NULL);
   assert_exited(child, 7);
   assert_contains(child.err, "late shutdown: and 8 more");
@@ -307,6 +311,7 @@ static void *sow_or_dump(void *index) {
 }
 
 TEST(dumps_lose_no_message_and_no_actor) {
+  only_for_real();
   for (int watched = 0; watched < 2; watched++) {
     start((noh_options){.watchdog = watched ? AGES : 0});
     atomic_store(&grown, 0);

@@ -80,6 +80,7 @@ static bool all_have_had_their_share(void *side_by_side) {
 }
 
 TEST(busy_actors_overlap_with_siblings_alone_and_none_starves) {
+  only_for_real();
   bool side_by_side = noh_get_stats().workers > 1;
   Rank_start(Rank_new(TOP));
   bool shared = eventually(all_have_had_their_share, &side_by_side);

@@ -114,6 +114,7 @@ static inline void wait_until_busy(void) {
 }
 
 static inline void block(Kin kin) {
+  only_for_real();
   Kin_block(kin);
   wait_until_busy();
 }

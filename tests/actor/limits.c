@@ -246,6 +246,7 @@ static int drain(Gate gate) {
 }
 
 TEST(room_that_comes_while_a_message_is_made_lets_no_later_one_pass_it) {
+  only_for_real();
   restart_runtime((noh_options){.workers = 1});
   Gate gate = Gate_new();
   Sink sink = held_sink(gate, 2);

@@ -119,6 +119,7 @@ NOH_ASK(Victim, void, fail_in, (int, which)) {
 
 static void a_failure_skips_the_rest(void **state) {
   (void)state;
+  only_for_real();
   expect_runtime_status(NOH_FAILED);
   const char *reasons[] = {"the first piece", "the search", "the join"};
   for (int which = 0; which < 3; which++) {

@@ -146,12 +146,14 @@ static void check_shut_during(noh_future(void) (*start)(Owner)) {
 
 static void an_awaited_loop_frees_its_worker_and_shuts_its_actor(void **state) {
   (void)state;
+  only_for_real();
   check_shut_during(Owner_await_lingering);
 }
 
 /* The loop has one worker until it ends, so there must be others. */
 static void a_loop_in_a_behaviour_shuts_its_actor_alone(void **state) {
   (void)state;
+  only_for_real();
   if (noh_get_stats().workers == 1)
     restart_runtime((noh_options){.workers = 3});
   check_shut_during(Owner_linger);
@@ -180,6 +182,7 @@ static bool workers_have_joined(void *before) {
 
 static void actors_are_served_during_the_loop_of_a_thread(void **state) {
   (void)state;
+  only_for_real();
   void *(*loops[])(void *) = {loop_until_released, search_until_released};
   for (size_t i = 0; i < COUNT_OF(loops); i++) {
     released = false;
@@ -208,6 +211,7 @@ NOH_DO(Echo, stall) {
 
 static void a_stream_of_short_loops_does_not_hide_a_stuck_worker(void **state) {
   (void)state;
+  only_for_real();
   restart_runtime((noh_options){.workers = 2});
   Echo_stall(Echo_new());
   NOH_PAR_THEN(count_pass(0, 1), go_round());

@@ -138,6 +138,7 @@ static void the_widest_range_is_split_without_overflow(void **state) {
 
 static void the_chosen_grain_follows_the_workers(void **state) {
   (void)state;
+  only_for_real();
   struct census census = {0};
   noh_par_each(7, 7 + 128, count_piece, &census);
   assert_int_equal(census.pieces, 1);
@@ -160,6 +161,7 @@ NOH_PAR_RANGE(stall_first, lo, hi) {
 
 static void a_thief_takes_the_oldest_half(void **state) {
   (void)state;
+  only_for_real();
   restart_runtime((noh_options){.workers = 1});
   stall_first(0, 1024, 1);
   assert_int_equal(first_stolen, 512);
@@ -183,6 +185,7 @@ NOH_DO(Checker, meet) { hold_meeting(); }
 /* With the machine's real processors, so that workers beyond those must join in too. */
 static void every_worker_joins_a_long_loop(void **state) {
   (void)state;
+  only_for_real();
   Checker_meet(Checker_new(0));
   noh_wait_until_idle();
   noh__os_sleep(5 * 1000 * 1000);
@@ -260,6 +263,7 @@ NOH_PAR_CALL(chain, (size_t, depth), (atomic_bool *, flag)) {
 
 static void a_long_chain_of_forks_is_offered_to_its_end(void **state) {
   (void)state;
+  only_for_real();
   atomic_bool flag = false;
   chain(100, &flag);
 }
@@ -283,6 +287,7 @@ NOH_PAR_RANGE(fork_borrowers, lo, hi) {
 
 static void what_a_pass_makes_is_let_go(void **state) {
   (void)state;
+  only_for_real();
   fork_borrowers(0, 1, 1);
   Token_new(); /* the caller's own borrow lasts */
   borrow_tokens(0, 500);

@@ -178,6 +178,7 @@ NOH_DO(Nag, rounds) { check_rounding(FE_TONEAREST); }
 
 static void passes_round_as_their_caller_does_and_actors_do_not(void **state) {
   (void)state;
+  only_for_real();
   int modes[] = {FE_UPWARD, FE_DOWNWARD, FE_TONEAREST, FE_UPWARD};
   for (size_t i = 0; i < COUNT_OF(modes); i++) {
     fesetround(modes[i]);

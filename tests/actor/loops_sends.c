@@ -125,6 +125,7 @@ NOH_PAR_RANGE(send_and_watch, lo, hi, (Tally, to)) {
 
 static void a_range_sends_at_once(void **state) {
   (void)state;
+  only_for_real();
   Tally tally = Tally_new();
   send_and_watch(0, 1, 1, tally);
   assert_int_equal(taken(tally), 1);

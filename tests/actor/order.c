@@ -90,6 +90,7 @@ NOH_DO(Runner, bounce, (Runner, to)) {
 NOH_DO(Runner, halt_other, (Runner, other)) { Runner_halt(other); }
 
 static void block_a_worker(void) {
+  only_for_real();
   atomic_store(&blocked, false);
   atomic_store(&unblocked, false);
   Runner_block(Runner_new('-'));
@@ -181,6 +182,7 @@ NOH_DO(Runner, convene, (unsigned, count)) {
 
 /* All are queued on one worker, and none ends before all have begun. */
 TEST(stealing_spreads_work_over_workers_of_distinct_indices) {
+  only_for_real();
   if (noh_get_stats().workers > 16)
     restart_runtime((noh_options){.workers = 16});
   unsigned workers = noh_get_stats().workers;
@@ -231,6 +233,7 @@ NOH_DO(Runner, block_on_a_timer) {
 }
 
 TEST(another_worker_fires_the_timers_of_one_that_is_stuck) {
+  only_for_real();
   if (noh_get_stats().workers == 1)
     restart_runtime((noh_options){.workers = 3});
   Runner_block_on_a_timer(Runner_new('t'));
@@ -262,6 +265,7 @@ NOH_DO(Runner, block_beside, (Runner, busy)) {
 }
 
 TEST(a_worker_that_is_never_idle_serves_one_that_is_stuck) {
+  only_for_real();
   restart_runtime((noh_options){.workers = 2});
   atomic_store(&rang, false);
   Runner_block_beside(Runner_new('x'), Runner_new('b'));

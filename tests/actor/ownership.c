@@ -290,6 +290,7 @@ static void *foreign_callback(void *unused) {
 }
 
 TEST(a_retained_handle_lives_in_foreign_memory_until_it_is_released) {
+  only_for_real();
   Gate gate = Gate_new();
   NOH_RETAIN(gate);
   probe = NOH_TO_POINTER(gate);

@@ -205,6 +205,7 @@ static void *ask_many_times(void *index) {
 }
 
 TEST(each_of_many_threads_blocks_for_its_own_answer) {
+  only_for_real();
   NOH_SET(shared_gate, Gate_new());
   run_threads(4, ask_many_times);
   NOH_SET(shared_gate, (Gate){0});

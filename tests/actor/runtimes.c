@@ -168,6 +168,7 @@ static void *make_and_destroy(void *unused) {
 }
 
 TEST(threads_make_and_destroy_runtimes_side_by_side) {
+  only_for_real();
   run_threads(3, make_and_destroy);
   assert_true(thread_count_settles_at(1 + noh_get_stats().workers));
 }
@@ -200,6 +201,7 @@ NOH_ASK(Envoy, bool, fall_behind, (Gate, gate), (noh_duration, limit)) {
 }
 
 TEST(an_answer_that_came_in_time_beats_its_limit_in_an_actor_that_is_behind) {
+  only_for_real();
   noh_runtime *other = another_runtime(1);
   bool in_time = false;
   for (noh_duration limit = NOH_MS(10); !in_time; limit *= 2)

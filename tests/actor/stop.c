@@ -128,6 +128,7 @@ TEST(a_deadline_passes_a_backlog_and_the_earliest_counts) {
 }
 
 TEST(a_kill_drops_all_but_the_running_step) {
+  only_for_real();
   Gate gate = Gate_new();
   Kin root = ROOT("root");
   noh_future(int) below = Kin_hold(BEGET(BEGET(root, "child", PLAIN), "leaf", PLAIN), gate, 1);
@@ -198,6 +199,7 @@ NOH_DO(Kin, loop) {
 }
 
 TEST(a_kill_waits_for_an_awaited_loop) {
+  only_for_real();
   Kin kin = ROOT("a");
   Kin_loop(kin);
   wait_until_busy();

@@ -67,6 +67,7 @@ TEST(a_restart_keeps_handles_addresses_and_queued_messages) {
 }
 
 TEST(a_restart_fails_what_had_begun_and_keeps_calls_that_had_not_arrived) {
+  only_for_real();
   Gate gate = Gate_new();
   Kin kin = BEGET(ROOT("root"), "a", ONE);
   noh_future(int) begun[] = {Kin_park(kin, gate, 0), Kin_owe(kin), Kin_twice(kin, 1)};
@@ -182,6 +183,7 @@ NOH_DO(Kin, loop_long) {
 }
 
 TEST(a_pass_that_fails_as_its_actor_is_killed_still_has_an_owner) {
+  only_for_real();
   Kin kin = BEGET(ROOT("root"), "a", PLAIN);
   Kin_loop_long(kin);
   wait_until_busy();
@@ -210,6 +212,7 @@ TEST(the_default_limit_is_ten_and_a_failed_init_has_no_finalizer) {
 }
 
 TEST(a_long_run_begins_a_new_row) {
+  only_for_real();
   Kin kin = BEGET(ROOT("root"), "a", ONE, .restart_limit = 1, .reset_after = NOH_MS(1));
   for (int i = 0; i < 3; i++) {
     noh__os_sleep(NOH_MS(2));

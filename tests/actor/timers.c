@@ -44,6 +44,7 @@ static void once_and_again(void **state) {
 
 static void a_slow_actor_gets_no_pile_of_ticks(void **state) {
   (void)state;
+  only_for_real();
   assert_in_range(messages_for(0, NOH_US(100), 100, NOH_MS(30)), 1, 50);
 }
 

@@ -3,6 +3,7 @@
 
 #include "os/os.h"
 
+#include <noh/future.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
@@ -46,7 +47,10 @@ bool eventually(bool (*condition)(void *), void *argument) {
   while (!condition(argument)) {
     if (noh__os_now() > deadline)
       return false;
-    noh__os_sleep((uint64_t)NOH_US(200));
+    if (noh_simulated(NULL))
+      noh_wait(noh_after(NOH_US(200)));
+    else
+      noh__os_sleep((uint64_t)NOH_US(200));
   }
   return true;
 }

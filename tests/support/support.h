@@ -17,6 +17,7 @@
 #define NOH_TESTS_SUPPORT_H
 
 #include <noh/runtime.h>
+#include <noh/simulation.h>
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -55,7 +56,11 @@ unsigned take_failed_checks(void);
 #define assert_contains(text, part) assert_contains_(text, part, __FILE__, __LINE__)
 void assert_contains_(const char *text, const char *part, const char *file, int line);
 
-/* Polls a condition for up to 20 seconds, and tells whether it came true. */
+/* Skips the test under NOH_SEED: it needs threads at once, the real clock or a real scheduler. */
+#define only_for_real() (noh_simulated(NULL) ? skip() : (void)0)
+
+/* Polls a condition for up to 20 seconds, and tells whether it came true. Under NOH_SEED only the
+ * main thread may, and the simulation runs meanwhile. */
 bool eventually(bool (*condition)(void *), void *argument);
 
 /* Whether the process has, or soon comes to have, this many threads. */
