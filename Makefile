@@ -66,7 +66,7 @@ bench-dispatch:
 
 install:
 	@$(CONFIGURE)
-	@$(COMPILE) --target noh_libraries
+	@$(COMPILE) --target noh_libraries noh_tools
 	DESTDIR="$(DESTDIR)" cmake --install "$(BUILD)" --prefix "$(call with_home,$(PREFIX))"
 
 format:

@@ -123,6 +123,7 @@ void noh__call_run_observed(struct step *step, struct call *call) {
   span.message = call->message;
   noh__span_begin(&span);
   call_run(step, call);
+  noh__call_finish(step, call);
   noh__span_end(&span);
 }
 

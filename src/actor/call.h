@@ -103,7 +103,7 @@ static ALWAYS_INLINE void record_run(struct step *step, struct record *record) {
     noh__call_finish(step, &call);
 }
 
-/* The same two, for an ACTOR_OBSERVED. */
+/* For an ACTOR_OBSERVED: call_run with noh__call_finish, and record_run. */
 void noh__call_run_observed(struct step *step, struct call *call);
 void noh__record_run_observed(struct step *step, struct record *record);
 

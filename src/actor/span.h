@@ -23,6 +23,7 @@ struct span {
   struct label *label;
   uint64_t began;
   uint64_t event;
+  bool failed;
 };
 
 enum fact { FACT_SPAWNED, FACT_ENDED, FACT_FAILED, FACT_SENT, FACT_DROPPED, FACTS };

@@ -100,10 +100,11 @@ static void begin(struct step *step, struct message *message) {
   struct call call = {.message = message};
   count_message(actor->runtime);
   collector_note_step(actor);
-  if (actor_is_observed(actor))
+  if (actor_is_observed(actor)) {
     noh__call_run_observed(step, &call);
-  else
-    call_run(step, &call);
+    return;
+  }
+  call_run(step, &call);
   noh__call_finish(step, &call);
 }
 

@@ -128,11 +128,12 @@ void noh__span_begin(struct span *span) {
 }
 
 void noh__span_end(struct span *span) {
+  bool recorded = records(span->runtime);
   struct lane *hogged = lane_hogged_by(span);
   if (hogged)
     lock_take(&hogged->pin);
   noh__thread.span = span->outer;
-  if (!records(span->runtime))
+  if (!recorded)
     return;
   uint64_t now = sched_now(&span->runtime->sched);
   uint64_t took = now - span->began;
@@ -151,8 +152,10 @@ void noh__span_end(struct span *span) {
 }
 
 void noh__spans_abandon(const struct step *step) {
-  while (noh__thread.span && noh__thread.span->landing == step->on_failure)
+  while (noh__thread.span && noh__thread.span->landing == step->on_failure) {
+    noh__thread.span->failed = true;
     noh__span_end(noh__thread.span);
+  }
 }
 
 void noh__span_describe(const struct span *span, char *text, size_t size) {

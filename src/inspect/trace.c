@@ -60,8 +60,11 @@ void noh__trace_begin(struct lane *lane, struct span *span) {
 
 void noh__trace_end(struct lane *lane, const struct span *span, uint64_t now) {
   const struct trace *trace = span->runtime->observer->trace;
-  if (!trace->closed && lane->event_count - span->event <= trace->capacity)
-    lane->events[span->event % trace->capacity].end = stamp(lane, trace, now);
+  if (trace->closed || lane->event_count - span->event > trace->capacity)
+    return;
+  struct event *event = &lane->events[span->event % trace->capacity];
+  event->end = stamp(lane, trace, now);
+  event->failed = span->failed;
 }
 
 void noh__trace_send(struct lane *lane, const noh_runtime *runtime, enum event_kind kind,

@@ -24,6 +24,7 @@ struct event {
   struct party from;  /* for a send */
   uint32_t thread;    /* a worker's index, or past those for any other */
   uint8_t kind;
+  bool failed;
 };
 
 struct trace {
@@ -50,7 +51,7 @@ void noh__trace_clear(struct lane *lane, const struct trace *trace);
 
 /* Makes the file, with each %r in `pattern` replaced by the runtime's number. Returns NULL, with
  * errno set, if that fails. */
-struct trace *noh__trace_open(noh_runtime *runtime, const char *pattern, size_t capacity);
+struct trace *noh__trace_open(noh_runtime *runtime, const char *pattern, size_t events);
 
 /* For a runtime that has stopped: writes its trace, if it has one. */
 void noh__trace_close(noh_runtime *runtime);

@@ -147,7 +147,10 @@ static void add_item(struct writer *writer, const struct item *item) {
     noh__text_add(text, ",\"send\":%zu", item->other->id);
     add_time(text, "queued_us", event->time - item->other->event->time);
   }
-  noh__text_add(text, "%s}}", event->end == 0 ? ",\"unfinished\":true" : "");
+  noh__text_add(text, "%s}}",
+                event->end == 0 ? ",\"unfinished\":true"
+                : event->failed ? ",\"failed\":true"
+                                : "");
   if (!item->other)
     return;
   add_head(text, is_send(event) ? "s" : "f", "message", event);
@@ -192,10 +195,10 @@ static void write_events(const noh_runtime *runtime, FILE *file) {
   }
   struct text *text = &writer.text;
   noh__text_add(text,
-                "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"format\":\"noh\",\"lost\":%" PRIu64
-                "},\"traceEvents\":[\n"
+                "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"format\":\"noh\",\"simulated\":%s,"
+                "\"lost\":%" PRIu64 "},\"traceEvents\":[\n"
                 "{\"ph\":\"M\",\"pid\":1,\"name\":\"process_name\",\"args\":{\"name\":\"noh\"}}",
-                recorded - count);
+                runtime->sched.seam ? "true" : "false", recorded - count);
   add_thread_names(text, runtime->sched.count, items, count);
   for (size_t i = 0; i < count; i++) {
     add_item(&writer, &items[i]);
@@ -231,7 +234,7 @@ static void close_trace(struct trace *trace) {
     noh__trace_clear(&observer->lanes[i], trace);
 }
 
-struct trace *noh__trace_open(noh_runtime *runtime, const char *pattern, size_t capacity) {
+struct trace *noh__trace_open(noh_runtime *runtime, const char *pattern, size_t events) {
   struct text path = {0};
   for (const char *mark; (mark = strstr(pattern, "%r")); pattern = mark + 2)
     noh__text_add(&path, "%.*s%" PRIu64, (int)(mark - pattern), pattern, runtime->serial + 1);
@@ -246,7 +249,8 @@ struct trace *noh__trace_open(noh_runtime *runtime, const char *pattern, size_t 
   memcpy(trace->path, whole, strlen(whole) + 1);
   free(whole);
   trace->runtime = runtime;
-  trace->capacity = capacity;
+  size_t lanes = runtime->sched.seam ? 1 : runtime->sched.count + 1;
+  trace->capacity = (events + lanes - 1) / lanes;
   trace->start = sched_now(&runtime->sched);
   noh__observer_new(runtime, trace);
   lock_take(&traces_lock);

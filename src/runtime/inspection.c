@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEFAULT_EVENTS = 50000, MOST_EVENTS = 10000000, LONGEST_WATCHDOG_MS = 24 * 3600 * 1000 };
+enum { DEFAULT_EVENTS = 200000, MOST_EVENTS = 10000000, LONGEST_WATCHDOG_MS = 24 * 3600 * 1000 };
 
 /* The thread that looks at a runtime from outside. */
 struct inspector {

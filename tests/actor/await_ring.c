@@ -136,12 +136,7 @@ static int run_ring(const int *styles, size_t count, size_t mailbox_limit) {
   return atomic_load(&refusals);
 }
 
-static size_t waits_in_path(void) {
-  size_t count = 0;
-  for (const char *at = path; (at = strstr(at, ", waits for Link #")); at++)
-    count++;
-  return count;
-}
+static size_t waits_in_path(void) { return occurrences(path, ", waits for Link #"); }
 
 /* The scenario await-ring. */
 TEST(one_await_of_a_ring_fails_with_the_path) {

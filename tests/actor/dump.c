@@ -19,13 +19,6 @@ static void start(noh_options options) {
 
 static const char *dump(void) { return noh_str_data(noh_dump(NULL, NOH_DUMP_TEXT)); }
 
-static size_t occurrences(const char *text, const char *part) {
-  size_t count = 0;
-  for (; (text = strstr(text, part)); text++)
-    count++;
-  return count;
-}
-
 NOH_GC(Cell);
 NOH_STRUCT(Cell, (int, value));
 
@@ -236,6 +229,23 @@ TEST(a_late_stop_names_what_keeps_the_program_alive) {
                    occurrences(log, "\"ticking\": ") + 1 + occurrences(log, "\"quiet\": r"));
 }
 
+TEST(a_simulated_stop_has_its_deadline_on_the_virtual_clock) {
+  start((noh_options){.simulated = true, .seed = test_seed()});
+  Part dozing = named("dozing");
+  Part_doze(dozing);
+  noh_duration began = noh_now();
+  assert_int_equal(noh_runtime_stop_within(test_runtime(), AGES / 2), NOH_TIMED_OUT);
+  assert_in_range(noh_now() - began, AGES / 2, AGES - 1);
+  assert_near(runtime_log(), "\"dozing\": waiting", "waits for the end of a sleep");
+
+  Part spinning = named("spinning");
+  Part_set_spinning(spinning, true);
+  assert_int_equal(noh_runtime_stop_within(test_runtime(), NOH_MS(10)), NOH_TIMED_OUT);
+  assert_contains(runtime_log(), "\"spinning\": ready");
+  Part_set_spinning(spinning, false);
+  assert_int_equal(noh_runtime_stop_within(test_runtime(), AGES), NOH_OK);
+}
+
 CHILD(sleep_past_the_deadline) {
   for (int i = 0; i < 40; i++)
     Part_doze(Part_new());
@@ -331,6 +341,7 @@ int main(void) {
       RUNTIME_TEST(a_signal_writes_a_dump_until_the_runtime_stops),
       RUNTIME_TEST(a_polled_runtime_is_dumped_between_polls),
       RUNTIME_TEST(a_late_stop_names_what_keeps_the_program_alive),
+      RUNTIME_TEST(a_simulated_stop_has_its_deadline_on_the_virtual_clock),
       cmocka_unit_test(the_default_runtime_has_a_deadline_too),
       RUNTIME_TEST(dumps_lose_no_message_and_no_actor),
   };

@@ -68,6 +68,13 @@ static inline size_t holders(noh_str text) {
   return atomic_load_explicit(&buffer->count, memory_order_relaxed);
 }
 
+static inline size_t occurrences(const char *text, const char *part) {
+  size_t count = 0;
+  for (; (text = strstr(text, part)); text++)
+    count++;
+  return count;
+}
+
 static inline bool is_set(void *flag) { return atomic_load((atomic_bool *)flag); }
 
 /* Runs `body` on `count` threads at once, and joins them. Each is given its index. */

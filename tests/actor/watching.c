@@ -9,13 +9,6 @@ static atomic_bool released;
 
 static void block(void) { CHECK(eventually(is_set, &released)); }
 
-static size_t occurrences(const char *text, const char *part) {
-  size_t count = 0;
-  for (; (text = strstr(text, part)); text++)
-    count++;
-  return count;
-}
-
 NOH_GC(Cell);
 NOH_STRUCT(Cell, (int, value));
 

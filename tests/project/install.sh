@@ -32,6 +32,10 @@ export PKG_CONFIG_LIBDIR=$prefix/$libdir/pkgconfig
 expect "the version" "$(pkg-config --modversion noh)" "$version"
 expect "the prefix" "$(pkg-config --variable=prefix noh)" "$prefix"
 
+if [[ -e $build/bin/noh ]]; then
+  expect "the program's version" "$("$prefix/bin/noh" --version)" "noh $version"
+fi
+
 read -ra flags <<<"$(pkg-config --cflags --libs noh)"
 compile -o shared "${flags[@]}"
 expect "the library needed" "$(noh_needed_by shared)" "libnoh.so.${version%%.*}"

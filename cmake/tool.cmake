@@ -1,0 +1,25 @@
+# The program noh, in bin/. It is left out where Jansson is not installed.
+
+add_custom_target(noh_tools)
+if(NOT NOH_PROGRAMS)
+  return()
+endif()
+if(PKG_CONFIG_FOUND)
+  pkg_check_modules(NOH_JANSSON QUIET IMPORTED_TARGET jansson)
+endif()
+if(NOT NOH_JANSSON_FOUND)
+  if(NOH_TESTS)
+    message(FATAL_ERROR "The tests need Jansson (libjansson-dev in Debian).")
+  endif()
+  message(STATUS "The program noh is left out: it needs Jansson and pkg-config.")
+  return()
+endif()
+
+file(GLOB tool_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tools/*.c)
+add_executable(noh_tool ${tool_sources})
+set_target_properties(noh_tool PROPERTIES OUTPUT_NAME noh
+                                          RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+target_link_libraries(noh_tool PRIVATE noh_private noh_static PkgConfig::NOH_JANSSON)
+add_dependencies(noh_tools noh_tool)
+add_dependencies(noh_products noh_tool)
+install(TARGETS noh_tool)
