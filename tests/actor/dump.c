@@ -23,7 +23,7 @@ NOH_GC(Cell);
 NOH_STRUCT(Cell, (int, value));
 
 NOH_ACTOR(Part);
-NOH_STATE(Part, (Cell_gc, cell), (noh_timer, timer), (bool, spins));
+NOH_STATE(Part, (Cell_gc, cell), (noh_timer, timer), (bool, spins), (Part, kid));
 NOH_INIT(Part) {}
 NOH_PORT(Part, void, knock);
 NOH_PORT(Part, void, ring);
@@ -32,8 +32,8 @@ NOH_ASK(Part, void, ping) {}
 NOH_DO(Part, stick) { block(); }
 NOH_DO(Part, allocate) { self->cell = NOH_NEW(self, Cell, .value = 1); }
 NOH_DO(Part, adopt, (bool, exclusive)) {
-  NOH_RETAIN(
-      NOH_SPAWN(Part, &(noh_spawn_options){.name = "kid", .owner = self, .exclusive = exclusive}));
+  NOH_SET(self->kid, NOH_SPAWN(Part, &(noh_spawn_options){
+                                         .name = "kid", .owner = self, .exclusive = exclusive}));
 }
 
 enum { HOLD_LINE = __LINE__ + 3 };
