@@ -40,7 +40,7 @@ void noh__observer_free(struct observer *observer) {
 
 static struct label **label_slot(const struct lane *lane, const noh_actor_type *type,
                                  const char *name) {
-  uint64_t hash = ((uint64_t)(uintptr_t)type * 31 + (uintptr_t)name) * 0x9e3779b97f4a7c15U >> 32;
+  uint64_t hash = address_hash((uintptr_t)type * 31 + (uintptr_t)name);
   for (;; hash++) {
     struct label **slot = &lane->labels[hash & (lane->label_capacity - 1)];
     if (!*slot || ((*slot)->type_key == type && (*slot)->name_key == name))

@@ -32,6 +32,7 @@ struct lane {
   struct event *events; /* a ring; NULL before the first */
   uint64_t event_count; /* ever */
   uint64_t last_time;
+  uint64_t unread; /* the first event that is not yet in the file */
 
   /* The worker has `pin` except while it is in a span. So whoever else has it keeps the worker in
    * that span, and may look at its actor. */
@@ -51,6 +52,11 @@ struct observer {
   unsigned lane_count;
   struct lane lanes[];
 };
+
+/* Multiplying by 2^64 over the golden ratio spreads neighbours into the high bits. */
+static inline uint64_t address_hash(uint64_t address) {
+  return address * 0x9e3779b97f4a7c15U >> 32;
+}
 
 /* observer.c */
 

@@ -31,6 +31,7 @@ struct trace {
   struct link link; /* see trace_file.c */
   noh_runtime *runtime;
   uint64_t start;
+  struct writer *writer;
   size_t capacity; /* of each ring */
   bool closed;     /* written with the lock of every lane */
   char path[];

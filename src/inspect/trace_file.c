@@ -1,14 +1,17 @@
-/* Writing a trace in Chrome's Trace Event Format. docs/inspection.md describes the events. */
+/* Writing a trace in Chrome's Trace Event Format. docs/inspection.md describes the events.
+ *
+ * It may be written in an abort, which malloc itself may have caused. So all the memory that this
+ * needs is taken when the trace is opened. */
 #include "inspect/text.h"
 #include "inspect/trace.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHUNK = 64 * 1024 };
+/* Names are cut so that a title fits SCRATCH, and an event, with all its escapes, a CHUNK. */
+enum { CHUNK = 64 * 1024, SCRATCH = 1024, NAMED_THREADS = 256 };
 
 /* Those not yet written. The lock is held during a write, so the end of the process waits for it.
  */
@@ -18,69 +21,83 @@ static struct link traces = {&traces, &traces};
 struct item {
   const struct event *event;
   const struct item *other; /* a send's handling, or the reverse */
-  size_t id;
 };
 
-static int compare(uint64_t a, uint64_t b) { return (a > b) - (a < b); }
-
-static int by_time(const void *left, const void *right) {
-  const struct event *a = ((const struct item *)left)->event;
-  const struct event *b = ((const struct item *)right)->event;
-  return a->time != b->time ? compare(a->time, b->time) : compare(a->thread, b->thread);
-}
-
-static int by_message(const void *left, const void *right) {
-  const struct item *a = *(struct item *const *)left;
-  const struct item *b = *(struct item *const *)right;
-  int order = compare((uintptr_t)a->event->message, (uintptr_t)b->event->message);
-  return order != 0 ? order : compare(a->id, b->id);
-}
+struct writer {
+  struct item *items;   /* in the order of time; an event's number is its place, from 1 */
+  struct item **latest; /* a hash table: for each address, its last item so far */
+  size_t latest_size;
+  struct text text;
+  struct text scratch;
+  uint64_t now;
+  uint32_t named[NAMED_THREADS]; /* threads, from 1. Naming one twice does no harm. */
+};
 
 static bool is_send(const struct event *event) { return event->kind > EVENT_ARRIVAL; }
 
-/* From this time on no lane has lost an event. */
-static uint64_t window_start(const struct observer *observer) {
-  size_t capacity = observer->trace->capacity;
+static const struct event *next_event(const struct trace *trace, const struct lane *lane) {
+  return lane->unread < lane->event_count ? &lane->events[lane->unread % trace->capacity] : NULL;
+}
+
+/* Leaves each lane at its oldest event, and returns the time from which none has lost any. */
+static uint64_t rewind_lanes(struct observer *observer) {
+  const struct trace *trace = observer->trace;
   uint64_t start = 0;
-  for (const struct lane *lane = observer->lanes; lane < observer->lanes + observer->lane_count;
-       lane++)
-    if (lane->event_count > capacity && lane->events[lane->event_count % capacity].time > start)
-      start = lane->events[lane->event_count % capacity].time;
+  for (struct lane *lane = observer->lanes; lane < observer->lanes + observer->lane_count; lane++) {
+    lane->unread = lane->event_count > trace->capacity ? lane->event_count - trace->capacity : 0;
+    if (lane->unread > 0 && next_event(trace, lane)->time > start)
+      start = next_event(trace, lane)->time;
+  }
   return start;
 }
 
-/* Counts the window's events, and stores them if `items` is not NULL. */
-static size_t gather(const struct observer *observer, struct item *items) {
-  uint64_t start = window_start(observer);
-  size_t count = 0;
-  for (const struct lane *lane = observer->lanes; lane < observer->lanes + observer->lane_count;
-       lane++) {
-    for (size_t i = 0; i < lane->event_count && i < observer->trace->capacity; i++) {
-      if (items && lane->events[i].time >= start)
-        items[count].event = &lane->events[i];
-      count += lane->events[i].time >= start;
+/* NULL after the last. */
+static const struct event *take_earliest(struct observer *observer) {
+  const struct event *earliest = NULL;
+  struct lane *source = NULL;
+  for (struct lane *lane = observer->lanes; lane < observer->lanes + observer->lane_count; lane++) {
+    const struct event *event = next_event(observer->trace, lane);
+    if (event && (!earliest || event->time < earliest->time)) {
+      earliest = event;
+      source = lane;
     }
+  }
+  if (source)
+    source->unread++;
+  return earliest;
+}
+
+/* Between a send and its handling, no other message has that address. */
+static void pair(struct writer *writer, struct item *item) {
+  const struct message *message = item->event->message;
+  struct item **slot;
+  for (uint64_t hash = address_hash((uintptr_t)message);; hash++) {
+    slot = &writer->latest[hash % writer->latest_size];
+    if (!*slot || (*slot)->event->message == message)
+      break;
+  }
+  if (*slot && is_send((*slot)->event) && !is_send(item->event)) {
+    (*slot)->other = item;
+    item->other = *slot;
+  }
+  *slot = item;
+}
+
+/* Returns how many items there are. */
+static size_t gather(struct writer *writer, struct observer *observer) {
+  uint64_t start = rewind_lanes(observer);
+  size_t count = 0;
+  for (const struct event *event; (event = take_earliest(observer));) {
+    if (event->time < start)
+      continue;
+    writer->items[count].event = event;
+    pair(writer, &writer->items[count++]);
   }
   return count;
 }
 
-/* Between a send and its handling, no other message has that address. */
-static void pair(struct item *items, size_t count) {
-  struct item **sorted = noh__calloc((count + 1) * sizeof(struct item *));
-  for (size_t i = 0; i < count; i++) {
-    items[i].id = i + 1;
-    sorted[i] = &items[i];
-  }
-  qsort(sorted, count, sizeof(struct item *), by_message);
-  for (size_t i = 1; i < count; i++) {
-    const struct event *send = sorted[i - 1]->event;
-    const struct event *next = sorted[i]->event;
-    if (is_send(send) && !is_send(next) && send->message == next->message) {
-      sorted[i - 1]->other = sorted[i];
-      sorted[i]->other = sorted[i - 1];
-    }
-  }
-  free(sorted);
+static size_t number_of(const struct writer *writer, const struct item *item) {
+  return (size_t)(item - writer->items) + 1;
 }
 
 static void add_time(struct text *text, const char *key, uint64_t nanoseconds) {
@@ -93,17 +110,11 @@ static void add_string(struct text *text, const char *key, const char *string) {
   noh__text_escape(text, ESCAPE_JSON, string);
 }
 
-struct writer {
-  struct text text;
-  struct text scratch;
-  uint64_t now;
-};
-
 static void add_party(struct writer *writer, const char *key, const struct party *party) {
   if (party->number == 0)
     return;
   writer->scratch.size = 0;
-  noh__text_add(&writer->scratch, "%s #%" PRIu64, party->label->type, party->number);
+  noh__text_add(&writer->scratch, "%.200s #%" PRIu64, party->label->type, party->number);
   if (party->name)
     noh__text_add(&writer->scratch, " \"%.100s\"", party->name->data);
   add_string(&writer->text, key, writer->scratch.data);
@@ -121,10 +132,10 @@ static void add_title(struct writer *writer, const struct event *event, const ch
   bool is_step = event->kind == SPAN_BEHAVIOUR || event->kind == SPAN_RESUME;
   writer->scratch.size = 0;
   if (event->kind >= EVENT_ARRIVAL)
-    noh__text_add(&writer->scratch, "%s %s", category, label->name);
+    noh__text_add(&writer->scratch, "%s %.200s", category, label->name);
   else
-    noh__text_add(&writer->scratch, "%s%s%s%s%s", label->type, *label->name ? "." : "", label->name,
-                  !is_step && *label->type ? " " : "", is_step ? "" : category);
+    noh__text_add(&writer->scratch, "%.200s%s%.200s%s%s", label->type, *label->name ? "." : "",
+                  label->name, !is_step && *label->type ? " " : "", is_step ? "" : category);
   add_string(&writer->text, "name", writer->scratch.data);
 }
 
@@ -138,13 +149,15 @@ static void add_item(struct writer *writer, const struct item *item) {
   add_head(text, "X", categories[event->kind], event);
   add_time(text, "dur", end > event->time ? end - event->time : 0);
   add_title(writer, event, categories[event->kind]);
-  noh__text_add(text, ",\"args\":{\"event\":%zu", item->id);
+  noh__text_add(text, ",\"args\":{\"event\":%zu", number_of(writer, item));
   add_party(writer, is_send(event) ? "to" : "actor", &event->actor);
   add_party(writer, "from", &event->from);
-  if (*event->actor.label->name)
-    add_string(text, "behaviour", event->actor.label->name);
+  writer->scratch.size = 0;
+  noh__text_add(&writer->scratch, "%.200s", event->actor.label->name);
+  if (writer->scratch.size > 0)
+    add_string(text, "behaviour", writer->scratch.data);
   if (item->other && !is_send(event)) {
-    noh__text_add(text, ",\"send\":%zu", item->other->id);
+    noh__text_add(text, ",\"send\":%zu", number_of(writer, item->other));
     add_time(text, "queued_us", event->time - item->other->event->time);
   }
   noh__text_add(text, "%s}}",
@@ -155,62 +168,68 @@ static void add_item(struct writer *writer, const struct item *item) {
     return;
   add_head(text, is_send(event) ? "s" : "f", "message", event);
   noh__text_add(text, ",\"name\":\"message\",\"id\":%zu%s}",
-                is_send(event) ? item->id : item->other->id, is_send(event) ? "" : ",\"bp\":\"e\"");
+                is_send(event) ? number_of(writer, item) : number_of(writer, item->other),
+                is_send(event) ? "" : ",\"bp\":\"e\"");
 }
 
-static void add_thread_names(struct text *text, unsigned workers, const struct item *items,
-                             size_t count) {
-  uint32_t last = 0;
-  for (size_t i = 0; i < count; i++)
-    last = items[i].event->thread > last ? items[i].event->thread : last;
-  bool *named = noh__calloc((size_t)last + 1);
-  for (size_t i = 0; i < count; i++) {
-    uint32_t thread = items[i].event->thread;
-    if (!named[thread])
-      noh__text_add(text,
-                    ",\n{\"ph\":\"M\",\"pid\":1,\"tid\":%" PRIu32
-                    ",\"name\":\"thread_name\",\"args\":{\"name\":\"%s %" PRIu32 "\"}}",
-                    thread + 2, thread < workers ? "worker" : "thread",
-                    thread < workers ? thread : thread - workers + 1);
-    named[thread] = true;
-  }
-  free(named);
+static void name_thread(struct writer *writer, uint32_t thread, unsigned workers) {
+  if (writer->named[thread % NAMED_THREADS] == thread + 1)
+    return;
+  writer->named[thread % NAMED_THREADS] = thread + 1;
+  noh__text_add(&writer->text,
+                ",\n{\"ph\":\"M\",\"pid\":1,\"tid\":%" PRIu32
+                ",\"name\":\"thread_name\",\"args\":{\"name\":\"%s %" PRIu32 "\"}}",
+                thread + 2, thread < workers ? "worker" : "thread",
+                thread < workers ? thread : thread - workers + 1);
 }
 
-static void write_events(const noh_runtime *runtime, FILE *file) {
-  const struct observer *observer = runtime->observer;
-  size_t count = gather(observer, NULL);
-  struct item *items = noh__calloc((count + 1) * sizeof *items);
-  gather(observer, items);
-  qsort(items, count, sizeof *items, by_time);
-  pair(items, count);
-
+/* Returns false, with errno set, if a write fails. */
+static bool write_events(const noh_runtime *runtime, struct writer *writer, int file) {
+  struct observer *observer = runtime->observer;
+  size_t count = gather(writer, observer);
   /* A simulator's clock is its thread's alone. */
-  struct writer writer = {.now = runtime->sched.seam ? 0 : noh__os_now() - observer->trace->start};
+  writer->now = runtime->sched.seam ? 0 : noh__os_now() - observer->trace->start;
   uint64_t recorded = 0;
   for (const struct lane *lane = observer->lanes; lane < observer->lanes + observer->lane_count;
        lane++) {
     recorded += lane->event_count;
-    writer.now = lane->last_time >= writer.now ? lane->last_time + 1 : writer.now;
+    writer->now = lane->last_time >= writer->now ? lane->last_time + 1 : writer->now;
   }
-  struct text *text = &writer.text;
+  struct text *text = &writer->text;
   noh__text_add(text,
                 "{\"displayTimeUnit\":\"ns\",\"otherData\":{\"format\":\"noh\",\"simulated\":%s,"
                 "\"lost\":%" PRIu64 "},\"traceEvents\":[\n"
                 "{\"ph\":\"M\",\"pid\":1,\"name\":\"process_name\",\"args\":{\"name\":\"noh\"}}",
                 runtime->sched.seam ? "true" : "false", recorded - count);
-  add_thread_names(text, runtime->sched.count, items, count);
   for (size_t i = 0; i < count; i++) {
-    add_item(&writer, &items[i]);
-    if (text->size > CHUNK) {
-      (void)fwrite(text->data, 1, text->size, file); /* the caller asks ferror */
-      text->size = 0;
-    }
+    name_thread(writer, writer->items[i].event->thread, runtime->sched.count);
+    add_item(writer, &writer->items[i]);
+    if (text->size < CHUNK)
+      continue;
+    if (!noh__os_file_write(file, text->data, text->size))
+      return false;
+    text->size = 0;
   }
-  (void)fprintf(file, "%.*s\n]}\n", (int)text->size, text->data);
-  free(writer.text.data);
-  free(writer.scratch.data);
-  free(items);
+  noh__text_add(text, "\n]}\n");
+  return noh__os_file_write(file, text->data, text->size);
+}
+
+static struct writer *writer_new(size_t events) {
+  struct writer *writer = noh__calloc(sizeof *writer);
+  writer->items = noh__calloc(events * sizeof *writer->items);
+  writer->latest_size = 2 * events;
+  writer->latest = noh__calloc(writer->latest_size * sizeof(struct item *));
+  writer->text = (struct text){noh__calloc(2 * CHUNK), 0, 2 * CHUNK};
+  writer->scratch = (struct text){noh__calloc(SCRATCH), 0, SCRATCH};
+  return writer;
+}
+
+static void writer_free(struct writer *writer) {
+  free(writer->items);
+  free(writer->latest);
+  free(writer->text.data);
+  free(writer->scratch.data);
+  free(writer);
 }
 
 /* Under traces_lock. Threads may still run, so the lanes are closed before they are read. */
@@ -224,14 +243,10 @@ static void close_trace(struct trace *trace) {
   for (unsigned i = 0; i < observer->lane_count; i++)
     lock_give(&observer->lanes[i].lock);
 
-  FILE *file = fopen(trace->path, "w");
-  if (file)
-    write_events(runtime, file);
-  bool failed = !file || ferror(file);
-  if ((file && fclose(file) != 0) || failed)
+  int file = noh__os_file_open(trace->path);
+  bool written = file >= 0 && write_events(runtime, trace->writer, file);
+  if ((file >= 0 && !noh__os_file_close(file)) || !written)
     noh__log(&runtime->options, "cannot write the trace to %s: %s", trace->path, strerror(errno));
-  for (unsigned i = 0; i < observer->lane_count; i++)
-    noh__trace_clear(&observer->lanes[i], trace);
 }
 
 struct trace *noh__trace_open(noh_runtime *runtime, const char *pattern, size_t events) {
@@ -251,6 +266,7 @@ struct trace *noh__trace_open(noh_runtime *runtime, const char *pattern, size_t 
   trace->runtime = runtime;
   size_t lanes = runtime->sched.seam ? 1 : runtime->sched.count + 1;
   trace->capacity = (events + lanes - 1) / lanes;
+  trace->writer = writer_new(lanes * trace->capacity);
   trace->start = sched_now(&runtime->sched);
   noh__observer_new(runtime, trace);
   lock_take(&traces_lock);
@@ -270,6 +286,9 @@ void noh__trace_close(noh_runtime *runtime) {
   if (list_empty(&traces))
     noh__os_at_abort(NULL);
   lock_give(&traces_lock);
+  for (unsigned i = 0; i < runtime->observer->lane_count; i++)
+    noh__trace_clear(&runtime->observer->lanes[i], trace);
+  writer_free(trace->writer);
 }
 
 void noh__traces_close(void) {

@@ -63,6 +63,11 @@ void noh__os_fail_exit_status(void);
  * rights than its user. */
 const char *noh__os_setting(const char *name);
 
+/* Writing a file from its start, with no use of malloc. A failure gives -1 or false, and errno. */
+int noh__os_file_open(const char *path);
+bool noh__os_file_write(int file, const char *data, size_t size);
+bool noh__os_file_close(int file);
+
 /* Makes or empties a file. Returns a path to it that outlasts a change of directory, which the
  * caller frees; or NULL, with errno set. */
 char *noh__os_create_file(const char *path);

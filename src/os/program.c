@@ -2,6 +2,7 @@
 #include "os/os.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <execinfo.h>
 #include <fcntl.h>
 #include <link.h>
@@ -15,8 +16,24 @@ const char *noh__os_setting(const char *name) {
   return value && *value ? value : NULL;
 }
 
+int noh__os_file_open(const char *path) {
+  return open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+}
+
+bool noh__os_file_write(int file, const char *data, size_t size) {
+  for (size_t done = 0; done < size;) {
+    ssize_t written = write(file, data + done, size - done);
+    if (written < 0 && errno != EINTR)
+      return false;
+    done += written > 0 ? (size_t)written : 0;
+  }
+  return true;
+}
+
+bool noh__os_file_close(int file) { return close(file) == 0; }
+
 char *noh__os_create_file(const char *path) {
-  int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  int file = noh__os_file_open(path);
   if (file < 0)
     return NULL;
   close(file);

@@ -68,8 +68,7 @@ void noh__os_signal_catch(int signal, bool catches) {
 /* Relaxed, wherever it is used: a pointer to code publishes nothing. */
 static void (*_Atomic abort_hook)(void);
 
-/* The abort may have come with a lock held that the hook needs, such as malloc's. The alarm then
- * ends the process. */
+/* The abort may have come with a lock held that the hook needs. The alarm then ends the process. */
 static void on_abort(int signal) {
   struct sigaction fatal = {.sa_handler = SIG_DFL};
   sigset_t alarm_only;

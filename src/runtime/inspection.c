@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -82,9 +81,9 @@ static void dump_to_file(noh_runtime *runtime, const char *path) {
   const char *extension = strrchr(path, '.');
   struct text text = {0};
   noh__dump(&text, runtime, extension && strcmp(extension, ".json") == 0);
-  FILE *file = fopen(path, "w");
-  bool failed = !file || fwrite(text.data, 1, text.size, file) != text.size;
-  if ((file && fclose(file) != 0) || failed)
+  int file = noh__os_file_open(path);
+  bool written = file >= 0 && noh__os_file_write(file, text.data, text.size);
+  if ((file >= 0 && !noh__os_file_close(file)) || !written)
     noh__log(&runtime->options, "cannot write the dump to %s: %s", path, strerror(errno));
   else
     noh__log(&runtime->options, "dump: written to %s", path);

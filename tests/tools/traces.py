@@ -129,7 +129,7 @@ class Traces(InFolder):
 
         plain = outputs()
         self.assertEqual(len(set(plain)), 2)
-        self.assertEqual(outputs(NOH_TRACE="t.json"), plain)
+        self.assertEqual(outputs(NOH_TRACE="t.json", NOH_TRACE_EVENTS="1000"), plain)
 
 
 class TraceCommand(InFolder):
