@@ -41,8 +41,8 @@ NOH_API noh_future *noh_any(noh_future *const *futures, size_t count);
 
 /* Gives `future` a time limit from now, in place of any earlier one, and returns it. At the limit
  * it is cancelled, with the status NOH_TIMED_OUT. That may come late if its owner is busy, and not
- * at all if the future has been dropped; an answer that is there by then wins. What can no
- * longer be cancelled does not time out. */
+ * at all if the future has been dropped, unless it is I/O that goes on. An answer that is there by
+ * then wins. What can no longer be cancelled does not time out. */
 NOH_API noh_future *noh_within(noh_duration limit, noh_future *future);
 
 /* Completes a pending future with NOH_CANCELLED, and returns whether it did. A request that has

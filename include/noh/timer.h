@@ -39,7 +39,8 @@ typedef struct noh_timer_options {
  * Errors:    panics on a null address, or if the timer is a local variable. */
 NOH_API void noh_timer_start(noh_timer *timer, noh_tick to, const noh_timer_options *options);
 
-/* No message of the timer begins after this returns, not even one that is queued already. */
+/* No message of the timer begins after this returns, not even one that is queued already. Only
+ * if the caller is not the timer's target may one be just beginning. */
 NOH_API void noh_timer_stop(noh_timer *timer);
 
 NOH_EXTERN_C_END_

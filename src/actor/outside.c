@@ -121,10 +121,11 @@ void noh__outside_detach(struct step *step, struct outside *outside) {
 }
 
 void noh__outside_drop(struct step *step, struct outside *outside) {
+  if (outside->flags & NOH_OUTSIDE_GOES_ON_)
+    return; /* with its time limit, which may be all that can end it */
   if (outside->future.alarm)
     noh__alarm_clear(&outside->future);
-  if (!(outside->flags & NOH_OUTSIDE_GOES_ON_))
-    noh__future_abort(step, &outside->future, NOH_CANCELLED);
+  noh__future_abort(step, &outside->future, NOH_CANCELLED);
 }
 
 void noh__outside_free(struct outside *outside) {

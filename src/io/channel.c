@@ -144,13 +144,35 @@ void noh__channel_ready(struct channel *channel, unsigned events) {
   noh__channel_unlock(channel);
 }
 
+/* An accept that is not parked sees the socket's state when its owner next takes this lock. */
+static void wake_accept(struct channel *listener, const struct channel *socket) {
+  struct operation *found = NULL;
+  channel_lock(listener);
+  struct link *queue = &listener->queues[0];
+  for (struct link *link = queue->next; link != queue && !found; link = link->next) {
+    struct operation *operation = CONTAINER_OF(link, struct operation, link);
+    if (operation->parked && operation->type->accepts && operation->value.socket == socket) {
+      operation->parked = false;
+      found = operation;
+    }
+  }
+  noh__channel_unlock(listener);
+  if (found)
+    noh_outside_wake_(found);
+}
+
 void noh_channel_destroy_(void *pointer) {
   struct channel *channel = pointer;
   if (io_inherited(channel->io))
     return;
   channel_lock(channel);
+  struct channel *listener = channel->handle == NO_HANDLE ? channel->listener : NULL;
   shut(channel, CHANNEL_CLOSED);
-  if (channel->claims && channel->attachment) {
+  if (listener) {
+    noh__channel_unlock(channel);
+    wake_accept(listener, channel);
+    channel_lock(channel);
+  } else if (channel->claims && channel->attachment) {
     noh__channel_unlock(channel);
     noh__reactor_flush(&channel->io->reactor);
     channel_lock(channel);

@@ -30,7 +30,10 @@ struct channel {
     struct attachment *attachment;
     struct channel *next_spare; /* under io->lock */
   };
-  struct socket_file *socket_file; /* that a Unix listener has made */
+  union {
+    struct socket_file *socket_file; /* with a handle: what a Unix listener has made */
+    struct channel *listener;        /* without one: where an accept for it may wait; see C4 */
+  };
   size_t unsent;
   unsigned count; /* its slot, its operations and its attachment; 0 while it is spare */
   int handle;
@@ -116,6 +119,7 @@ struct operation_type {
   unsigned events; /* that it waits for; NOH_WRITABLE alone puts it in the output queue */
   bool opens;      /* it is tried while the channel is opening */
   bool has_bytes;  /* its value begins with bytes, which go with it */
+  bool accepts;    /* its value is the socket, counted, whose closing cancels it */
 
   /* These run under the lock, and all but the first may be NULL. */
   int (*attempt)(struct operation *operation); /* an outcome, or as a backend's calls */
@@ -130,8 +134,9 @@ struct operation {
   union {
     noh_bytes bytes;
     noh_datagram datagram;
-    noh_exit exit;
+    noh_process_result exit;
     unsigned number;
+    struct channel *socket;
   } value;
   const struct operation_type *type;
   struct channel *channel; /* counted; NULL once it has left the queue */

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { FIRST_READ = 65536, ALL_FLAGS = 2 * NOH_FILE_NO_FOLLOW - 1 };
 
@@ -39,10 +40,9 @@ int noh__fs_open(const char *path, unsigned flags, uv_file *handle) {
   return fs_end(&request, *handle);
 }
 
-void noh__fs_close(uv_file handle) {
-  uv_fs_t request;
-  (void)fs_end(&request, uv_fs_close(NULL, &request, handle, NULL));
-}
+/* uv_fs_close makes the system call itself, so ThreadSanitizer would take the next user of the
+ * number for a race. */
+void noh__fs_close(uv_file handle) { close(handle); }
 
 static int64_t nanoseconds(uv_timespec_t time) {
   const int64_t most = INT64_MAX / NOH_SECONDS(1) - 1;
@@ -71,7 +71,7 @@ int noh__fs_read(uv_file handle, int64_t offset, size_t most, noh_bytes *bytes) 
   char *buffer = NULL;
   size_t size = 0, room = 0;
   int error = 0;
-  for (int got = 1; got > 0 && size<most; size += got> 0 ? (size_t)got : 0) {
+  for (int got = 1; got > 0 && size != most; size += got > 0 ? (size_t)got : 0) {
     if (size == room) {
       room = room ? 4 * room : FIRST_READ;
       room = room < most ? room : most;

@@ -11,6 +11,8 @@ static int try_now(struct operation *operation) {
   enum channel_state state = channel_state(channel);
   if (UNLIKELY(state >= CHANNEL_FAILED))
     return state == CHANNEL_FAILED ? channel->error : ECANCELED;
+  if (UNLIKELY(type->accepts) && channel_state(operation->value.socket) != CHANNEL_OPENING)
+    return ECANCELED;
   if (queue_of(operation)->next != &operation->link || (state == CHANNEL_OPENING && !type->opens))
     return EAGAIN;
   if (channel->ready & type->events) {
@@ -33,8 +35,8 @@ static void end_output_behind(struct operation *operation) {
     return;
   }
   operation->channel->output_ended = true;
-  operation->channel->ready |=
-      NOH_WRITABLE; /* so that the others fail now, not when there is room */
+  /* So that the others fail now, and not when there is room. */
+  operation->channel->ready |= NOH_WRITABLE;
 }
 
 static void unlock_and_leave(struct operation *operation, int outcome) {

@@ -69,13 +69,20 @@ static void stop(noh_service_ *service) {
   noh__io_release(io);
 }
 
+static bool environment_asks_for_libuv(void) {
+  const char *wish = getenv("NOH_IO");
+  if (wish && *wish && strcmp(wish, "libuv") != 0)
+    noh_panic("NOH_IO is \"%.64s\", but must be \"libuv\" or empty", wish);
+  return wish && *wish;
+}
+
 static void apply(struct io *io, const noh_io_options *options) {
   unsigned blocking = options->blocking_threads, files = options->file_threads;
   noh__jobs_limit(&io->pools[POOL_BLOCKING], blocking ? blocking : DEFAULT_BLOCKING_THREADS);
   noh__jobs_limit(&io->pools[POOL_FILES], files ? files : DEFAULT_FILE_THREADS);
-  const char *wish = getenv("NOH_IO");
+  bool portable = environment_asks_for_libuv() || options->portable;
   uv_mutex_lock(&io->lock);
-  io->portable = options->portable || (wish && strcmp(wish, "libuv") == 0);
+  io->portable = portable;
   uv_mutex_unlock(&io->lock);
 }
 

@@ -25,6 +25,7 @@ struct io {
   unsigned forks;
   struct pool pools[POOL_KINDS];
   struct reactor reactor;
+  struct brood *brood; /* the I/O thread's */
 
   uv_mutex_t lock; /* guards the rest */
   bool portable;

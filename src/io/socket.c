@@ -134,7 +134,6 @@ noh_future(void) noh_socket_open(noh_socket *socket, int descriptor) {
 
 struct acceptance {
   struct operation operation;
-  struct channel *socket; /* counted */
   int handle;
   uint8_t medium;
 };
@@ -142,31 +141,35 @@ struct acceptance {
 static int try_accept(struct operation *operation) {
   struct acceptance *acceptance = (struct acceptance *)operation;
   struct channel *listener = operation->channel;
-  if (channel_state(acceptance->socket) != CHANNEL_OPENING)
-    return ECANCELED;
   acceptance->medium = listener->medium;
   return listener->backend->network->accept(listener, &acceptance->handle);
 }
 
 static void end_accept(struct operation *operation, int outcome) {
   struct acceptance *acceptance = (struct acceptance *)operation;
-  channel_lock(acceptance->socket);
-  give_handle(acceptance->socket, acceptance->handle, acceptance->medium, outcome);
-  noh__channel_unlock_and_release(acceptance->socket);
+  struct channel *socket = operation->value.socket;
+  channel_lock(socket);
+  socket->listener = NULL;
+  give_handle(socket, acceptance->handle, acceptance->medium, outcome);
+  noh__channel_unlock_and_release(socket);
 }
 
 noh_future(void) noh_listener_accept(noh_listener *listener, noh_socket *socket) {
-  static const struct operation_type accepting = {
-      .name = "accept", .events = NOH_READABLE, .attempt = try_accept, .after = end_accept};
+  static const struct operation_type accepting = {.name = "accept",
+                                                  .events = NOH_READABLE,
+                                                  .accepts = true,
+                                                  .attempt = try_accept,
+                                                  .after = end_accept};
   struct channel *door = listener->pointer; /* its backend is constant while it is counted */
   int error = fill(socket, door ? door->io : NULL, door ? door->backend : NULL);
   if (!door || error)
     return noh__io_settled(door ? error : EBADF, accepting.name, NULL);
   struct acceptance *acceptance = noh__operation_new(&accepting, sizeof *acceptance);
-  acceptance->socket = socket->pointer;
-  channel_lock(acceptance->socket);
-  acceptance->socket->count++;
-  noh__channel_unlock(acceptance->socket);
+  struct channel *channel = acceptance->operation.value.socket = socket->pointer;
+  channel_lock(channel);
+  channel->count++;
+  channel->listener = door;
+  noh__channel_unlock(channel);
   return noh__operation_submit(&acceptance->operation, door);
 }
 

@@ -110,6 +110,25 @@ static void what_is_cancelled_takes_nothing(void **state) {
   assert_ends(closed_under, NOH_CANCELLED);
 }
 
+static void closing_its_socket_cancels_an_accept(void **state) {
+  (void)state;
+  noh_listener *listener = listener_at(loopback());
+  noh_socket *sockets[3];
+  noh_future *accepts[3];
+  for (int i = 0; i < 3; i++)
+    accepts[i] =
+        noh_within(NOH_SECONDS(5),
+                   noh_untyped_(noh_listener_accept(listener, sockets[i] = NOH_SLOT(noh_socket))));
+  for (int i = 1; i >= 0; i--) { /* one that is behind another, and then the first */
+    noh_socket_close(sockets[i]);
+    assert_int_equal(noh_wait(accepts[i]), NOH_CANCELLED);
+  }
+  noh_socket *client = NOH_SLOT(noh_socket);
+  assert_done(noh_tcp_connect(client, noh_listener_local(listener), NULL));
+  assert_int_equal(noh_wait(accepts[2]), NOH_OK);
+  exchange((pair){client, sockets[2]});
+}
+
 static void half_close(void **state) {
   (void)state;
   pair ends = tcp_pair();
@@ -367,6 +386,8 @@ static int misuse(const char *which) {
     noh_socket_open(&local, 0);
   else if (strcmp(which, "empty") == 0)
     noh_socket_read(NOH_SLOT(noh_socket), 0);
+  else if (strcmp(which, "pipe") == 0)
+    noh_pipe_open(NOH_SLOT(noh_socket), NOH_SLOT(noh_socket));
   else
     noh_io_configure(&(noh_io_options){.blocking_threads = NOH_MAX_POOL_THREADS + 1});
   return 0;
@@ -377,6 +398,9 @@ static void misuse_is_named(void **state) {
   assert_panicked(run_child(misuse, &(child_options){.argument = "local"}), "a local variable");
   assert_panicked(run_child(misuse, &(child_options){.argument = "empty"}), "0 bytes");
   assert_panicked(run_child(misuse, &(child_options){.argument = "pool"}), "at most 1024");
+  assert_panicked(
+      run_child(misuse, &(child_options){.argument = "pipe", .environment = {"NOH_IO=libvu"}}),
+      "NOH_IO is \"libvu\"");
 }
 
 int main(void) {
@@ -388,6 +412,7 @@ int main(void) {
       IO_TEST(an_opening_shares_its_outcome),
       IO_TEST(a_closed_port_is_free_at_once),
       IO_TEST(what_is_cancelled_takes_nothing),
+      IO_TEST(closing_its_socket_cancels_an_accept),
       IO_TEST(half_close),
       IO_TEST(resets),
       IO_TEST(urgent_data_stalls_no_read),

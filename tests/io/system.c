@@ -221,8 +221,8 @@ static void signals(void **state) {
 
 #define COMMAND(...) ((const char *[]){__VA_ARGS__, NULL})
 
-static noh_exit exit_of(noh_process *process) {
-  noh_future(noh_exit) ending = noh_process_wait(process);
+static noh_process_result exit_of(noh_process *process) {
+  noh_future(noh_process_result) ending = noh_process_wait(process);
   assert_done(ending);
   return NOH_VALUE(ending);
 }
@@ -273,6 +273,62 @@ static void a_child_ends_with_its_owner(void **state) {
   assert_true(waitpid(-1, NULL, WNOHANG) < 0 && errno == ECHILD);
 }
 
+static void signals_to_a_child_keep_their_effect(void **state) {
+  (void)state;
+  noh_process *child = NOH_SLOT(noh_process);
+  for (int round = 0; round < 5; round++) {
+    noh_process_options options = {.input = NOH_SLOT(noh_socket)};
+    noh_process_start(child, COMMAND("cat"), &options);
+    noh_process_signal(child, SIGSTOP);
+    noh_process_signal(child, SIGCONT);
+    assert_done(noh_socket_shutdown(options.input));
+    assert_done(NOH_WITHIN(NOH_SECONDS(10), noh_process_wait(child)));
+  }
+}
+
+static void output_and_errors_may_share_a_pipe(void **state) {
+  (void)state;
+  noh_process *child = NOH_SLOT(noh_process);
+  noh_socket *both = NOH_SLOT(noh_socket);
+  noh_process_start(child, COMMAND("sh", "-c", "echo one; echo two >&2"),
+                    &(noh_process_options){.output = both, .errors = both});
+  assert_int_equal(exit_of(child).signal, 0);
+  assert_gives(noh_socket_read(both, 100), "one\ntwo\n");
+  assert_ends(noh_socket_read(both, 100), NOH_CLOSED);
+}
+
+/* Threads take each other's descriptor numbers, which ThreadSanitizer must be able to follow. */
+static void many_children_and_files_at_once(void **state) {
+  (void)state;
+  noh_process *children[20];
+  noh_group(noh_bytes) reads = NOH_GROUP_NEW(noh_bytes);
+  for (size_t i = 0; i < COUNT_OF(children); i++) {
+    noh_process_start(children[i] = NOH_SLOT(noh_process), COMMAND("true"), NULL);
+    for (int j = 0; j < 8; j++) {
+      NOH_GROUP_ADD(reads, noh_path_read("/dev/null", 1));
+      close(dup(STDERR_FILENO));
+      usleep(100);
+    }
+  }
+  for (size_t i = 0; i < COUNT_OF(children); i++) {
+    assert_int_equal(exit_of(children[i]).status, 0);
+    for (int j = 0; j < 8; j++)
+      assert_gives(NOH_GROUP_OLDEST(reads), "");
+  }
+}
+
+static void a_child_that_others_reap_is_not_awaited_for_ever(void **state) {
+  (void)state;
+  noh_process *child = NOH_SLOT(noh_process);
+  for (int round = 0; round < 10; round++) {
+    assert_done(noh_process_start(child, COMMAND("sleep", "100"), NULL));
+    int id = noh_process_id(child);
+    kill(id, SIGKILL);
+    bool taken = waitpid(id, NULL, 0) == id;
+    assert_refused(NOH_WITHIN(NOH_SECONDS(10), noh_process_wait(child)), taken ? ECHILD : 0);
+  }
+}
+
 static int start_a_child_without_streams(const char *unused) {
   (void)unused;
   close(STDIN_FILENO);
@@ -313,6 +369,10 @@ int main(void) {
       IO_TEST(signals),
       IO_TEST(a_child_with_pipes),
       IO_TEST(a_child_ends_with_its_owner),
+      IO_TEST(signals_to_a_child_keep_their_effect),
+      IO_TEST(a_child_that_others_reap_is_not_awaited_for_ever),
+      IO_TEST(output_and_errors_may_share_a_pipe),
+      IO_TEST(many_children_and_files_at_once),
       cmocka_unit_test(the_standard_streams_may_be_closed),
       IO_TEST(a_fork_leaves_the_parent_its_sockets),
       IO_TEST(a_box_moves_through_a_blocking_call),

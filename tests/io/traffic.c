@@ -297,6 +297,40 @@ static void a_socket_closes_with_its_owner(void **state) {
   assert_true(drain(ends.near, SIZE_MAX) < MORE_THAN_BUFFERS);
 }
 
+NOH_DO(Holder, flood_briefly) {
+  SOON(noh_socket_write(&self->socket, noh_bytes_new(MORE_THAN_BUFFERS, NULL)));
+}
+
+static void a_write_that_is_let_go_keeps_its_time_limit(void **state) {
+  (void)state;
+  pair ends = tcp_pair();
+  NOH_SCOPE { Holder_flood_briefly(Holder_new(ends.far)); }
+  noh_status status = noh_runtime_stop_within(test_runtime(), NOH_SECONDS(5));
+  noh_socket_close(ends.near);
+  assert_int_equal(status, NOH_OK);
+}
+
+NOH_DO(Holder, swallow, (size_t, total)) {
+  NOH_BEGIN(f, (noh_bytes, bytes), (size_t, seen));
+  for (; f->seen < total; f->seen += noh_bytes_size(f->bytes))
+    NOH_AWAIT(f->bytes, NOH_WITHIN(NOH_SECONDS(5), noh_socket_read(&self->socket, NOH_MAX_READ)));
+  NOH_END;
+}
+
+static void waiting_until_idle_moves_the_threads_own_operations(void **state) {
+  (void)state;
+  noh_listener *listener = listener_at(loopback());
+  pair ends = {NOH_SLOT(noh_socket), NOH_SLOT(noh_socket)};
+  noh_listener_accept(listener, ends.far);
+  Holder_swallow(Holder_new(ends.far), MORE_THAN_BUFFERS);
+  noh_tcp_connect(ends.near, noh_listener_local(listener), NULL);
+  noh_future(void) writing = noh_socket_write(ends.near, noh_bytes_new(MORE_THAN_BUFFERS, NULL));
+  noh_future(noh_bytes) in_vain = noh_socket_read(tcp_pair().near, 1);
+  noh_wait_until_idle();
+  assert_int_equal(NOH_STATUS(writing), NOH_OK);
+  assert_int_equal(NOH_STATUS(in_vain), NOH_PENDING);
+}
+
 NOH_DO(Client, nag) {
   NOH_BEGIN(f, (noh_status, status), (int, round));
   for (; f->status == NOH_OK && f->round < 200; f->round++) {
@@ -383,6 +417,8 @@ int main(void) {
       IO_TEST(the_io_thread_stands_in),
       IO_TEST(busy_actors_starve_no_socket),
       IO_TEST(a_socket_closes_with_its_owner),
+      IO_TEST(a_write_that_is_let_go_keeps_its_time_limit),
+      IO_TEST(waiting_until_idle_moves_the_threads_own_operations),
       IO_TEST(a_runtime_stops_amid_traffic),
       IO_TEST(a_write_outlives_its_thread),
       IO_TEST(an_error_fails_a_plain_await),

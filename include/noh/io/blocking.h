@@ -12,8 +12,8 @@
 
 NOH_EXTERN_C_BEGIN_
 
-/* Plain layer. It must outlive its calls. `run` fills *answer, which is kept before its step ends.
- */
+/* Plain layer. It must outlive its calls. `run` fills *answer and may leave it borrowed: noh keeps
+ * it before the step ends. */
 typedef struct noh_blocking {
   void (*run)(const void *args, void *answer);
   noh_type args;    /* Sendable; its name is the call's */

@@ -67,7 +67,8 @@ NOH_API void noh_file_close(noh_file *file);
 
 /* The whole of a file.
  *
- * Errors: EFBIG if it has more than `most` bytes, or than NOH_MAX_FILE_READ. */
+ * Errors: EFBIG if it has more than `most` bytes, or than NOH_MAX_FILE_READ. It does not wait
+ *         for a pipe's writer, but gives EAGAIN: read a pipe through noh_socket_open. */
 NOH_API NOH_FUTURE_OF_(noh_bytes) noh_path_read(const char *path, size_t most);
 
 /* `flags` is 0 or NOH_FILE_NO_FOLLOW. */

@@ -1,4 +1,4 @@
-/* Child processes. The first one installs a handler for SIGCHLD. */
+/* Child processes. A handler for SIGCHLD is installed while any runs. */
 #ifndef NOH_IO_PROCESS_H
 #define NOH_IO_PROCESS_H
 
@@ -10,35 +10,38 @@ NOH_RESOURCE_TYPE_(noh_process, noh_channel_destroy_);
 
 /* `signal` is what killed it, or else 0 and `status` is its exit status. */
 #ifdef NOH_MACRO_LAYER_
-NOH_STRUCT(noh_exit, (int, status), (int, signal));
+NOH_STRUCT(noh_process_result, (int, status), (int, signal));
 #else
-typedef struct noh_exit {
+typedef struct noh_process_result {
   int status;
   int signal;
-} noh_exit;
+} noh_process_result;
 #endif
 
 /* Set fields by name. A field left zero takes its default, which is what this process has. */
 typedef struct noh_process_options {
   const char *const *environment; /* "NAME=value" strings, and then NULL */
   const char *directory;
-  /* Each slot that is given is opened as a pipe to that standard stream of the child. */
+  /* Each slot that is given is opened as a pipe to that standard stream of the child. The same
+   * slot for `output` and `errors` takes both. */
   noh_socket *input;
   noh_socket *output;
   noh_socket *errors;
   uint64_t reserved[7];
 } noh_process_options;
 
-/* Starts arguments[0], which is sought in PATH unless it has a slash. `arguments` ends with NULL,
- * and no shell sees them. The child has no signal blocked. It goes on if its future is let go.
- * `options` may be NULL.
+/* Starts arguments[0], which is sought in this process's PATH unless it has a slash. `arguments`
+ * ends with NULL, and no shell sees them. The child has no signal blocked or ignored. It goes on if
+ * its future is let go. `options` may be NULL.
  *
  * Errors: ENOENT or EACCES if it cannot be run. Its pipes are then at their end. */
 NOH_API NOH_FUTURE_OF_(void) noh_process_start(noh_process *process, const char *const *arguments,
                                                const noh_process_options *options);
 
-/* Completes when the child has ended, as often as it is asked. Cancelling leaves the child be. */
-NOH_API NOH_FUTURE_OF_(noh_exit) noh_process_wait(noh_process *process);
+/* Completes when the child has ended, as often as it is asked. Cancelling leaves the child be.
+ *
+ * Errors: ECHILD if other code has reaped it. */
+NOH_API NOH_FUTURE_OF_(noh_process_result) noh_process_wait(noh_process *process);
 
 /* Sends a signal, unless the child has ended. Panics unless `number` is from 1 to 64. */
 NOH_API void noh_process_signal(noh_process *process, int number);

@@ -23,7 +23,10 @@ typedef struct noh_socket_options {
 } noh_socket_options;
 
 /* Each of these six opens what its first argument points to, and goes on if its future is let go.
- * Port 0 takes a free port. A Unix listener makes `path`, and removes it when it closes. */
+ * Port 0 takes a free port. A Unix listener makes `path`, and removes it when it closes.
+ *
+ * Errors: EADDRINUSE if `path` exists, as it does after a crash: noh_path_remove removes it. EAGAIN
+ *         from noh_unix_connect while the listener's backlog is full. */
 NOH_API NOH_FUTURE_OF_(void)
     noh_tcp_listen(noh_listener *listener, noh_endpoint at, const noh_socket_options *options);
 NOH_API NOH_FUTURE_OF_(void)
@@ -41,7 +44,7 @@ NOH_API NOH_FUTURE_OF_(void) noh_pipe_open(noh_socket *reader, noh_socket *write
 NOH_API NOH_FUTURE_OF_(void) noh_socket_open(noh_socket *socket, int descriptor);
 
 /* Makes `socket` the next connection. If the accept fails or is cancelled, it takes none. If
- * `socket` is closed meanwhile, the next connection cancels the accept, and is not taken.
+ * `socket` is closed meanwhile, that cancels the accept.
  *
  * Errors: EMFILE or ENFILE while no descriptor is free. The listener stays good: sleep for a
  *         moment, and accept again. */
