@@ -52,7 +52,8 @@ static void note_thread_deadlock(noh_runtime *runtime) {
 
 /* An actor may depend on those, as on the opening of a socket that the thread has handed to it. */
 static bool thread_has_operations(void) {
-  return noh__thread.host && host_waits_outside(noh__host_step_as_is()->actor);
+  return noh__thread.host && !noh__thread.step && !noh__thread.pass &&
+         host_waits_outside(noh__host_step_as_is()->actor);
 }
 
 static bool simulate_until_idle(noh_runtime *runtime, bool patient, uint64_t deadline) {
@@ -61,7 +62,7 @@ static bool simulate_until_idle(noh_runtime *runtime, bool patient, uint64_t dea
       return false;
     if (!abroad || !noh__drive(deadline)) /* it may wait for a polled runtime */
       noh__sim_advance(deadline);
-    if (patient && thread_has_operations())
+    if (thread_has_operations())
       noh__host_poll();
     if (patient && noh__sim_is_stuck()) {
       noh__log(&runtime->options, "deadlock: noh_wait_until_idle waits for a simulated socket, to "
@@ -81,8 +82,13 @@ static bool wait_idle(noh_runtime *runtime, bool patient, uint64_t deadline) {
   bool abroad;
   for (uint64_t pause = FIRST_PAUSE_NS;; pause = pause < LONGEST_PAUSE_NS ? 2 * pause : pause) {
     bool drove = noh__drive_beside(sched, pause);
-    if (!drove)
+    if (!drove && thread_has_operations()) { /* it cannot sleep on these and on the runtime */
+      noh__host_sleep(thread_now() + pause);
+      noh__host_poll();
+      noh__sched_wait_quiet(sched, patient, 0);
+    } else if (!drove) {
       noh__sched_wait_quiet(sched, patient, deadline);
+    }
     if (is_idle(runtime, patient, &abroad))
       return true;
     if (deadline != OS_NEVER && sched_now(sched) >= deadline)
@@ -129,20 +135,6 @@ noh_status noh_shutdown_within(noh_duration limit) {
   return idle ? noh_shutdown() : NOH_TIMED_OUT;
 }
 
-/* Returns false once the thread has no operation left. It cannot sleep on its mailbox and on the
- * runtime at once, so it looks at the runtime now and then. */
-static bool goes_idle_beside_operations(noh_runtime *runtime) {
-  for (uint64_t pause = FIRST_PAUSE_NS; thread_has_operations();
-       pause = pause < LONGEST_PAUSE_NS ? 2 * pause : pause) {
-    if (wait_idle(runtime, true, 0))
-      return true;
-    if (!noh__drive(thread_now() + pause))
-      noh__host_sleep(thread_now() + pause);
-    noh__host_poll();
-  }
-  return false;
-}
-
 void noh_wait_until_idle(void) {
   noh__require_plain_thread("noh_wait_until_idle");
   noh_runtime *runtime = noh__current_runtime();
@@ -151,8 +143,7 @@ void noh_wait_until_idle(void) {
   noh__runtime_check_fork(runtime);
   noh__require_simulators_thread(runtime, "noh_wait_until_idle");
   noh__host_poll();
-  if (runtime->sched.seam || !goes_idle_beside_operations(runtime))
-    wait_idle(runtime, true, OS_NEVER);
+  wait_idle(runtime, true, OS_NEVER);
   noh__runtime_unpin(runtime);
 }
 

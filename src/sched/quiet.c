@@ -86,6 +86,12 @@ void noh__sched_unlock_maybe_quiet(struct sched *sched) {
                                is_quiet(sched, sched->patient_waiters == sched->quiet_waiters));
 }
 
+/* ThreadSanitizer puts off a signal's handler until the thread next calls it, which one in an
+ * endless futex wait never does. */
+static uint64_t next_waking(uint64_t deadline) {
+  return THREAD_SANITIZER ? earlier(deadline, noh__os_now() + MICROSECONDS(1000000)) : deadline;
+}
+
 /* Returns with the lock taken, which keeps outside threads from ending the quiet. Whoever ends the
  * last activation takes the lock afterwards, so the signal cannot be missed. */
 static void lock_when_quiet(struct sched *sched, bool patient, uint64_t deadline) {
@@ -96,7 +102,7 @@ static void lock_when_quiet(struct sched *sched, bool patient, uint64_t deadline
          (deadline == OS_NEVER || noh__os_now() < deadline)) {
     uint32_t signal = atomic_load_explicit(&sched->quiet_signal, memory_order_relaxed); /* locked */
     lock_give(&sched->lock);
-    noh__os_wait(&sched->quiet_signal, signal, deadline);
+    noh__os_wait(&sched->quiet_signal, signal, next_waking(deadline));
     lock_take(&sched->lock);
   }
   sched->quiet_waiters--;

@@ -219,6 +219,29 @@ static void signals(void **state) {
   assert_refused(noh_signal_watch(first, 1000), EINVAL);
 }
 
+NOH_BLOCKING(void, raise_later) {
+  usleep(20000);
+  kill(getpid(), SIGUSR1);
+}
+
+NOH_ACTOR(Watcher);
+NOH_STATE(Watcher, (noh_signal, watch));
+NOH_INIT(Watcher) {}
+NOH_ASK(Watcher, void, hear) {
+  NOH_BEGIN(f);
+  NOH_AWAIT(noh_signal_watch(&self->watch, SIGUSR1));
+  raise_later();
+  NOH_AWAIT(NOH_WITHIN(NOH_SECONDS(10), noh_signal_next(&self->watch)));
+  NOH_END;
+}
+
+static void a_signal_reaches_a_thread_that_waits_until_idle(void **state) {
+  (void)state;
+  noh_future(void) hearing = Watcher_hear(Watcher_new());
+  noh_wait_until_idle();
+  assert_done(hearing);
+}
+
 #define COMMAND(...) ((const char *[]){__VA_ARGS__, NULL})
 
 static noh_process_result exit_of(noh_process *process) {
@@ -367,6 +390,7 @@ int main(void) {
       IO_TEST(blocking_calls_share_a_bounded_pool),
       IO_TEST(a_blocking_call_holds_the_program_open),
       IO_TEST(signals),
+      IO_TEST(a_signal_reaches_a_thread_that_waits_until_idle),
       IO_TEST(a_child_with_pipes),
       IO_TEST(a_child_ends_with_its_owner),
       IO_TEST(signals_to_a_child_keep_their_effect),

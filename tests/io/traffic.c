@@ -331,6 +331,18 @@ static void waiting_until_idle_moves_the_threads_own_operations(void **state) {
   assert_int_equal(NOH_STATUS(in_vain), NOH_PENDING);
 }
 
+static void a_stop_moves_the_threads_own_operations(void **state) {
+  (void)state;
+  noh_listener *listener = listener_at(loopback());
+  pair ends = {NOH_SLOT(noh_socket), NOH_SLOT(noh_socket)};
+  noh_future(void) accepting = noh_listener_accept(listener, ends.far);
+  NOH_SCOPE { Holder_flood(Holder_new(ends.far), 1); }
+  noh_tcp_connect(ends.near, noh_listener_local(listener), NULL);
+  noh_status status = noh_runtime_stop_within(test_runtime(), NOH_SECONDS(5));
+  NOH_CANCEL(accepting);
+  assert_int_equal(status, NOH_OK);
+}
+
 NOH_DO(Client, nag) {
   NOH_BEGIN(f, (noh_status, status), (int, round));
   for (; f->status == NOH_OK && f->round < 200; f->round++) {
@@ -419,6 +431,7 @@ int main(void) {
       IO_TEST(a_socket_closes_with_its_owner),
       IO_TEST(a_write_that_is_let_go_keeps_its_time_limit),
       IO_TEST(waiting_until_idle_moves_the_threads_own_operations),
+      IO_TEST(a_stop_moves_the_threads_own_operations),
       IO_TEST(a_runtime_stops_amid_traffic),
       IO_TEST(a_write_outlives_its_thread),
       IO_TEST(an_error_fails_a_plain_await),

@@ -5,7 +5,7 @@
  * call. Letting a pending future go cancels it, unless its entry says that it goes on.
  *
  * Threads:   an actor or a plain thread, but not a pass of a parallel loop. A plain thread's
- *            sockets move on only while it is in NOH_WAIT or noh_wait_until_idle.
+ *            sockets move on only while it is in NOH_WAIT, noh_wait_until_idle or a stop.
  * Ownership: sockets, listeners, files and the like are limited values (foreign.h). The call that
  *            opens one fills its slot at once, and panics if that is a local variable. Operations
  *            made before the opening has completed wait for it, and share its error. A resource
