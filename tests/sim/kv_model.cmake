@@ -1,0 +1,5 @@
+file(GLOB kv_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/kv/*.c)
+list(FILTER kv_sources EXCLUDE REGEX "/kv[.]c$")
+target_sources(${target} PRIVATE ${kv_sources})
+target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/examples/kv)
+target_link_libraries(${target} PRIVATE noh_io_static)
