@@ -257,7 +257,7 @@ static bool befalls(const struct end *end, unsigned fault) {
   return (end->simulator->faults() & fault) && end->simulator->below(wire.fault_odds) == 0;
 }
 
-/* For 1 ms to about half a minute. */
+/* For 1 ms to 16 s. */
 static void maybe_cut(struct end *end, struct end *other) {
   if (end->cut_until <= noh_now() && befalls(end, NOH_FAULT_PARTITIONS))
     end->cut_until = other->cut_until = noh_now() + some_time(end, NOH_MS(1), 14);

@@ -15,3 +15,22 @@ foreach(name explore traces)
                SANITIZERS=${NOH_SANITIZE})
   noh_limit_tests(${name})
 endforeach()
+
+# NAME/seeds runs actor/NAME.c in the simulator, with NOH_TEST_SEED=1. A test in such a file that
+# cannot be simulated calls only_for_real, and these files have no other kind.
+set(only_for_real gc_triggers idle own_thread polled polled_random watching)
+if(NOH_SANITIZE)
+  set(seeds 2)
+else()
+  set(seeds 25)
+endif()
+file(GLOB sources CONFIGURE_DEPENDS ../actor/*.c)
+foreach(source IN LISTS sources)
+  get_filename_component(name ${source} NAME_WLE)
+  if(NOT name IN_LIST only_for_real)
+    add_test(NAME ${name}/seeds COMMAND noh_tool explore --seeds ${seeds} --jobs 1 --timeout 60 --
+                                        $<TARGET_FILE:actor_${name}>)
+    set_tests_properties(${name}/seeds PROPERTIES ENVIRONMENT NOH_TEST_SEED=1 LABELS seeds)
+    noh_limit_tests(${name}/seeds)
+  endif()
+endforeach()
