@@ -73,11 +73,21 @@ static bool drop_unless_last(noh_actor *actor) {
   return false;
 }
 
-void noh__actor_release(noh_actor *actor) {
-  if (UNLIKELY(noh__thread.seam) && noh__sim_put_off_release(actor))
-    return;
+static ALWAYS_INLINE void release(noh_actor *actor) {
   if (!drop_unless_last(actor))
     noh__post_bare(actor, SYSTEM_NOTICE);
+}
+
+static NEVER_INLINE void release_in_simulation(noh_actor *actor) {
+  if (!noh__sim_put_off_release(actor))
+    release(actor);
+}
+
+void noh__actor_release(noh_actor *actor) {
+  if (UNLIKELY(noh__thread.seam))
+    release_in_simulation(actor);
+  else
+    release(actor);
 }
 
 void noh__weak_release(noh_actor *actor) {

@@ -37,8 +37,11 @@ static void release(struct simulator *simulator) {
 void noh__sim_add(noh_runtime *runtime) {
   struct simulator *simulator = simulator_here();
   noh_options *options = &runtime->options;
-  if (options->simulated && simulator->runtimes.count == 0)
+  if (options->simulated && simulator->runtimes.count == 0) { /* a new run begins */
     noh__chance_seed(simulator, options->seed);
+    atomic_store_explicit(&simulator->named, 0, memory_order_relaxed); /* see simulator_is_open */
+    simulator->has_refused = false;
+  }
   /* Relaxed: the thread's own count keeps it, and the increment publishes nothing. */
   atomic_fetch_add_explicit(&simulator->count, 1, memory_order_relaxed);
   deque_push(&simulator->runtimes, runtime);
