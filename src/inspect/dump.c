@@ -129,14 +129,14 @@ static bool spawn_site(const noh_actor *actor, size_t index, char site[SITE_SIZE
 static void add_actor(struct text *line, const noh_actor *actor) {
   char who[200];
   noh__actor_describe(actor, who, sizeof who);
-  noh__text_add(line, "%s", who);
+  noh__text_put(line, who);
 }
 
 static void add_summary(struct text *line, const struct portrait *portrait) {
   const struct sighting *sighting = portrait->sighting;
   add_actor(line, portrait->actor);
   if (portrait->owner) {
-    noh__text_add(line, ", child of ");
+    noh__text_put(line, ", child of ");
     add_actor(line, portrait->owner);
   }
   noh__text_add(line, ": %s", state_of(portrait));
@@ -160,7 +160,7 @@ static void add_timer_words(struct text *line, const struct ticker_view *timer) 
                 timer->behaviour);
   bool whole = timer->period % (uint64_t)NOH_MS(1) == 0;
   if (timer->period == 0)
-    noh__text_add(line, "once");
+    noh__text_put(line, "once");
   else
     noh__text_add(line, "every %" PRIu64 " %s",
                   whole ? timer->period / (uint64_t)NOH_MS(1) : timer->period, whole ? "ms" : "ns");
@@ -177,7 +177,7 @@ static void add_wait_words(struct text *line, const struct portrait *portrait,
 
 static void end_line(struct text *text, struct text *line) {
   noh__text_escape(text, ESCAPE_LINE, line->data);
-  noh__text_add(text, "\n");
+  noh__text_put(text, "\n");
   line->size = 0;
 }
 
@@ -187,12 +187,12 @@ static void draw_as_text(const struct portrait *portrait, struct text *text) {
   end_line(text, &line);
   for (const struct record *record = oldest_parked(portrait); record;
        record = next_parked(portrait->actor, record)) {
-    noh__text_add(&line, "  ");
+    noh__text_put(&line, "  ");
     add_wait_words(&line, portrait, record);
     end_line(text, &line);
   }
   for (size_t i = 0; i < portrait->timer_count; i++) {
-    noh__text_add(&line, "  ");
+    noh__text_put(&line, "  ");
     add_timer_words(&line, &portrait->timers[i]);
     end_line(text, &line);
   }
@@ -203,8 +203,13 @@ static void draw_as_text(const struct portrait *portrait, struct text *text) {
 
 static void add_key(struct text *text, const char *key) {
   char last = text->data[text->size - 1];
-  noh__text_add(text, "%s%s%s%s", last == '{' || last == '[' ? "" : ",", key ? "\"" : "",
-                key ? key : "", key ? "\":" : "");
+  if (last != '{' && last != '[')
+    noh__text_put(text, ",");
+  if (!key)
+    return;
+  noh__text_put(text, "\"");
+  noh__text_put(text, key);
+  noh__text_put(text, "\":");
 }
 
 /* Both write null for what is not known. `key` is NULL in an array. */
@@ -213,7 +218,7 @@ static void add_string(struct text *text, const char *key, const char *string) {
   if (string)
     noh__text_escape(text, ESCAPE_JSON, string);
   else
-    noh__text_add(text, "null");
+    noh__text_put(text, "null");
 }
 
 static void add_number(struct text *text, const char *key, bool known, uint64_t number) {
@@ -221,12 +226,12 @@ static void add_number(struct text *text, const char *key, bool known, uint64_t 
   if (known)
     noh__text_add(text, "%" PRIu64, number);
   else
-    noh__text_add(text, "null");
+    noh__text_put(text, "null");
 }
 
 static void add_as_is(struct text *text, const char *key, const char *json) {
   add_key(text, key);
-  noh__text_add(text, "%s", json);
+  noh__text_put(text, json);
 }
 
 static void add_parked(struct text *text, const struct portrait *portrait,
@@ -240,7 +245,7 @@ static void add_parked(struct text *text, const struct portrait *portrait,
   add_as_is(text, "holding", record->site->flags & NOH_SITE_HOLDING ? "true" : "false");
   add_string(text, "waits_for", wait.words);
   add_number(text, "callee", here, here ? wait.callee->number : 0);
-  noh__text_add(text, "}");
+  noh__text_put(text, "}");
 }
 
 static void add_ticker(struct text *text, const struct ticker_view *timer) {
@@ -251,7 +256,7 @@ static void add_ticker(struct text *text, const struct ticker_view *timer) {
   add_number(text, "every_ns", timer->period > 0, timer->period);
   add_as_is(text, "background", timer->background ? "true" : "false");
   add_string(text, "started_at", site);
-  noh__text_add(text, "}");
+  noh__text_put(text, "}");
 }
 
 static void draw_as_json(const struct portrait *portrait, struct text *text) {
@@ -278,7 +283,7 @@ static void draw_as_json(const struct portrait *portrait, struct text *text) {
   noh__text_add(text, "%s,\"timers\":[", sighting->held ? "]" : "");
   for (size_t i = 0; i < portrait->timer_count; i++)
     add_ticker(text, &portrait->timers[i]);
-  noh__text_add(text, "]}");
+  noh__text_put(text, "]}");
 }
 
 void noh__dump(struct text *text, noh_runtime *runtime, bool json) {
@@ -286,12 +291,12 @@ void noh__dump(struct text *text, noh_runtime *runtime, bool json) {
   bool running = picture_take(&picture, runtime);
   size_t count = picture.still.living_count;
   if (json)
-    noh__text_add(text, "{\"actors\":[");
+    noh__text_put(text, "{\"actors\":[");
   else
     noh__text_add(text, "%zu actor%s\n", count, count == 1 ? "" : "s");
   each_portrait(&picture, json ? draw_as_json : draw_as_text, text);
   if (json)
-    noh__text_add(text, "\n]}\n");
+    noh__text_put(text, "\n]}\n");
   if (running)
     picture_free(&picture);
 }
@@ -308,7 +313,7 @@ static void draw_if_at_work(const struct portrait *portrait, struct text *text) 
     if (portrait->timers[i].background)
       continue;
     add_summary(&line, portrait);
-    noh__text_add(&line, "; ");
+    noh__text_put(&line, "; ");
     add_timer_words(&line, &portrait->timers[i]);
     end_line(text, &line);
   }
@@ -323,7 +328,7 @@ static void draw_waits(const struct portrait *portrait, struct text *text, bool 
     if (has_alarm != timed || (!timed && noh__record_is_idle(portrait->actor, record)))
       continue;
     add_summary(&line, portrait);
-    noh__text_add(&line, "; ");
+    noh__text_put(&line, "; ");
     add_wait_words(&line, portrait, record);
     end_line(text, &line);
   }

@@ -35,6 +35,17 @@ static void add_bytes(struct text *text, const void *bytes, size_t size) {
   text->data[text->size] = '\0';
 }
 
+void noh__text_put(struct text *text, const char *string) {
+  add_bytes(text, string, strlen(string));
+}
+
+static size_t plain_run(const unsigned char *bytes) {
+  size_t size = 0;
+  while (bytes[size] >= ' ' && bytes[size] < 0x7f && bytes[size] != '"' && bytes[size] != '\\')
+    size++;
+  return size;
+}
+
 /* The length of the UTF-8 character at `bytes`, or 0 if there is none. */
 static size_t character_size(const unsigned char *bytes) {
   static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
@@ -54,7 +65,9 @@ void noh__text_escape(struct text *text, enum escapes escapes, const char *strin
   bool quoted = escapes != ESCAPE_LINE;
   add_bytes(text, "\"", quoted);
   for (const unsigned char *next = (const unsigned char *)string; *next;) {
-    size_t size = quoted ? character_size(next) : 1;
+    size_t size = plain_run(next);
+    if (size == 0)
+      size = quoted ? character_size(next) : 1;
     bool control = *next < ' ' || *next == 0x7f;
     if (quoted && (*next == '"' || *next == '\\' || *next == '\n'))
       noh__text_add(text, "\\%c", *next == '\n' ? 'n' : *next);

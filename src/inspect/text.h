@@ -14,6 +14,7 @@ struct text {
 };
 
 void noh__text_add(struct text *text, const char *format, ...) NOH_PRINTF_(2, 3);
+void noh__text_put(struct text *text, const char *string);
 
 enum escapes {
   ESCAPE_LINE,      /* control characters become \xNN, as in the log */

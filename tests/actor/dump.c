@@ -247,8 +247,12 @@ TEST(a_simulated_stop_has_its_deadline_on_the_virtual_clock) {
 }
 
 CHILD(sleep_past_the_deadline) {
-  for (int i = 0; i < 40; i++)
-    Part_doze(Part_new());
+  for (int i = 0; i < 40; i++) {
+    Part part = Part_new();
+    NOH_RETAIN(part); /* so that no notice of its last handle gives it a second line */
+    Part_doze(part);
+    CHECK_EQUAL(NOH_WAIT(Part_ping(part)), NOH_OK);
+  }
   return noh_shutdown_within(NOH_MS(20)) == NOH_TIMED_OUT ? 7 : 0;
 }
 
