@@ -23,8 +23,8 @@ enum {
 NOH_API bool noh_simulated(uint64_t *seed);
 
 /* Lets the calling thread's simulation inject these faults from now on, and no others. 0 ends them,
- * so that a test can see its program recover. At first they are those that NOH_FAULTS names.
- * Outside a simulation it does nothing.
+ * so that a test can see its program recover. At first there are none, or under NOH_SEED those that
+ * NOH_FAULTS names. Outside a simulation it does nothing.
  *
  * Threads: any.
  * Errors:  panics on an unknown flag. */

@@ -25,6 +25,7 @@ bool noh_address_equal(noh_address a, noh_address b) {
 
 /* Takes a count on a weak address's actor, or destroys the message. */
 static bool reach(noh_actor *actor, void *args) {
+  flush_if_simulated();
   if (noh__weak_upgrade(actor))
     return true;
   tally(actor->runtime, TALLY_DROPPED);

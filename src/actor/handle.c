@@ -164,6 +164,7 @@ noh_weak *noh_weak_of(noh_actor *actor) {
 
 noh_actor *noh_weak_upgrade(noh_weak *handle) {
   noh_actor *actor = (void *)handle;
+  flush_if_simulated();
   if (!actor || !noh__weak_upgrade(actor))
     return NULL;
   borrow_made(NOH_KIND_ACTOR, actor);

@@ -93,6 +93,7 @@ noh_load noh_actor_load(const noh_actor *actor) {
   if (!actor || !actor_is_limited(actor))
     return (noh_load){0};
   noh__runtime_check_fork(actor->runtime);
+  flush_if_simulated();
   struct limit *limit = limit_of(actor);
   lock_take(&limit->lock);
   noh_load load = limit->load;

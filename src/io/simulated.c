@@ -6,7 +6,12 @@
 
 enum { LARGEST_DATAGRAM_4 = 65507, LARGEST_DATAGRAM_6 = 65527, SHORT_ODDS = 4 };
 
-static struct end *end_of(const struct channel *channel) { return noh__end_of(channel->handle); }
+static struct end *end_of(const struct channel *channel) {
+  if (!noh_service_simulator_(&channel->io->service))
+    noh_panic(
+        "a simulated socket was used on another thread than the one that runs its simulation");
+  return noh__end_of(channel->handle);
+}
 
 static bool is_endpoint(noh_endpoint endpoint) {
   return endpoint.version == 4 || endpoint.version == 6;
@@ -145,7 +150,7 @@ static int watch(struct channel *channel, unsigned events) {
 
 static void close_socket(struct channel *channel) {
   if (channel->handle != NO_HANDLE)
-    discard(channel->handle);
+    noh__end_close(end_of(channel));
 }
 
 static const struct network network = {

@@ -179,8 +179,22 @@ static void drop(struct packet *packet) {
   free(packet);
 }
 
+static bool has_data_on_the_way(struct end *end) {
+  for (struct link *link = end->on_the_way.next; link != &end->on_the_way; link = link->next)
+    if (CONTAINER_OF(link, struct packet, link)->kind == PACKET_DATA)
+      return true;
+  return false;
+}
+
 void noh__end_close(struct end *end) {
-  close_end(end, !list_empty(&end->arrived));
+  end->simulator->flush(); /* others can see that its port is free */
+  bool resets = !list_empty(&end->arrived);
+  /* Data that comes too late is answered with a reset, or its writer might wait for room. */
+  if (!resets && end->other && has_data_on_the_way(end)) {
+    post_bare(end->other, PACKET_FINISH);
+    resets = true;
+  }
+  close_end(end, resets);
   for (struct packet *packet; (packet = first_packet(&end->arrived)); drop(packet))
     list_remove(&packet->link);
   release(end);

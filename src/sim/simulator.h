@@ -8,6 +8,7 @@
  * S1. An agent's effects happen in order, and before its next step.
  * S2. Whatever else of a step another could see, such as a signal or a place in a limited mailbox,
  *     first makes the effects so far happen. So nobody sees a later deed before an earlier one.
+ *     So does a look at what others change, such as a load: what it misses comes after those.
  * S3. An agent or an effect holds its runtime, as an activation does.
  * S4. No address, real time or processor count decides anything.
  *

@@ -2,6 +2,7 @@
 #include "io/fixtures.h"
 
 #include <arpa/inet.h>
+#include <pthread.h>
 #include <signal.h>
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
@@ -94,6 +95,51 @@ TEST(a_partition_delays_a_stream_and_loses_none_of_it) {
   assert_true(longest > NOH_SECONDS(1));
 }
 
+TEST(a_write_that_waits_for_room_fails_once_its_peer_has_closed) {
+  static const uint8_t data[2 << 20];
+  for (uint64_t run = 0; run < scaled(20, 1000); run++) {
+    begin_run(run, 0);
+    pair ends = tcp_pair();
+    noh_future(void) write = noh_socket_write_from(ends.near, data, sizeof data);
+    noh_socket_close(ends.far);
+    assert_ends(NOH_WITHIN(NOH_SECONDS(100), write), NOH_IO_ERROR);
+  }
+}
+
+NOH_ACTOR(Tenant);
+NOH_STATE(Tenant, (noh_listener, door), (bool, warned));
+NOH_INIT(Tenant) {}
+NOH_ASK(Tenant, bool, move_in, (unsigned, port)) {
+  NOH_BEGIN(f, (noh_status, status));
+  NOH_TRY_AWAIT(f->status,
+                noh_tcp_listen(&self->door, noh_endpoint_of("127.0.0.1", (uint16_t)port), NULL));
+  return f->status == NOH_OK;
+  NOH_END;
+}
+NOH_DO(Tenant, warn) { self->warned = true; }
+NOH_ASK(Tenant, bool, is_warned) { return self->warned; }
+NOH_DO(Tenant, move_out, (Tenant, witness)) {
+  Tenant_warn(witness);
+  noh_listener_close(&self->door);
+}
+
+TEST(a_port_comes_free_after_earlier_sends) {
+  unsigned taken = 0;
+  for (uint64_t run = 0; run < scaled(500, 10000); run++) {
+    begin_run(run, 0);
+    Tenant first = Tenant_new(), second = Tenant_new(), witness = Tenant_new();
+    bool moved = false, warned = true;
+    assert_int_equal(NOH_WAIT(moved, Tenant_move_in(first, 7000)), NOH_OK);
+    Tenant_move_out(first, witness);
+    assert_int_equal(NOH_WAIT(moved, Tenant_move_in(second, 7000)), NOH_OK);
+    if (moved)
+      assert_int_equal(NOH_WAIT(warned, Tenant_is_warned(witness)), NOH_OK);
+    assert_true(warned);
+    taken += moved;
+  }
+  assert_true(taken > 0);
+}
+
 enum { DATAGRAMS = 100 };
 
 /* Returns how many came, each of them once. */
@@ -115,7 +161,7 @@ static unsigned exchange_datagrams(bool *reordered) {
 }
 
 TEST(datagrams_change_places_and_only_partitions_lose_them) {
-  bool reordered = false, unused, lost = false;
+  bool reordered = false, unused = false, lost = false;
   for (uint64_t run = 0; run < 50; run++) {
     begin_run(run, 0);
     assert_int_equal(exchange_datagrams(&reordered), DATAGRAMS);
@@ -192,17 +238,36 @@ TEST(a_signal_is_named_only_when_it_comes) {
   assert_contains(runtime_log(), "cannot be replayed: a signal has come");
 }
 
+static void *read_elsewhere(void *socket) {
+  (void)noh_socket_read(socket, 1);
+  return NULL;
+}
+
+static int lend_a_socket(const char *argument __attribute__((unused))) {
+  pthread_t thread;
+  pthread_create(&thread, NULL, read_elsewhere, tcp_pair().far);
+  return pthread_join(thread, NULL);
+}
+
+TEST(another_thread_cannot_use_a_simulated_socket) {
+  assert_panicked(run_child(lend_a_socket, &(child_options){.environment = {"NOH_SEED=1"}}),
+                  "a simulated socket was used on another thread");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       RUNTIME_TEST(a_stream_arrives_whole_in_pieces_that_the_seed_cuts),
       RUNTIME_TEST(a_reset_cuts_a_stream_short_and_never_passes_for_its_end),
       RUNTIME_TEST(a_partition_delays_a_stream_and_loses_none_of_it),
+      RUNTIME_TEST(a_write_that_waits_for_room_fails_once_its_peer_has_closed),
+      RUNTIME_TEST(a_port_comes_free_after_earlier_sends),
       RUNTIME_TEST(datagrams_change_places_and_only_partitions_lose_them),
       RUNTIME_TEST(any_address_can_be_bound_and_none_outside_is_reached),
       RUNTIME_TEST(a_wait_for_what_cannot_come_is_a_deadlock),
       RUNTIME_TEST(blocking_calls_run_on_the_one_thread_in_any_order),
       RUNTIME_TEST(a_pipe_is_named_and_let_in),
       RUNTIME_TEST(a_signal_is_named_only_when_it_comes),
+      cmocka_unit_test(another_thread_cannot_use_a_simulated_socket),
   };
   return RUN_TESTS(tests);
 }

@@ -204,6 +204,58 @@ NOH_ASK(Doer, int, hand_on) {
 static void two_repliers(Recorder log) { (void)Doer_hand_on(Doer_new(log)); }
 TEST(a_reply_is_taken_after_earlier_sends) { never_b_before_a(two_repliers); }
 
+/* In the rest an actor notes 'a', and 'y' if it finds that a deed is yet to come. That deed leads
+ * to 'b', so the order "bay" would have it see the past. */
+static void never_sees_the_past(void (*program)(Recorder)) {
+  size_t early = 0;
+  for (size_t run = 0; run < runs(); run++) {
+    const char *order = record_run(program, test_seed() + run);
+    assert_string_not_equal(order, "bay");
+    early += strcmp(order, "ayb") == 0;
+  }
+  assert_true(early > 0);
+}
+
+NOH_DO(Doer, overfill, (Doer, limited)) {
+  Doer_nothing(limited);
+  Doer_nothing(limited);
+  Recorder_note(self->log, 'b');
+}
+NOH_DO(Doer, read_load, (Doer, limited)) {
+  Recorder_note(self->log, 'a');
+  if (NOH_LOAD(limited).overshoots == 0)
+    Recorder_note(self->log, 'y');
+}
+static void load_reader(Recorder log) {
+  Doer limited = NOH_SPAWN(Doer, &(noh_spawn_options){.mailbox_limit = 1}, log);
+  Doer_read_load(Doer_new(log), limited);
+  Doer_overfill(Doer_new(log), limited);
+}
+TEST(a_load_is_read_after_earlier_sends) { never_sees_the_past(load_reader); }
+
+NOH_ADDRESS(Poke);
+NOH_DO(Doer, end, (Doer, other)) {
+  NOH_BEGIN(f);
+  NOH_AWAIT(NOH_KILL(other));
+  Recorder_note(self->log, 'b');
+  NOH_END;
+}
+NOH_DO(Doer, reach, (Doer, other), (bool, sends)) {
+  Recorder_note(self->log, 'a');
+  if (sends ? Poke_send(NOH_WEAK_ADDRESS_OF(Poke, Doer, nothing, other))
+            : !NOH_IS_NULL(NOH_UPGRADE(NOH_WEAK(other))))
+    Recorder_note(self->log, 'y');
+}
+static void reach_and_end(Recorder log, bool sends) {
+  Doer other = Doer_new(log), reacher = Doer_new(log), ender = Doer_new(log);
+  Doer_reach(reacher, other, sends);
+  Doer_end(ender, other);
+}
+static void upgrader(Recorder log) { reach_and_end(log, false); }
+static void weak_sender(Recorder log) { reach_and_end(log, true); }
+TEST(a_weak_handle_is_upgraded_after_earlier_sends) { never_sees_the_past(upgrader); }
+TEST(a_weak_address_is_tried_after_earlier_sends) { never_sees_the_past(weak_sender); }
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       RUNTIME_TEST(the_sends_of_two_steps_interleave_in_every_way),
@@ -219,6 +271,9 @@ int main(void) {
       RUNTIME_TEST(a_timer_starts_after_earlier_sends),
       RUNTIME_TEST(a_stream_closes_after_its_senders_sends),
       RUNTIME_TEST(a_reply_is_taken_after_earlier_sends),
+      RUNTIME_TEST(a_load_is_read_after_earlier_sends),
+      RUNTIME_TEST(a_weak_handle_is_upgraded_after_earlier_sends),
+      RUNTIME_TEST(a_weak_address_is_tried_after_earlier_sends),
   };
   return RUN_TESTS(tests);
 }
