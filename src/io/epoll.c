@@ -9,17 +9,52 @@
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/timerfd.h>
 #include <time.h>
 #include <unistd.h>
 
 enum { MAX_EVENTS = sizeof(noh_events_) / sizeof(struct epoll_event), NS_IN_MS = 1000000 };
 
+/* A round of the stand-in wakes a thread, and delays a request by as long as one takes. So a worker
+ * that is about to wait, and thus needs no stand-in, puts off a round that is near. */
+enum { ROUND_NS = 3500000, NEAR_NS = 700000 };
+
 struct epoller {
   noh_poller_ poller;
   struct reactor *reactor;
   int epoll;
-  int bell; /* level-triggered, and silenced only by a wait, so that no look can swallow it */
+  int bell;  /* level-triggered, and silenced only by a wait, so that no look can swallow it */
+  int alarm; /* for the next round. Nobody disarms it, so each call leads to a round. */
+  _Atomic uint64_t round_due;
+  uv_poll_t rounds;
+  struct errand watch_alarm;
 };
+
+static void call_stand_in(noh_poller_ *poller) {
+  struct epoller *epoller = (struct epoller *)poller;
+  /* [round-due] Relaxed: a stale value only lets a round be made, or puts it off once more. */
+  atomic_store_explicit(&epoller->round_due, uv_hrtime() + ROUND_NS, memory_order_relaxed);
+  (void)timerfd_settime(epoller->alarm, 0, &(struct itimerspec){.it_value.tv_nsec = ROUND_NS},
+                        NULL);
+}
+
+static void make_round(uv_poll_t *rounds, int status, int events) {
+  (void)status;
+  (void)events;
+  struct epoller *epoller = CONTAINER_OF(rounds, struct epoller, rounds);
+  uint64_t expiries;
+  if (read(epoller->alarm, &expiries, sizeof expiries) > 0 &&
+      noh_service_stand_in_(epoller->reactor->service))
+    call_stand_in(&epoller->poller);
+}
+
+static void watch_alarm(struct errand *errand) {
+  struct epoller *epoller = CONTAINER_OF(errand, struct epoller, watch_alarm);
+  int error = uv_poll_init(&epoller->reactor->uv, &epoller->rounds, epoller->alarm);
+  if (error || (error = uv_poll_start(&epoller->rounds, UV_READABLE, make_round)))
+    noh_panic("the I/O thread cannot watch its timer: %s", uv_strerror(error));
+  epoller->reactor->rounds = (uv_handle_t *)&epoller->rounds;
+}
 
 static struct epoll_event *list_of(noh_events_ *events) { return (void *)events->room; }
 
@@ -45,9 +80,12 @@ static size_t look(noh_poller_ *poller, noh_events_ *events) {
 /* epoll_wait counts whole milliseconds, so ppoll waits out what is less than one. */
 static size_t wait_until(noh_poller_ *poller, noh_events_ *events, uint64_t deadline) {
   struct epoller *epoller = (struct epoller *)poller;
+  uint64_t now = uv_hrtime();
+  uint64_t due = atomic_load_explicit(&epoller->round_due, memory_order_relaxed); /* [round-due] */
+  if (now < due && due < now + NEAR_NS)
+    call_stand_in(poller);
   if (deadline == OS_NEVER)
     return collect(epoller, events, -1, true);
-  uint64_t now = uv_hrtime();
   uint64_t left = deadline > now ? deadline - now : 0;
   if (left > 0 && left < NS_IN_MS &&
       ppoll(&(struct pollfd){.fd = epoller->epoll, .events = POLLIN}, 1,
@@ -76,12 +114,9 @@ static void deliver(noh_poller_ *poller, noh_events_ *events, size_t count) {
   }
 }
 
-static void call_stand_in(noh_poller_ *poller) {
-  struct reactor *reactor = ((struct epoller *)poller)->reactor;
-  noh__reactor_post(reactor, &reactor->stand_in);
-}
-
 void noh__epoller_free(struct epoller *epoller) {
+  if (epoller && epoller->alarm >= 0)
+    close(epoller->alarm);
   if (epoller && epoller->bell >= 0)
     close(epoller->bell);
   if (epoller && epoller->epoll >= 0)
@@ -98,8 +133,9 @@ int noh__epoller_start(struct io *io) {
       .reactor = &io->reactor,
       .epoll = epoll_create1(EPOLL_CLOEXEC),
       .bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+      .alarm = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK),
   };
-  if (epoller->epoll < 0 || epoller->bell < 0 ||
+  if (epoller->epoll < 0 || epoller->bell < 0 || epoller->alarm < 0 ||
       epoll_ctl(epoller->epoll, EPOLL_CTL_ADD, epoller->bell,
                 &(struct epoll_event){.events = EPOLLIN}) != 0) {
     int error = errno;
@@ -107,6 +143,8 @@ int noh__epoller_start(struct io *io) {
     return error;
   }
   io->epoller = epoller;
+  errand_init(&epoller->watch_alarm, watch_alarm);
+  noh__reactor_post(&io->reactor, &epoller->watch_alarm);
   noh_service_set_poller_(&io->service, &epoller->poller);
   return 0;
 }

@@ -3,20 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-/* An event that comes while every worker is busy waits for at most two rounds. */
-enum { ROUND_MS = 2 };
-
 static _Thread_local bool on_io_thread;
-
-static void make_round(uv_timer_t *timer) {
-  if (!noh_service_stand_in_(CONTAINER_OF(timer, struct reactor, rounds)->service))
-    uv_timer_stop(timer);
-}
-
-static void begin_rounds(struct errand *errand) {
-  uv_timer_start(&CONTAINER_OF(errand, struct reactor, stand_in)->rounds, make_round, ROUND_MS,
-                 ROUND_MS);
-}
 
 static void run_errands(uv_async_t *bell) {
   struct reactor *reactor = CONTAINER_OF(bell, struct reactor, bell);
@@ -29,7 +16,8 @@ static void run_errands(uv_async_t *bell) {
   }
   if (reactor->stopping) {
     uv_close((uv_handle_t *)&reactor->bell, NULL);
-    uv_close((uv_handle_t *)&reactor->rounds, NULL);
+    if (reactor->rounds)
+      uv_close(reactor->rounds, NULL);
   }
   uv_mutex_unlock(&reactor->lock);
 }
@@ -46,7 +34,6 @@ static void thread_main(void *reactor) {
 
 void noh__reactor_init(struct reactor *reactor, noh_service_ *service) {
   reactor->service = service;
-  errand_init(&reactor->stand_in, begin_rounds);
   mutex_init(&reactor->lock);
   list_init(&reactor->errands);
 }
@@ -82,7 +69,6 @@ static int start(struct reactor *reactor) {
   int error = check_for_descriptors();
   if (error || (error = -uv_loop_init(&reactor->uv)))
     return error;
-  uv_timer_init(&reactor->uv, &reactor->rounds);
   if ((error = -uv_async_init(&reactor->uv, &reactor->bell, run_errands)) == 0) {
     error = noh_service_start_thread_(reactor->service, &reactor->thread, thread_main, reactor,
                                       "noh-io");
@@ -91,7 +77,6 @@ static int start(struct reactor *reactor) {
     reactor->thread = NULL;
     uv_close((uv_handle_t *)&reactor->bell, NULL);
   }
-  uv_close((uv_handle_t *)&reactor->rounds, NULL);
   close_loop(reactor);
   return error;
 }

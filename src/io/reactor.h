@@ -16,8 +16,7 @@ struct errand {
 struct reactor {
   noh_service_ *service;
   uv_loop_t uv;
-  uv_timer_t rounds; /* of the stand-in */
-  struct errand stand_in;
+  uv_handle_t *rounds; /* the stand-in's, if there is one; it is closed with the loop */
 
   uv_mutex_t lock; /* guards the rest */
   uv_async_t bell;

@@ -5,16 +5,16 @@
  *     itself. So while no worker is busy, one is in the poller or about to be.
  * E2. A busy worker looks for events at a tick, if nobody has for a while.
  * E3. While a worker is busy and none waits in the poller, the library's stand-in is on duty. If
- *     nobody has looked since its last round, it wakes a worker, or if all are busy looks itself.
- * E4. A worker that events have made busy is `fed`. It wakes no lookout, for a wake costs more than
- *     most requests do, until it has been busy for a while. Until then the stand-in, which is on
- *     duty, is its lookout.
- * E5. Events are delivered under a hold that began while the scheduler was running. Later ones are
- *     dropped: whoever waited for them is about to be cancelled. */
+ *     nobody has looked for a while at its round, it wakes a worker, or if all are busy looks
+ * itself. E4. A worker that events have made busy is `fed`. It wakes no lookout, for a wake costs
+ * more than most requests do, until it has been busy for a while. Until then the stand-in, which is
+ * on duty, is its lookout. E5. Events are delivered under a hold that began while the scheduler was
+ * running. Later ones are dropped: whoever waited for them is about to be cancelled. */
 #include "sched/internal.h"
 
 #define LOOK_GAP MICROSECONDS(250)
 #define FED_TIME MICROSECONDS(500)
+#define STALE_LOOK MICROSECONDS(500)
 
 static void note_look(struct sched *sched, uint64_t now) {
   /* Relaxed: a stale value only moves a look. */
@@ -83,10 +83,8 @@ void noh__worker_poll(struct worker *worker, uint64_t now) {
 }
 
 bool noh__sched_stand_in(struct sched *sched) {
-  uint64_t looked = counter_read(&sched->looked);
+  bool stale = counter_read(&sched->looked) + STALE_LOOK <= sched_now(sched);
   lock_take(&sched->lock);
-  bool stale = looked == sched->looked_last_round;
-  sched->looked_last_round = looked;
   bool running = sched_phase(sched) == SCHED_RUNNING;
   bool needed = running && stale && sched->busy > 0;
   bool nobody_else = needed && sched->lookouts == 0 && list_empty(&sched->sleepers);

@@ -146,7 +146,6 @@ struct sched {
   /* See poll.c. */
   _Atomic(struct worker *) polling; /* the one that waits in the poller */
   bool stood_in;
-  uint64_t looked_last_round;
   _Atomic uint64_t looked; /* these three are written without the lock too */
   _Atomic uint64_t last_fed;
   _Atomic unsigned interrupts; /* that threads are about to make */
