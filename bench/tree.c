@@ -57,7 +57,8 @@ static double ns_an_actor(size_t actors, bool deep, bool kills) {
   for (int run = 0; run < RUNS; run++)
     times[run] = time_one(actors, deep, kills);
   qsort(times, RUNS, sizeof *times, by_length);
-  return (double)times[RUNS / 2] / (double)actors;
+  noh_duration median = times[RUNS / 2];
+  return (double)median / (double)actors;
 }
 
 NOH_MAIN(argc, argv) {

@@ -179,7 +179,7 @@ void noh__supervise(struct step *step, struct node *child, unsigned news, struct
     care->halting = false;
     owner->halting--;
   }
-  bool waits = news == NEWS_DOWN && !child->doomed;
+  bool waits = care && news == NEWS_DOWN && !child->doomed;
   if (waits)
     care->down = true;
 
