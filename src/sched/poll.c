@@ -6,10 +6,12 @@
  * E2. A busy worker looks for events at a tick, if nobody has for a while.
  * E3. While a worker is busy and none waits in the poller, the library's stand-in is on duty. If
  *     nobody has looked for a while at its round, it wakes a worker, or if all are busy looks
- * itself. E4. A worker that events have made busy is `fed`. It wakes no lookout, for a wake costs
- * more than most requests do, until it has been busy for a while. Until then the stand-in, which is
- * on duty, is its lookout. E5. Events are delivered under a hold that began while the scheduler was
- * running. Later ones are dropped: whoever waited for them is about to be cancelled. */
+ *     itself.
+ * E4. A worker that events have made busy is `fed`. It wakes no lookout, for a wake costs more than
+ *     most requests do, until it has been busy for a while. Until then the stand-in, which is on
+ *     duty, is its lookout.
+ * E5. Events are delivered under a hold that began while the scheduler was running. Later ones are
+ *     dropped: whoever waited for them is about to be cancelled. */
 #include "sched/internal.h"
 
 #define LOOK_GAP MICROSECONDS(250)
