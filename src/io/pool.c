@@ -49,20 +49,26 @@ static void run(struct pool *pool, struct job *job) {
   noh_service_unhold_(pool->service);
 }
 
+/* Under the lock, which it gives up meanwhile. */
+static void take_and_run(struct pool *pool, struct link *link) {
+  struct job *job = CONTAINER_OF(link, struct job, link);
+  list_remove(link);
+  job->place = JOB_BEGUN;
+  pool->queued--;
+  pool->busy++;
+  uv_mutex_unlock(&pool->lock);
+  run(pool, job);
+  uv_mutex_lock(&pool->lock);
+  pool->busy--;
+}
+
 static void thread_main(void *argument) {
   struct pool *pool = argument;
   noh_runtime_use(pool->service->runtime);
   uv_mutex_lock(&pool->lock);
   for (;;) {
     if (pool->queued > 0 && pool->busy < pool->limit) {
-      struct job *job = CONTAINER_OF(list_take_first(&pool->queue), struct job, link);
-      job->place = JOB_BEGUN;
-      pool->queued--;
-      pool->busy++;
-      uv_mutex_unlock(&pool->lock);
-      run(pool, job);
-      uv_mutex_lock(&pool->lock);
-      pool->busy--;
+      take_and_run(pool, pool->queue.next);
     } else if (pool->stopping) {
       break; /* if jobs are left, so is a busy thread */
     } else {
@@ -72,25 +78,31 @@ static void thread_main(void *argument) {
   uv_mutex_unlock(&pool->lock);
 }
 
-/* A simulation has this called once for each job, in place of threads. It runs one of those that
- * the threads would have begun, which may have ended first. */
+static void run_any(void *argument);
+
+static void run_one_soon(struct pool *pool, const noh_simulator_ *simulator) {
+  simulator->after(pool->service, simulator->below(NOH_US(200)), run_any, pool);
+}
+
+/* A simulation has this called for each job, in place of threads. It runs one of those that the
+ * threads would have begun, which may have ended first. It comes here again while a job waits. */
 static void run_any(void *argument) {
   struct pool *pool = argument;
+  const noh_simulator_ *simulator = noh_service_simulator_(pool->service);
   uv_mutex_lock(&pool->lock);
-  struct job *job = NULL;
-  if (pool->queued > 0) {
-    uint32_t begun = pool->queued < pool->limit ? (uint32_t)pool->queued : pool->limit;
+  bool left = false;
+  if (pool->queued > 0 && pool->busy < pool->limit) {
+    uint32_t threads = pool->limit - pool->busy;
+    uint32_t begun = pool->queued < threads ? (uint32_t)pool->queued : threads;
     struct link *link = pool->queue.next;
-    for (uint32_t skips = noh_service_simulator_(pool->service)->below(begun); skips > 0; skips--)
+    for (uint32_t skips = simulator->below(begun); skips > 0; skips--)
       link = link->next;
-    list_remove(link);
-    job = CONTAINER_OF(link, struct job, link);
-    job->place = JOB_BEGUN;
-    pool->queued--;
+    take_and_run(pool, link);
+    left = pool->queued > 0;
   }
   uv_mutex_unlock(&pool->lock);
-  if (job)
-    run(pool, job);
+  if (left) /* they may have found no thread meanwhile */
+    run_one_soon(pool, simulator);
 }
 
 /* Under the lock: starts threads until there is one for each of `jobs` that may run. */
@@ -217,7 +229,7 @@ void *noh__job_submit(struct job *job, struct io *io, unsigned pool_kind, struct
   noh_future *future = noh_outside_future_(job->value);
   const noh_simulator_ *simulator = noh_service_simulator_(pool->service);
   if (simulator)
-    simulator->after(pool->service, simulator->below(NOH_US(200)), run_any, pool);
+    run_one_soon(pool, simulator);
   else if (!follows)
     uv_cond_signal(&pool->stirred);
   return future;

@@ -70,7 +70,7 @@ static uint64_t fire_timers(struct simulator *simulator) {
       noh__worker_fire_timers(sched->workers, sched->workers, now);
     take_in(simulator, runtime_at(simulator, i));
   }
-  return due;
+  return noh__events_run(simulator) ? earlier(due, now) : due;
 }
 
 /* With no timer set, only another thread can end the wait early. */

@@ -14,9 +14,9 @@ struct event {
 };
 
 /* It runs as a plain thread of that runtime would, whatever this thread was doing. */
-static void fire(struct timer *timer) {
-  struct event event = *CONTAINER_OF(timer, struct event, timer);
-  pool_free(timer, sizeof event);
+static void run(struct event *given) {
+  struct event event = *given;
+  pool_free(given, sizeof event);
   struct step *step = noh__thread.step;
   noh_runtime *chosen = noh__thread.chosen;
   noh__thread.step = NULL;
@@ -28,6 +28,24 @@ static void fire(struct timer *timer) {
   noh__borrows.floor = borrows.floor;
   noh__thread.step = step;
   noh__thread.chosen = chosen;
+}
+
+/* A blocking call may wait, and the timers that expired with its own must not wait behind it. */
+static void fire(struct timer *timer) {
+  struct event *event = CONTAINER_OF(timer, struct event, timer);
+  noh__sched_hold(&event->runtime->sched, event->runtime->sched.workers);
+  deque_push(&simulator_here()->events, event);
+}
+
+bool noh__events_run(struct simulator *simulator) {
+  bool any = simulator->events.count > 0;
+  while (simulator->events.count > 0) {
+    struct event *event = deque_take_oldest(&simulator->events);
+    struct sched *sched = &event->runtime->sched;
+    run(event);
+    noh__sched_unhold(sched, sched->workers);
+  }
+  return any;
 }
 
 static bool runs(const noh_service_ *service) {
@@ -43,7 +61,7 @@ static void after(noh_service_ *service, noh_duration delay, void (*happen)(void
   if (runs(service))
     noh__sched_arm(sched, sched->workers, &event->timer, sched_now(sched) + (uint64_t)delay);
   else
-    fire(&event->timer);
+    run(event);
 }
 
 static unsigned faults(void) { return simulator_here()->faults; }

@@ -31,6 +31,7 @@ static void release(struct simulator *simulator) {
   noh__picker_destroy(&simulator->picker);
   noh__wheel_destroy(&simulator->seam.wheel);
   noh__deque_trim(&simulator->runtimes);
+  noh__deque_trim(&simulator->events);
   free(simulator);
 }
 

@@ -46,6 +46,7 @@ struct simulator {
   unsigned faults;
   bool has_refused;      /* an outside address, and said so */
   struct deque runtimes; /* that have not stopped */
+  struct deque events;   /* of libnoh-io, that are due; each holds its runtime */
   uint64_t names;        /* given to runtimes and loops */
 
   struct picker picker;
@@ -89,6 +90,12 @@ void noh__effect_happen(struct simulator *simulator, struct agent *agent);
 
 /* Fires all the plain thread's timers, for a simulator that is ending. */
 void noh__sim_run_out(struct simulator *simulator);
+
+/* library.c */
+
+/* Runs the events that are due, and returns whether there were any. One may advance the simulator.
+ */
+bool noh__events_run(struct simulator *simulator);
 
 /* chance.c */
 

@@ -216,6 +216,45 @@ TEST(blocking_calls_run_on_the_one_thread_in_any_order) {
   assert_string_equal(runtime_log(), "");
 }
 
+NOH_ASK(Tenant, void, doze) {
+  NOH_BEGIN(f);
+  NOH_AWAIT_HOLDING(NOH_AFTER(NOH_US(100)));
+  NOH_END;
+}
+
+static unsigned calls_inside, most_calls_inside;
+NOH_BLOCKING(noh_status, wait_for_doze, (Tenant, tenant)) {
+  if (++calls_inside > most_calls_inside)
+    most_calls_inside = calls_inside;
+  noh_status status = NOH_WAIT(Tenant_doze(tenant));
+  calls_inside--;
+  return status;
+}
+
+static void wait_in_calls(uint64_t run, unsigned threads) {
+  begin_run(run, 0);
+  noh_io_configure(&(noh_io_options){.blocking_threads = threads});
+  most_calls_inside = 0;
+  Tenant tenant = Tenant_new();
+  (void)Tenant_doze(tenant);
+  noh_future(noh_status) first = wait_for_doze(tenant), second = wait_for_doze(tenant);
+  assert_done(NOH_ALL(first, second, wait_for_doze(tenant)));
+  assert_string_equal(runtime_log(), "");
+  assert_true(NOH_VALUE(first) == NOH_OK && NOH_VALUE(second) == NOH_OK);
+}
+
+TEST(timers_go_on_while_a_blocking_call_waits) {
+  for (uint64_t run = 0; run < scaled(200, 10000); run++)
+    wait_in_calls(run, 4);
+}
+
+TEST(no_more_blocking_calls_wait_at_once_than_the_pool_has_threads) {
+  for (uint64_t run = 0; run < 20; run++) {
+    wait_in_calls(run, 1);
+    assert_int_equal(most_calls_inside, 1);
+  }
+}
+
 TEST(a_pipe_is_named_and_let_in) {
   begin_run(0, 0);
   pair ends = {NOH_SLOT(noh_socket), NOH_SLOT(noh_socket)};
@@ -265,6 +304,8 @@ int main(void) {
       RUNTIME_TEST(any_address_can_be_bound_and_none_outside_is_reached),
       RUNTIME_TEST(a_wait_for_what_cannot_come_is_a_deadlock),
       RUNTIME_TEST(blocking_calls_run_on_the_one_thread_in_any_order),
+      RUNTIME_TEST(timers_go_on_while_a_blocking_call_waits),
+      RUNTIME_TEST(no_more_blocking_calls_wait_at_once_than_the_pool_has_threads),
       RUNTIME_TEST(a_pipe_is_named_and_let_in),
       RUNTIME_TEST(a_signal_is_named_only_when_it_comes),
       cmocka_unit_test(another_thread_cannot_use_a_simulated_socket),
