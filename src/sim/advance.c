@@ -94,12 +94,23 @@ static bool is_exposed(const noh_actor *actor) {
          ACTOR_ALIVE;
 }
 
+/* An unused actor retires in the step that ends it, or in the next if it has an `extra`. A spawn
+ * site gives it one, and must not change the run, so that step follows with no pick. */
+static bool is_about_to_retire(noh_actor *actor) {
+  if ((actor->flags & (ACTOR_ALIVE | ACTOR_ORPHAN)) != ACTOR_ORPHAN)
+    return false;
+  noh__sim_flush();
+  return mailbox_empty(&actor->mailbox);
+}
+
 static void take_step(struct step *step, const void *argument) {
   struct agent *agent = (struct agent *)(uintptr_t)argument;
   struct worker *worker = noh__thread.worker;
   unsigned batch = agent->runtime->options.batch;
   counter_add(&worker->turns, agent->left == batch);
   enum progress progress = noh__turn_advance(step, agent->left == 0);
+  if (progress == TURN_GOES_ON && is_about_to_retire(step->actor))
+    progress = noh__turn_advance(step, false);
   agent->left = progress != TURN_GOES_ON ? batch : agent->left - (agent->left > 0);
   if (progress == TURN_DONE)
     agent->actor = NULL;

@@ -44,6 +44,10 @@ NOH_INIT(Desk) {
                   &(noh_timer_options){.every = NOH_SECONDS(10)});
 }
 
+NOH_ACTOR(Passer);
+NOH_STATE(Passer);
+NOH_INIT(Passer) {}
+
 NOH_ACTOR(Client);
 NOH_STATE(Client, (noh_listener, listener), (noh_socket, near), (noh_socket, far));
 NOH_INIT(Client) {}
@@ -54,6 +58,7 @@ NOH_ASK(Client, void, run, (Desk, desk), (int, id)) {
                     noh_tcp_connect(&self->near, noh_listener_local(&self->listener), NULL)));
   for (; f->round < ROUNDS; f->round++) {
     NOH_SLEEP(NOH_SECONDS(60));
+    (void)Passer_new();
     NOH_AWAIT(NOH_ALL(Desk_left(desk, id), Desk_right(desk, id)));
     for (f->filed = 0; f->filed < 4; f->filed++)
       NOH_AWAIT(NOH_SEND_WHEN_ROOM(Desk_file, desk, id));
@@ -80,14 +85,23 @@ CHILD(an_hour) {
   return (int)status;
 }
 
-static noh_str trace_of(uint64_t seed, size_t shift) {
-  child_result child = run_child(
-      an_hour,
-      &(child_options){.argument = noh_str_data(noh_str_format("%zu", shift)),
-                       .environment = {noh_str_data(noh_str_format("NOH_SEED=%" PRIu64, seed))}});
+static noh_str trace_with(uint64_t seed, size_t shift, const char *setting) {
+  const char *seeded = noh_str_data(noh_str_format("NOH_SEED=%" PRIu64, seed));
+  child_result child =
+      run_child(an_hour, &(child_options){.argument = noh_str_data(noh_str_format("%zu", shift)),
+                                          .environment = {seeded, setting}});
   assert_exited(child, 0);
   assert_string_equal(child.err, "");
   return noh_str_new(child.out);
+}
+
+static noh_str trace_of(uint64_t seed, size_t shift) { return trace_with(seed, shift, NULL); }
+
+TEST(inspection_does_not_change_a_run) {
+  const char *settings[] = {"NOH_SPAWN_SITES=1", "NOH_TYPE_STATS=1", "NOH_WATCHDOG=1"};
+  noh_str plain = trace_of(test_seed(), 1);
+  for (size_t i = 0; i < sizeof settings / sizeof *settings; i++)
+    assert_string_equal(noh_str_data(trace_with(test_seed(), 1, settings[i])), noh_str_data(plain));
 }
 
 TEST(one_seed_gives_one_trace_and_other_seeds_differ) {
@@ -100,6 +114,7 @@ TEST(one_seed_gives_one_trace_and_other_seeds_differ) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
+      cmocka_unit_test(inspection_does_not_change_a_run),
       cmocka_unit_test(one_seed_gives_one_trace_and_other_seeds_differ)};
   return RUN_TESTS(tests);
 }
