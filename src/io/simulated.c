@@ -54,11 +54,10 @@ static int connected(struct channel *channel) {
 }
 
 static int accept_next(struct channel *listener, int *handle) {
-  struct packet *call = first_packet(&end_of(listener)->arrived);
+  struct packet *call = take_packet(&end_of(listener)->arrived);
   if (!call)
     return EAGAIN;
   *handle = call->callee->handle;
-  list_remove(&call->link);
   free(call);
   return 0;
 }
@@ -93,8 +92,7 @@ static int receive(struct channel *channel, void *data, size_t *size, noh_endpoi
     } else if ((packet->taken += part) < packet->size) {
       break;
     }
-    list_remove(&packet->link);
-    free(packet);
+    free(take_packet(&end->arrived));
   } while (!from && *size < most && (packet = first_packet(&end->arrived)));
   if (!from)
     noh__end_send(end, noh__packet_new(PACKET_ROOM, NULL, *size));

@@ -68,12 +68,14 @@ static struct end *retain(struct end *end) { return end->count++, end; }
 static void release(struct end *end) {
   if (--end->count > 0)
     return;
-  wire.ends[end->handle] = NULL;
-  free(end);
-  if (--wire.count == 0) {
+  if (wire.count > 1) {
+    wire.count--;
+    wire.ends[end->handle] = NULL;
+  } else {
     free(wire.ends);
     memset(&wire, 0, sizeof wire);
   }
+  free(end);
 }
 
 static bool is_any(noh_endpoint endpoint) {
@@ -172,8 +174,8 @@ static void close_end(struct end *end, bool resets) {
 static void drop(struct packet *packet) {
   if (packet->callee) {
     close_end(packet->callee, true);
-    for (struct packet *unread; (unread = first_packet(&packet->callee->arrived)); free(unread))
-      list_remove(&unread->link);
+    for (struct packet *unread; (unread = take_packet(&packet->callee->arrived));)
+      free(unread);
     release(packet->callee);
   }
   free(packet);
@@ -195,8 +197,8 @@ void noh__end_close(struct end *end) {
     resets = true;
   }
   close_end(end, resets);
-  for (struct packet *packet; (packet = first_packet(&end->arrived)); drop(packet))
-    list_remove(&packet->link);
+  for (struct packet *packet; (packet = take_packet(&end->arrived));)
+    drop(packet);
   release(end);
 }
 

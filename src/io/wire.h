@@ -78,6 +78,10 @@ static inline struct packet *first_packet(struct link *list) {
   return list_empty(list) ? NULL : CONTAINER_OF(list->next, struct packet, link);
 }
 
+static inline struct packet *take_packet(struct link *list) {
+  return list_empty(list) ? NULL : CONTAINER_OF(list_take_first(list), struct packet, link);
+}
+
 /* The address under which this machine is known to one at `endpoint`. */
 noh_endpoint noh__wire_source(noh_endpoint local, noh_endpoint to);
 

@@ -146,8 +146,8 @@ enum { DATAGRAMS = 100 };
 static unsigned exchange_datagrams(bool *reordered) {
   noh_udp *from = NOH_SLOT(noh_udp), *to = NOH_SLOT(noh_udp);
   assert_done(NOH_ALL(noh_udp_open(from, loopback(), NULL), noh_udp_open(to, loopback(), NULL)));
-  for (uint8_t i = 0; i < DATAGRAMS; i++)
-    assert_done(noh_udp_send(from, noh_udp_local(to), noh_bytes_from(&i, 1)));
+  for (unsigned i = 0; i < DATAGRAMS; i++)
+    assert_done(noh_udp_send(from, noh_udp_local(to), noh_bytes_from(&(uint8_t){(uint8_t)i}, 1)));
   bool seen[DATAGRAMS] = {0};
   for (unsigned count = 0;; count++) {
     noh_future(noh_datagram) next = NOH_WITHIN(NOH_SECONDS(100), noh_udp_receive(to));

@@ -163,7 +163,7 @@ CHILD(show_settings) {
   int restarts = 0;
   NOH_WAIT(restarts, Boss_use_children(Boss_new(), 5000));
   printf("%d %" PRIu64 " %u %d\n", simulated, seed, noh_get_stats().workers, restarts > 0);
-  return noh_shutdown();
+  return (int)noh_shutdown();
 }
 
 static child_result run_with(const char *seed, const char *faults) {
