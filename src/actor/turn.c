@@ -150,7 +150,7 @@ static bool settle(struct step *step) {
   if (UNLIKELY(actor->flags & ACTOR_LIMITED) && (actor->flags & ACTOR_SHUT))
     noh__jam_suspect(step);
   bool unreachable = (actor->flags & ACTOR_ORPHAN) && noh__orphan_is_alone(actor);
-  if (unreachable && is_unemployed(actor) && !(actor->flags & (ACTOR_CLOSING | ACTOR_FROZEN))) {
+  if (unreachable && !(actor->flags & (ACTOR_CLOSING | ACTOR_FROZEN)) && is_unemployed(actor)) {
     if (noh__orphan_seal(actor)) {
       if (actor_alive(actor) && !end_unused(step))
         return false;

@@ -8,7 +8,7 @@
 bool noh__waits_only_for_calls(const noh_actor *actor);
 
 /* Whether nothing but a new message could give the actor work. The look at each record is saved for
- * when the mailbox is empty. */
+ * when the mailbox is empty. Not for a frozen actor, whose failed behaviours await nothing. */
 static inline bool is_unemployed(noh_actor *actor) {
   if (!actor_alive(actor))
     return actor->away == 0;

@@ -157,6 +157,8 @@ bool noh__record_is_idle(const noh_actor *actor, const struct record *record) {
     return false;
   if (in_alt(record))
     return true;
+  if (!record->watch.future) /* it has failed */
+    return false;
   const struct ports *ports = ports_of(actor);
   const noh_future *future = culprit_of(record->watch.future);
   return ports && alts_are_parked(ports) && future->status == NOH_PENDING &&

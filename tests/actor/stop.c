@@ -94,6 +94,30 @@ TEST(a_server_stops_though_a_request_that_it_has_given_up_is_never_answered) {
   assert_events("a:stopped");
 }
 
+NOH_ASYNC(Kin, void, give_up) { noh_fail("early"); }
+NOH_DO(Kin, give_up_later, (Gate, gate)) {
+  NOH_BEGIN(f);
+  NOH_AWAIT(Gate_wait(gate, 1));
+  NOH_AWAIT(Kin_give_up(self));
+  NOH_END;
+}
+
+/* The failed helper's record awaits nothing, and stays until the children have ended. */
+TEST(a_server_with_no_handle_can_fail_in_a_helper) {
+  Gate gate = Gate_new();
+  NOH_SCOPE {
+    Kin server = ROOT("server");
+    BEGET(BEGET(server, "child", PLAIN), "leaf", PLAIN);
+    Kin_ask_and_forget(server, gate);
+    Kin_serve(server);
+    Kin_give_up_later(server, gate);
+  }
+  noh_wait_until_idle();
+  open_gate(gate, 1, 7);
+  assert_events("leaf:owner[early] child:owner[early] server:failed[early]");
+  expect_runtime_status(NOH_FAILED);
+}
+
 TEST(children_stop_one_at_a_time_and_newest_first) {
   Gate gate = Gate_new();
   Kin root = ROOT("root"), old = BEGET(root, "old", PLAIN), young = BEGET(root, "young", PLAIN);
@@ -350,6 +374,7 @@ int main(void) {
       FRESH_TEST(a_stopping_actor_refuses_at_once_though_its_mailbox_is_shut),
       FRESH_TEST(a_stop_serves_earlier_calls_and_does_not_wait_for_an_idle_alt),
       FRESH_TEST(a_server_stops_though_a_request_that_it_has_given_up_is_never_answered),
+      FRESH_TEST(a_server_with_no_handle_can_fail_in_a_helper),
       FRESH_TEST(children_stop_one_at_a_time_and_newest_first),
       FRESH_TEST(a_deadline_kills_what_has_not_stopped),
       FRESH_TEST(a_deadline_passes_a_backlog_and_the_earliest_counts),
