@@ -125,8 +125,8 @@ static bool try_retire(struct own_thread *thread, os_thread **before) {
   lock_take(&runtime->sched.lock);
   bool retires = !has_order(thread);
   if (retires) {
-    /* Relaxed: see own_thread_of. */
-    atomic_store_explicit(&actor_extra(thread->actor)->thread, NULL, memory_order_relaxed);
+    /* [retired] release: pairs with own_thread_of. */
+    atomic_store_explicit(&actor_extra(thread->actor)->thread, NULL, memory_order_release);
     *before = runtime->last_own_thread;
     runtime->last_own_thread = thread->thread;
     runtime->own_threads--;
@@ -180,7 +180,7 @@ int noh__own_thread_start(noh_actor *actor) {
   noh__weak_retain(actor);
   actor->gated = true;
   lock_take(&runtime->sched.lock);
-  /* Relaxed: see own_thread_of. */
+  /* Relaxed: nobody else has the actor yet. */
   atomic_store_explicit(&noh__actor_need_extra(actor)->thread, thread, memory_order_relaxed);
   runtime->own_threads++;
   lock_give(&runtime->sched.lock);
