@@ -2,6 +2,8 @@
  * from seed 1 must find each, and the seed that it finds must repeat. */
 #include "recorder.h"
 
+#include <stdlib.h>
+
 enum { MOST_SEEDS = 1000, REPEATS = 10 };
 
 static void expect(Recorder log, bool holds) {
@@ -190,6 +192,7 @@ TEST(each_is_found_within_100_seeds) {
 }
 
 int main(void) {
+  unsetenv("NOH_GC_STRESS"); /* it takes from the seed the choice of when to collect */
   const struct CMUnitTest tests[] = {RUNTIME_TEST(each_is_found_within_100_seeds)};
   return RUN_TESTS(tests);
 }

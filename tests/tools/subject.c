@@ -2,9 +2,11 @@
 #include <noh/noh.h>
 #include <noh/timer.h>
 #include <signal.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 NOH_GC(Cell);
 NOH_STRUCT(Cell, (int, value));
@@ -48,6 +50,13 @@ NOH_DO(Caller, hold, (Echo, echo)) {
   NOH_END;
 }
 
+/* Not in getchar: ThreadSanitizer would hold a signal's handler back until that had returned. */
+static void wait_for_input(void) {
+  fflush(stdout);
+  while (poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, -1) < 1) {
+  }
+}
+
 static void work(const char *mode, const char *name, int count) {
   Echo echo = NOH_SPAWN(Echo, &(noh_spawn_options){.name = name});
   Caller caller = Caller_new();
@@ -65,8 +74,8 @@ static void work(const char *mode, const char *name, int count) {
   Caller_call(caller, echo, 0);
   noh_wait_until_idle();
   printf("%s", noh_str_data(noh_dump(NULL, NOH_DUMP_JSON)));
-  if (getenv("NOH_DUMP_SIGNAL") && (fflush(stdout) != 0 || getchar() == EOF))
-    exit(EXIT_FAILURE);
+  if (getenv("NOH_DUMP_SIGNAL"))
+    wait_for_input();
   Echo_quit(echo);
 }
 
