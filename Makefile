@@ -20,6 +20,8 @@ PEERS = build/peers
 DIR = /usr/include
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
+# Many tests mostly sleep.
+TEST_JOBS = $$((2 * $(JOBS)))
 
 MAKEFLAGS += --no-print-directory
 CONFIGURE = cmake -S . -B "$(BUILD)" --log-level=WARNING $(CMAKE_ARGS)
@@ -46,7 +48,7 @@ test:
 	@scripts/install-packages build test
 	@$(CONFIGURE) -DNOH_TESTS=ON
 	@$(COMPILE)
-	cd "$(BUILD)" && ctest --output-on-failure --no-tests=error --parallel $(JOBS) $(CTEST_ARGS)
+	cd "$(BUILD)" && ctest --output-on-failure --no-tests=error --parallel $(TEST_JOBS) $(CTEST_ARGS)
 
 bench: bench-actors bench-servers bench-dispatch
 
