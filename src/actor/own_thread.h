@@ -13,8 +13,8 @@
 #include "actor/step.h"
 
 /* NULL if the actor has none, or no longer. It only ever changes to NULL, and whoever acts on
- * anything else has the scheduler's lock or is the runner. [retired] acquire: the thread's last look
- * at the actor, which comes after its turn, is before a worker's first turn. */
+ * anything else has the scheduler's lock or is the runner. [retired] acquire: the thread's last
+ * look at the actor, which comes after its turn, is before a worker's first turn. */
 static inline struct own_thread *own_thread_of(const noh_actor *actor) {
   const struct actor_extra *extra = UNLIKELY(actor->gated) ? actor_extra(actor) : NULL;
   return extra ? atomic_load_explicit(&extra->thread, memory_order_acquire) : NULL;

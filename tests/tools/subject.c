@@ -1,8 +1,8 @@
 /* A program to be traced and dumped: subject work|fail|exit|abort|twice|dump NAME COUNT */
 #include <noh/noh.h>
 #include <noh/timer.h>
-#include <signal.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
