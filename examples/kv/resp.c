@@ -133,8 +133,8 @@ static inline Outcome parse_header(Word text, Request *request, const Header *he
 
 static Outcome parse_array(Parser *parser, Request *request) {
   Bookmark *bookmark = &parser->bookmark;
-  int64_t number;
-  size_t taken;
+  int64_t number = 0;
+  size_t taken = 0;
   if (bookmark->missing == 0) {
     Outcome outcome = parse_header(parser->input, request, &array_header, &number, &taken);
     if (outcome != PARSED)
