@@ -93,6 +93,7 @@ static bool begin(struct step *step, const noh_alt_site *site, noh_duration time
   alt->deadline = timeout == NOH_FOREVER ? OS_NEVER
                   : timeout <= 0         ? 0
                                          : sched_now(&actor->runtime->sched) + (uint64_t)timeout;
+  flush_if_simulated();
   if (needs_marker(actor, alt->ports))
     return await_marker(step, alt);
   alt->ports->alts_left--;

@@ -26,8 +26,8 @@ static ALWAYS_INLINE struct alt *alt_of(const noh_accepted *accepted) {
   return CONTAINER_OF((void *)(uintptr_t)accepted, struct alt, accepted);
 }
 
+/* A simulation must first flush its sends, since the actor may have sent to itself. */
 static ALWAYS_INLINE bool needs_marker(noh_actor *actor, const struct ports *ports) {
-  flush_if_simulated(); /* it may have sent to itself */
   return ports->alts_left == 0 || !mailbox_empty(&actor->mailbox) ||
          (actor->flags & (ACTOR_BACKLOG | ACTOR_STOPPING | ACTOR_LOOPING | ACTOR_REGION_USED));
 }

@@ -85,47 +85,64 @@ bool noh__alt_accept(struct alt *alt, uint64_t open_arms, noh_port_set *const *s
   return false;
 }
 
-/* A busy server has most ports ready, so it first tries one at random. Each ready port has the same
- * chance in that try, and again in the count that follows a miss. Returns a call that is out of its
- * port, or NULL. */
-static ALWAYS_INLINE struct request *pick_quickly(const struct alt *alt, uint64_t open_arms,
-                                                  struct isaac *generator, uint32_t *arm) {
-  uint32_t place;
-  if (!isaac_try_below(generator, alt->site->arm_count, arm) || !(open_arms >> *arm & 1))
-    return NULL;
-  noh_port *port = alt->fixed[*arm];
-  uint32_t callers = port_callers(alt->ports, port);
-  if (callers == 0)
-    return NULL;
-  if (UNLIKELY(!isaac_try_below(generator, callers, &place)))
-    place = isaac_below(generator, callers); /* giving up here would slight the crowded ports */
-  struct entry *entry = entries_try_take(&alt->ports->entries, &port->queue, place);
-  return entry ? CONTAINER_OF(entry, struct request, entry) : NULL;
+/* The ways off the quick path. Each ends noh_alt, which so has few registers to save. */
+
+static NEVER_INLINE bool count_ports(struct alt *alt, noh_duration timeout, uint64_t open_arms) {
+  return noh__alt_slowly(&alt->record->view, alt->site, timeout, open_arms, NULL);
 }
 
-static ALWAYS_INLINE bool accept_quickly(struct alt *alt, const noh_alt_site *site,
-                                         uint64_t open_arms) {
-  struct station *station = noh__thread.station;
-  if (UNLIKELY(alt->quick_site != site || alt->call || !station || !station->generator ||
-               borrows_and_scopes() || needs_marker(alt->actor, alt->ports)))
-    return false;
-  uint32_t arm;
-  struct request *call = pick_quickly(alt, open_arms, station->generator, &arm);
-  if (UNLIKELY(!call))
-    return false;
-  if (UNLIKELY(!call_claim(call, CLAIM_TAKEN))) {
-    noh__call_set_aside(alt->actor, call);
-    return false;
-  }
-  alt->ports->alts_left--;
+static NEVER_INLINE bool pass_over(struct alt *alt, noh_duration timeout, uint64_t open_arms,
+                                   struct request *withdrawn) {
+  noh__call_set_aside(alt->actor, withdrawn);
+  return count_ports(alt, timeout, open_arms);
+}
+
+static ALWAYS_INLINE bool accept_at(struct alt *alt, noh_duration timeout, uint64_t open_arms,
+                                    uint32_t arm, uint32_t place) {
+  struct ports *ports = alt->ports;
+  struct entry *entry = entries_try_take(&ports->entries, &alt->fixed[arm]->queue, place);
+  if (UNLIKELY(!entry))
+    return count_ports(alt, timeout, open_arms);
+  struct request *call = CONTAINER_OF(entry, struct request, entry);
+  prefetch_for_write(&call->future.owner->mailbox); /* for the answer */
+  if (UNLIKELY(!call_claim(call, CLAIM_TAKEN)))
+    return pass_over(alt, timeout, open_arms, call);
+  ports->alts_left--;
   hand_over(alt, call, arm, 0);
-  counter_add(&station->tallies[TALLY_CALLS], 1);
-  return true;
+  counter_add(&noh__thread.station->tallies[TALLY_CALLS], 1);
+  return false;
 }
 
+/* Choosing a port anew would slight the crowded ones. */
+static NEVER_INLINE bool draw_again(struct alt *alt, noh_duration timeout, uint64_t open_arms,
+                                    uint32_t arm) {
+  uint32_t callers = port_callers(alt->ports, alt->fixed[arm]);
+  return accept_at(alt, timeout, open_arms, arm,
+                   isaac_below(noh__thread.station->generator, callers));
+}
+
+static ALWAYS_INLINE bool is_quick(const struct alt *alt, const noh_alt_site *site) {
+  const struct station *station = noh__thread.station;
+  return LIKELY(alt->quick_site == site && !alt->call && station && station->generator &&
+                !noh__thread.seam && !borrows_and_scopes() &&
+                !needs_marker(alt->actor, alt->ports));
+}
+
+/* A busy server has most ports ready, so it first tries one at random. Each ready port has the same
+ * chance in that try, and again in the count that follows a miss. */
 bool noh_alt(const noh_frame *frame, const noh_alt_site *site, noh_duration timeout,
              uint64_t open_arms, noh_port_set *const *sets) {
-  if (LIKELY(frame && frame->accepted) && accept_quickly(alt_of(frame->accepted), site, open_arms))
-    return false;
-  return noh__alt_slowly(frame, site, timeout, open_arms, sets);
+  if (UNLIKELY(!frame || !frame->accepted || !is_quick(alt_of(frame->accepted), site)))
+    return noh__alt_slowly(frame, site, timeout, open_arms, sets);
+  struct alt *alt = alt_of(frame->accepted);
+  struct isaac *generator = noh__thread.station->generator;
+  uint32_t arm, place;
+  if (!isaac_try_below(generator, site->arm_count, &arm) || !(open_arms >> arm & 1))
+    return count_ports(alt, timeout, open_arms);
+  uint32_t callers = port_callers(alt->ports, alt->fixed[arm]);
+  if (callers == 0)
+    return count_ports(alt, timeout, open_arms);
+  if (UNLIKELY(!isaac_try_below(generator, callers, &place)))
+    return draw_again(alt, timeout, open_arms, arm);
+  return accept_at(alt, timeout, open_arms, arm, place);
 }

@@ -78,12 +78,20 @@ static ALWAYS_INLINE void run_request(struct step *step, struct request *request
   post_answer(request);
 }
 
+/* The behaviour that waits for `future`, if nothing else does; or NULL. */
+static ALWAYS_INLINE struct record *sole_awaiter(const noh_future *future) {
+  struct watch *watch = CONTAINER_OF(future->watches.next, struct watch, link);
+  if (UNLIKELY(list_empty(&future->watches) || future->watches.prev != &watch->link ||
+               watch->notify != noh__record_resume))
+    return NULL;
+  return CONTAINER_OF(watch, struct record, watch);
+}
+
 /* Resumes at once a behaviour that is alone in waiting for a plain future. */
 static ALWAYS_INLINE void take_answer(struct step *step, struct request *request) {
   noh_future *future = &request->future;
-  struct watch *watch = CONTAINER_OF(future->watches.next, struct watch, link);
-  if (UNLIKELY(list_empty(&future->watches) || future->watches.prev != &watch->link ||
-               watch->notify != noh__record_resume || future->alarm || future->abroad)) {
+  struct record *record = sole_awaiter(future);
+  if (UNLIKELY(!record || future->alarm || future->abroad)) {
     noh__future_return(step, future, (noh_status)request->outcome);
     return;
   }
@@ -91,8 +99,7 @@ static ALWAYS_INLINE void take_answer(struct step *step, struct request *request
   future->away = false;
   step->actor->away--;
   list_init(&future->watches);
-  list_init(&watch->link);
-  struct record *record = CONTAINER_OF(watch, struct record, watch);
+  list_init(&record->watch.link);
   record->view.value = LIKELY(request->outcome == NOH_OK) ? request_answer(request) : NULL;
   record_run(step, record);
 }
@@ -171,6 +178,34 @@ static ALWAYS_INLINE void end_turn(struct step *step, struct worker *worker, noh
     noh__worker_requeue(worker, actor);
 }
 
+static ALWAYS_INLINE bool is_answer(const void *runnable) {
+  return (uintptr_t)runnable & RUNNABLE_ANSWER;
+}
+
+/* A server with many callers leaves their answers side by side in the queue. Each leads through a
+ * chain of cache misses, which this starts some turns ahead, a link at a time. Only a lone worker
+ * may look so far: another could steal those askers, or end them as their owner. */
+static ALWAYS_INLINE void fetch_later_answers(const struct worker *worker) {
+  const struct deque *queue = &worker->queue;
+  if (!worker->alone || queue->count < 4)
+    return;
+  char *far = *deque_at(queue, 3), *near = *deque_at(queue, 1), *next = *deque_at(queue, 0);
+  if (!is_answer(far) || !is_answer(near) || !is_answer(next))
+    return;
+  prefetch_for_write(answer_in(far));
+  prefetch_for_write(message_args(&answer_in(far)->message));
+
+  const noh_future *future = &answer_in(near)->future;
+  prefetch_for_write(&future->owner->flags);
+  prefetch_for_write(future->watches.next);
+
+  const struct record *record = sole_awaiter(&answer_in(next)->future);
+  if (record) {
+    prefetch_for_write(&record->view.value);
+    prefetch_for_write(message_args(record->message));
+  }
+}
+
 static void run_as_worker(struct step *step, const void *unused) {
   (void)unused;
   struct worker *worker = noh__thread.worker;
@@ -180,7 +215,8 @@ static void run_as_worker(struct step *step, const void *unused) {
     noh_actor *actor;
     enum progress progress = TURN_GOES_ON;
     unsigned left = batch;
-    if ((uintptr_t)runnable & RUNNABLE_ANSWER) {
+    if (is_answer(runnable)) {
+      fetch_later_answers(worker);
       actor = step->actor = answer_in(runnable)->future.owner;
       progress = dispatch_answer(step, actor, answer_in(runnable));
       left--;
@@ -200,7 +236,7 @@ static void run_as_visitor(struct step *step, const void *unused) {
   unsigned batch = noh__thread.station->runtime->options.batch;
   struct call call = {.in_mailbox = true};
   for (void *runnable; (runnable = noh__hosted_next(worker));) {
-    bool answered = (uintptr_t)runnable & RUNNABLE_ANSWER;
+    bool answered = is_answer(runnable);
     noh_actor *actor = step->actor = answered ? answer_in(runnable)->future.owner : runnable;
     if (answered)
       mailbox_put_back(&actor->mailbox, &answer_in(runnable)->message);

@@ -7,7 +7,7 @@
 enum { ISAAC_WORDS = 256 };
 
 struct isaac {
-  uint32_t used; /* half words of `block` */
+  size_t used; /* half words of `block`; of a type that a caller's counts cannot alias */
   uint32_t a, b, c;
   union {
     uint32_t block[ISAAC_WORDS];
