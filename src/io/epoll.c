@@ -19,6 +19,19 @@ enum { MAX_EVENTS = sizeof(noh_events_) / sizeof(struct epoll_event), NS_IN_MS =
  * that is about to wait, and thus needs no stand-in, puts off a round that is near. */
 enum { ROUND_NS = 3500000, NEAR_NS = 700000 };
 
+/* A peer that has the runtime to itself waits for each reply, and then mostly for a worker to wake.
+ * So a worker polls for a moment before it sleeps, and does so less often each time that is in
+ * vain. With several peers it sleeps at once, since one wake then serves many. */
+enum { LINGER_NS = 60000, LONGEST_RESPITE = 0xff };
+
+/* Of whichever worker waits; the scheduler lets in one at a time. */
+struct lingering {
+  const void *last_alone; /* the channel of the last wait's only event, or NULL; only compared */
+  bool dialogue;          /* the wait before that had the same */
+  unsigned respite;       /* waits with no lingering, after the last that was in vain */
+  unsigned respite_left;
+};
+
 struct epoller {
   noh_poller_ poller;
   struct reactor *reactor;
@@ -27,6 +40,7 @@ struct epoller {
   int alarm; /* for the next round. Nobody disarms it, so each call leads to a round. */
   _Atomic uint64_t round_due;
   uv_poll_t rounds;
+  struct lingering lingering;
   struct errand watch_alarm;
 };
 
@@ -58,9 +72,9 @@ static void watch_alarm(struct errand *errand) {
 
 static struct epoll_event *list_of(noh_events_ *events) { return (void *)events->room; }
 
-static size_t collect(struct epoller *epoller, noh_events_ *events, int timeout_ms, bool waits) {
+/* Takes the bell out of what epoll_wait gave, and counts the rest. */
+static size_t sift(struct epoller *epoller, noh_events_ *events, int count, bool waits) {
   struct epoll_event *list = list_of(events);
-  int count = epoll_wait(epoller->epoll, list, MAX_EVENTS, timeout_ms);
   for (int i = 0; i < count; i++) {
     if (!list[i].data.ptr) {
       eventfd_t rings;
@@ -73,26 +87,61 @@ static size_t collect(struct epoller *epoller, noh_events_ *events, int timeout_
   return count > 0 ? (size_t)count : 0;
 }
 
+static int collect(struct epoller *epoller, noh_events_ *events, int timeout_ms) {
+  return epoll_wait(epoller->epoll, list_of(events), MAX_EVENTS, timeout_ms);
+}
+
 static size_t look(noh_poller_ *poller, noh_events_ *events) {
-  return collect((struct epoller *)poller, events, 0, false);
+  struct epoller *epoller = (struct epoller *)poller;
+  return sift(epoller, events, collect(epoller, events, 0), false);
 }
 
 /* epoll_wait counts whole milliseconds, so ppoll waits out what is less than one. */
-static size_t wait_until(noh_poller_ *poller, noh_events_ *events, uint64_t deadline) {
-  struct epoller *epoller = (struct epoller *)poller;
-  uint64_t now = uv_hrtime();
-  uint64_t due = atomic_load_explicit(&epoller->round_due, memory_order_relaxed); /* [round-due] */
-  if (now < due && due < now + NEAR_NS)
-    call_stand_in(poller);
+static int sleep_until(struct epoller *epoller, noh_events_ *events, uint64_t now,
+                       uint64_t deadline) {
   if (deadline == OS_NEVER)
-    return collect(epoller, events, -1, true);
+    return collect(epoller, events, -1);
   uint64_t left = deadline > now ? deadline - now : 0;
   if (left > 0 && left < NS_IN_MS &&
       ppoll(&(struct pollfd){.fd = epoller->epoll, .events = POLLIN}, 1,
             &(struct timespec){.tv_nsec = (long)left}, NULL) <= 0)
     return 0;
-  return collect(epoller, events, left / NS_IN_MS < INT_MAX ? (int)(left / NS_IN_MS) : INT_MAX,
-                 true);
+  return collect(epoller, events, left / NS_IN_MS < INT_MAX ? (int)(left / NS_IN_MS) : INT_MAX);
+}
+
+static int linger(struct epoller *epoller, noh_events_ *events, uint64_t *now, uint64_t deadline) {
+  struct lingering *lingering = &epoller->lingering;
+  if (lingering->respite_left > 0) {
+    lingering->respite_left--;
+    return 0;
+  }
+  for (uint64_t start = *now; *now < start + LINGER_NS; *now = uv_hrtime()) {
+    int count = collect(epoller, events, 0);
+    if (count > 0 && *now > start) /* what was there at once shows no gain */
+      lingering->respite /= 2;
+    if (count != 0 || *now >= deadline)
+      return count;
+  }
+  lingering->respite_left = lingering->respite;
+  lingering->respite = (2 * lingering->respite + 1) & LONGEST_RESPITE;
+  return 0;
+}
+
+static size_t wait_until(noh_poller_ *poller, noh_events_ *events, uint64_t deadline) {
+  struct epoller *epoller = (struct epoller *)poller;
+  struct lingering *lingering = &epoller->lingering;
+  uint64_t now = uv_hrtime();
+  uint64_t due = atomic_load_explicit(&epoller->round_due, memory_order_relaxed); /* [round-due] */
+  if (now < due && due < now + NEAR_NS)
+    call_stand_in(poller);
+  int given = lingering->dialogue ? linger(epoller, events, &now, deadline) : 0;
+  if (given == 0)
+    given = sleep_until(epoller, events, now, deadline);
+  size_t count = sift(epoller, events, given, true);
+  const void *alone = count == 1 ? list_of(events)->data.ptr : NULL;
+  lingering->dialogue = alone && alone == lingering->last_alone;
+  lingering->last_alone = alone;
+  return count;
 }
 
 static void interrupt(noh_poller_ *poller) {
