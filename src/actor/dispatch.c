@@ -178,10 +178,6 @@ static ALWAYS_INLINE void end_turn(struct step *step, struct worker *worker, noh
     noh__worker_requeue(worker, actor);
 }
 
-static ALWAYS_INLINE bool is_answer(const void *runnable) {
-  return (uintptr_t)runnable & RUNNABLE_ANSWER;
-}
-
 /* A server with many callers leaves their answers side by side in the queue. Each leads through a
  * chain of cache misses, which this starts some turns ahead, a link at a time. Only a lone worker
  * may look so far: another could steal those askers, or end them as their owner. */
@@ -190,7 +186,7 @@ static ALWAYS_INLINE void fetch_later_answers(const struct worker *worker) {
   if (!worker->alone || queue->count < 4)
     return;
   char *far = *deque_at(queue, 3), *near = *deque_at(queue, 1), *next = *deque_at(queue, 0);
-  if (!is_answer(far) || !is_answer(near) || !is_answer(next))
+  if (!runnable_is_answer(far) || !runnable_is_answer(near) || !runnable_is_answer(next))
     return;
   prefetch_for_write(answer_in(far));
   prefetch_for_write(message_args(&answer_in(far)->message));
@@ -215,7 +211,7 @@ static void run_as_worker(struct step *step, const void *unused) {
     noh_actor *actor;
     enum progress progress = TURN_GOES_ON;
     unsigned left = batch;
-    if (is_answer(runnable)) {
+    if (runnable_is_answer(runnable)) {
       fetch_later_answers(worker);
       actor = step->actor = answer_in(runnable)->future.owner;
       progress = dispatch_answer(step, actor, answer_in(runnable));
@@ -236,7 +232,7 @@ static void run_as_visitor(struct step *step, const void *unused) {
   unsigned batch = noh__thread.station->runtime->options.batch;
   struct call call = {.in_mailbox = true};
   for (void *runnable; (runnable = noh__hosted_next(worker));) {
-    bool answered = is_answer(runnable);
+    bool answered = runnable_is_answer(runnable);
     noh_actor *actor = step->actor = answered ? answer_in(runnable)->future.owner : runnable;
     if (answered)
       mailbox_put_back(&actor->mailbox, &answer_in(runnable)->message);

@@ -104,6 +104,10 @@ void noh__future_hold_if_abroad(noh_future *future, const noh_actor *to);
  * with this bit set, is queued as the runnable. That spares the asker's turn an exchange. */
 enum { RUNNABLE_ANSWER = 1 };
 
+static ALWAYS_INLINE bool runnable_is_answer(const void *runnable) {
+  return (uintptr_t)runnable & RUNNABLE_ANSWER;
+}
+
 static ALWAYS_INLINE struct request *answer_in(void *runnable) {
   return (void *)((char *)runnable - RUNNABLE_ANSWER);
 }

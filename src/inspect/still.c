@@ -83,7 +83,7 @@ struct sighting *noh__still_find(const struct still *still, const void *address)
 static void add_runnables(struct still *still) {
   for (size_t i = 0; i < still->runnables.count; i++) {
     void *runnable = *deque_at(&still->runnables, i);
-    bool answered = (uintptr_t)runnable & RUNNABLE_ANSWER;
+    bool answered = runnable_is_answer(runnable);
     add(still,
         (struct sighting){answered ? answer_in(runnable)->future.owner : runnable, .held = true});
   }
