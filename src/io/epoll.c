@@ -22,7 +22,7 @@ enum { ROUND_NS = 3500000, NEAR_NS = 700000 };
 /* A peer that has the runtime to itself waits for each reply, and then mostly for a worker to wake.
  * So a worker polls for a moment before it sleeps, and does so less often each time that is in
  * vain. With several peers it sleeps at once, since one wake then serves many. */
-enum { LINGER_NS = 60000, LONGEST_RESPITE = 0xff };
+enum { LINGER_NS = 60000, LONGEST_RESPITE = 255 };
 
 /* Of whichever worker waits; the scheduler lets in one at a time. */
 struct lingering {
@@ -123,7 +123,8 @@ static int linger(struct epoller *epoller, noh_events_ *events, uint64_t *now, u
       return count;
   }
   lingering->respite_left = lingering->respite;
-  lingering->respite = (2 * lingering->respite + 1) & LONGEST_RESPITE;
+  if (lingering->respite < LONGEST_RESPITE) /* both are one less than a power of two */
+    lingering->respite = 2 * lingering->respite + 1;
   return 0;
 }
 
