@@ -1,5 +1,5 @@
-/* An outer pass holds a mutex while it runs an inner loop. If its thread took up another outer
- * pass, or an actor, while it waited, that could block on the same mutex for ever. */
+/* nested-lock: an outer pass holds a mutex while it runs an inner loop. If its thread took up
+ * another outer pass, or an actor, while it waited, that could block on the same mutex for ever. */
 #include "support/loops.h"
 
 #include <pthread.h>

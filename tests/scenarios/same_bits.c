@@ -1,5 +1,5 @@
-/* Sums of doubles of mixed magnitude have one bit pattern for each rounding mode, on any number of
- * workers and beside busy actors. */
+/* same-bits: sums of doubles of mixed magnitude have one bit pattern for each rounding mode, on any
+ * number of workers and beside busy actors. */
 #include "support/loops.h"
 
 #include <fenv.h>
