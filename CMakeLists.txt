@@ -36,6 +36,7 @@ if(noh_top_level) # a project that embeds noh may link every target to libraries
 endif()
 
 include(cmake/io.cmake)
+include(cmake/remote.cmake)
 
 if(NOH_PROGRAMS)
   include(cmake/programs.cmake)

@@ -1,4 +1,4 @@
-"""Starts servers on free ports of 127.0.0.1, for the benchmarks and the tests."""
+"""Starts servers on free ports of 127.0.0.1, for the benchmarks, the tests and `make cluster`."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import os
 import re
 import resource
 import select
+import shutil
 import socket
 import subprocess
 import tempfile
@@ -91,6 +92,17 @@ def start_redis(*options: object, tries: int = 5) -> Server:
         return start_redis(*options, tries=tries - 1)
     server.port = port
     return server
+
+
+def start_nats() -> Server:
+    """Debian puts it in sbin, which may not be on the path."""
+    program = shutil.which("nats-server", path=f"{os.environ['PATH']}:/usr/sbin") or "nats-server"
+    return Server(program, "--addr", HOST, "--port", -1, "--log", "/dev/stdout",
+                  ready=rb"Listening for client connections on .*:(\d+)$")
+
+
+def nats_url(server: Server) -> str:
+    return f"nats://{HOST}:{server.port}"
 
 
 def redis_tool(name: str, server: Server, *arguments: object, given: bytes = b"") -> bytes:

@@ -6,6 +6,7 @@
 #   bench/scenarios/*.c                  bench-scenarios, in which each file is a scenario
 #
 # A program that includes <noh/io.h> is linked with libnoh-io, and is left out if that is not built.
+# The same goes for <noh/remote.h> and libnoh-remote.
 # The example sql is left out if SQLite is not installed.
 
 # The libraries and the programs, without the tests.
@@ -15,9 +16,9 @@ add_dependencies(noh_products noh_libraries)
 function(noh_add_program name)
   set(library noh_static)
   foreach(source IN LISTS ARGN)
-    file(STRINGS ${source} includes_io REGEX "^#include <noh/io[.]h>")
-    if(includes_io)
-      set(library noh_io_static)
+    file(STRINGS ${source} line REGEX "^#include <noh/(io|remote)[.]h>")
+    if(line MATCHES "noh/(io|remote)")
+      set(library noh_${CMAKE_MATCH_1}_static)
     endif()
   endforeach()
   if(NOT TARGET ${library})
@@ -79,4 +80,7 @@ foreach(example IN LISTS examples)
 endforeach()
 if(TARGET sql)
   target_link_libraries(sql PRIVATE SQLite::SQLite3)
+endif()
+if(TARGET bench-remote) # it also uses NATS's client bare
+  target_link_libraries(bench-remote PRIVATE PkgConfig::NOH_NATS)
 endif()

@@ -30,7 +30,10 @@ typedef enum noh_status {
   NOH_CLOSED = 11,       /* the port or stream is closed */
   NOH_FULL = 12,         /* the mailbox is at its limit */
   NOH_IO_ERROR = 13,     /* the system refused an operation; see io/common.h */
-  NOH_BUSY = 14          /* the thread is inside a step, so it cannot poll */
+  NOH_BUSY = 14,         /* the thread is inside a step, so it cannot poll */
+
+  NOH_NOT_DELIVERED = 15,  /* a remote behaviour has not begun, and never will */
+  NOH_OUTCOME_UNKNOWN = 16 /* a remote behaviour may have run, or may yet */
 } noh_status;
 
 /* A few words for `status`, such as "timed out". Never NULL. */

@@ -12,15 +12,16 @@ NOH_EXTERN_C_BEGIN_
 
 /* Why an actor ends. Later versions add causes, so give a switch a default. */
 typedef enum noh_cause {
-  NOH_CAUSE_UNUSED = 1,  /* it had no handle and no work left */
-  NOH_CAUSE_QUIT = 2,    /* it called noh_quit */
-  NOH_CAUSE_FAILED = 3,  /* it failed, or a child's failure escalated to it */
-  NOH_CAUSE_STOPPED = 4, /* it finished its work after noh_stop, or after its owner's */
-  NOH_CAUSE_OVERDUE = 5, /* it was killed at the deadline of a noh_stop */
-  NOH_CAUSE_KILLED = 6,  /* by noh_kill */
-  NOH_CAUSE_OWNER = 7,   /* its owner dropped it, or ended without waiting for its work */
-  NOH_CAUSE_RESTART = 8, /* it is to start again, behind the same handles */
-  NOH_CAUSE_SHUTDOWN = 9 /* its runtime stopped */
+  NOH_CAUSE_UNUSED = 1,   /* it had no handle and no work left */
+  NOH_CAUSE_QUIT = 2,     /* it called noh_quit */
+  NOH_CAUSE_FAILED = 3,   /* it failed, or a child's failure escalated to it */
+  NOH_CAUSE_STOPPED = 4,  /* it finished its work after noh_stop, or after its owner's */
+  NOH_CAUSE_OVERDUE = 5,  /* it was killed at the deadline of a noh_stop */
+  NOH_CAUSE_KILLED = 6,   /* by noh_kill */
+  NOH_CAUSE_OWNER = 7,    /* its owner dropped it, or ended without waiting for its work */
+  NOH_CAUSE_RESTART = 8,  /* it is to start again, behind the same handles */
+  NOH_CAUSE_SHUTDOWN = 9, /* its runtime stopped */
+  NOH_CAUSE_LOST = 10     /* it is remote and out of reach, though it may still run */
 } noh_cause;
 
 /* A few words for `cause`, such as "it was killed". Never NULL. */

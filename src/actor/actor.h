@@ -91,7 +91,7 @@ struct noh_actor {
   noh_runtime *runtime;
   const noh_actor_type *type;
   uint64_t number : 63; /* unique in its runtime, and never an address */
-  bool gated : 1; /* no send is direct: it is limited, observed, a stand-in, or has a thread */
+  bool gated : 1; /* no send is direct: limited, observed, a stand-in, a proxy, or has a thread */
 
   /* Made by the runner. Atomic, as any holder of a handle may read the name in it. */
   _Atomic(struct actor_extra *) extra;

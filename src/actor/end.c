@@ -157,6 +157,8 @@ const char *noh_cause_name(noh_cause cause) {
     return "it is being restarted";
   case NOH_CAUSE_SHUTDOWN:
     return "its runtime stopped";
+  case NOH_CAUSE_LOST:
+    return "it is out of reach";
   }
   return "unknown cause";
 }

@@ -1,5 +1,6 @@
 /* Monitors. Each travels to its actor as a message, and then belongs to that actor's runner. */
 #include "actor/address.h"
+#include "actor/proxy.h"
 #include "actor/tree.h"
 
 enum { FIRST_PRUNING = 16 };
@@ -26,18 +27,30 @@ static void monitor_remove(struct node *node, struct monitor *monitor) {
   monitor_free(monitor);
 }
 
-/* It posts, since the watcher's runtime may be stopping, where a send would panic. */
-static void tell(const struct monitor *monitor, const noh_actor *ended, noh_cause cause) {
-  noh_actor *watcher = target_actor(monitor->watcher.target_);
-  if (runtime_inherited(watcher->runtime) || !noh__weak_upgrade(watcher))
+/* It posts, since the watcher's runtime may be stopping, where a send would panic. It takes the
+ * count on `reason`. */
+static void post_notice(noh_address address, uint64_t tag, noh_cause cause, struct buffer *reason) {
+  noh_actor *watcher = target_actor(address.target_);
+  if (runtime_inherited(watcher->runtime) || !noh__weak_upgrade(watcher)) {
+    noh__buffer_release(reason);
     return;
-  struct buffer *reason = buffer_retain(noh__actor_reason(ended));
-  if (!reason)
-    reason = noh__buffer_from(noh_cause_name(cause), strlen(noh_cause_name(cause)));
-  void *args = noh_message_new(monitor->watcher.behaviour);
-  memcpy(args, &(noh_end_notice){monitor->tag, cause, {reason}}, sizeof(noh_end_notice));
+  }
+  void *args = noh_message_new(address.behaviour);
+  memcpy(args, &(noh_end_notice){tag, cause, {reason}}, sizeof(noh_end_notice));
   post(watcher, message_of(args));
   noh__actor_release(watcher);
+}
+
+void noh_monitor_tell_(noh_address watcher, uint64_t tag, noh_cause cause, const char *words) {
+  post_notice(watcher, tag, cause, noh__buffer_from(words, strlen(words)));
+}
+
+static void tell(const struct monitor *monitor, const noh_actor *ended, noh_cause cause) {
+  struct buffer *reason = buffer_retain(noh__actor_reason(ended));
+  if (reason)
+    post_notice(monitor->watcher, monitor->tag, cause, reason);
+  else
+    noh_monitor_tell_(monitor->watcher, monitor->tag, cause, noh_cause_name(cause));
 }
 
 void noh__monitors_tell(struct node *node, noh_cause cause) {
@@ -103,6 +116,10 @@ static void send_monitor(const struct system_behaviour *kind, noh_actor *actor, 
     noh_panic("%s cannot take a monitor's notice, whose arguments are a noh_end_notice",
               watcher.behaviour->args.name);
   noh__runtime_check_fork(actor->runtime);
+  if (proxy_hooks(actor)) {
+    proxy_hooks(actor)->monitor(actor_state(actor), watcher, tag, kind->take_in == take_monitor);
+    return;
+  }
   struct monitor *monitor = pool_alloc(sizeof *monitor);
   *monitor =
       (struct monitor){.message.behaviour = &kind->behaviour, .watcher = watcher, .tag = tag};

@@ -1,6 +1,8 @@
 /* A call's way into its port and out again. port.h has the protocol. */
 #include "actor/port.h"
 
+#include "actor/proxy.h"
+
 #define SET_ASIDE UINT32_MAX /* as a call's place; see C2 */
 
 struct withdrawal {
@@ -63,6 +65,10 @@ void noh__call_refuse(noh_actor *actor, struct request *call, noh_status status,
 static NEVER_INLINE void turn_away(noh_actor *actor, const noh_port *port, struct request *call) {
   struct buffer *reason = port ? buffer_retain(port->reason) : NULL;
   noh_status status = port ? port->status : noh__actor_fate(actor, &reason);
+  if (proxy_hooks(actor)) {
+    status = NOH_NOT_DELIVERED;
+    reason = noh__proxy_refusal("a call on a port");
+  }
   if (take_or_set_aside(actor, call))
     noh__call_refuse(actor, call, status, reason);
   else
@@ -70,7 +76,8 @@ static NEVER_INLINE void turn_away(noh_actor *actor, const noh_port *port, struc
 }
 
 void noh__call_file(noh_actor *actor, struct request *call) {
-  noh_port *port = LIKELY(actor_takes_work(actor)) ? port_of(actor, call) : NULL;
+  noh_port *port =
+      LIKELY(actor_takes_work(actor) && !proxy_hooks(actor)) ? port_of(actor, call) : NULL;
   if (UNLIKELY(!port || port->status != NOH_OK)) {
     turn_away(actor, port, call);
     return;

@@ -1,4 +1,5 @@
 /* A deferred answer. Of all its holders, exactly one takes the request and sends it back. */
+#include "actor/proxy.h"
 #include "actor/request.h"
 
 struct noh_reply {
@@ -29,6 +30,12 @@ bool noh_reply_send(noh_reply *reply, const void *value) {
   noh__request_set_value(request, value);
   noh__request_send_back(request, NOH_OK, NULL);
   return true;
+}
+
+void noh_reply_refuse_(noh_reply *reply, noh_status status, const char *words) {
+  struct request *request = take_request(reply);
+  if (request)
+    noh__request_send_back(request, status, noh__buffer_from(words, strlen(words)));
 }
 
 void noh__reply_retain(noh_reply *reply) {

@@ -2,6 +2,7 @@
 
 #include "actor/limit.h"
 #include "actor/own_thread.h"
+#include "actor/proxy.h"
 
 THREAD_LOCAL struct thread noh__thread;
 
@@ -73,6 +74,10 @@ void noh__post_indirectly(noh_actor *to, struct message *message) {
               message->behaviour->args.name);
   if (gathering() && message->behaviour->flags < SYSTEM_NOTICE) {
     noh__outbox_add(noh__thread.pass->outbox, to, message);
+    return;
+  }
+  if (UNLIKELY(proxy_hooks(to)) && begins_behaviour(message)) {
+    proxy_hooks(to)->take(actor_state(to), message_args(message));
     return;
   }
   if (UNLIKELY(to->runtime ? to->runtime->observer : observer_of_answers()))

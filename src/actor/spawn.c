@@ -2,6 +2,7 @@
 #include "actor/exclusion.h"
 #include "actor/limit.h"
 #include "actor/own_thread.h"
+#include "actor/proxy.h"
 #include "actor/tree.h"
 
 #include "base/hooks.h"
@@ -173,6 +174,8 @@ static NEVER_INLINE void give_birth_with(const noh_spawn_options *options, noh_a
   noh__counts_init(actor, true);
   if (actor->runtime->observer)
     noh__observe_spawn(actor, caller);
+  if (proxy_hooks(actor))
+    actor->gated = true;
   apply_options(actor, options, args);
   struct birth birth = {starts ? run_first_init : NULL, args, options->init_failure != NULL};
   int refusal = options->own_thread && starts && !actor->runtime->sched.seam

@@ -4,6 +4,7 @@
  * answers. A stop takes effect when its order is reached, and a kill through a signal. A stop's
  * deadline is armed by the caller, since the order may lie behind any backlog. */
 #include "actor/exclusion.h"
+#include "actor/proxy.h"
 #include "actor/tree.h"
 
 struct order {
@@ -107,8 +108,15 @@ static noh_future *answer_now(struct request *request, noh_cause cause) {
   return &request->future;
 }
 
+static noh_future *refuse_for_proxy(struct request *request, const char *what) {
+  noh__request_send_back(request, NOH_NOT_DELIVERED, noh__proxy_refusal(what));
+  return &request->future;
+}
+
 noh_future *noh_stop(noh_actor *actor, noh_duration limit) {
   struct request *request = request_new(actor, "noh_stop");
+  if (proxy_hooks(actor))
+    return refuse_for_proxy(request, "a stop");
   const struct step *step = noh__thread.step;
   bool awaitable = !step || !noh__tree_is_within(step->actor, actor);
   struct order *order = order_new(actor, &stop, awaitable ? request : NULL);
@@ -123,6 +131,8 @@ noh_future *noh_stop(noh_actor *actor, noh_duration limit) {
 
 noh_future *noh_kill(noh_actor *actor) {
   struct request *request = request_new(actor, "noh_kill");
+  if (proxy_hooks(actor))
+    return refuse_for_proxy(request, "a kill");
   const struct step *step = noh__thread.step;
   if (step && latch_is_owner(step->actor, actor)) {
     noh__demise_doom(node_of(actor), NOH_CAUSE_KILLED, NULL);

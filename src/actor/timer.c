@@ -7,6 +7,7 @@
 
 #include "actor/address.h"
 #include "actor/outside.h"
+#include "actor/proxy.h"
 #include "base/hooks.h"
 
 #include <noh/timer.h>
@@ -46,15 +47,19 @@ static void ticker_release(struct ticker *ticker) {
   pool_free(ticker, sizeof *ticker);
 }
 
+static uint64_t take_expiries(struct ticker *ticker) {
+  lock_take(&ticker->lock);
+  uint64_t expiries = ticker->stopped ? 0 : ticker->expiries;
+  ticker->expiries = 0;
+  lock_give(&ticker->lock);
+  return expiries;
+}
+
 static void run_tick(void *state, const void *args) {
   struct tick *tick = (struct tick *)(uintptr_t)args;
   struct ticker *ticker = tick->ticker;
-  if (tick->expiries == 0) {
-    lock_take(&ticker->lock);
-    tick->expiries = ticker->stopped ? 0 : ticker->expiries;
-    ticker->expiries = 0;
-    lock_give(&ticker->lock);
-  }
+  if (tick->expiries == 0)
+    tick->expiries = take_expiries(ticker);
   if (tick->expiries > 0)
     ticker->behaviour->run(state, args);
 }
@@ -86,6 +91,14 @@ static const noh_behaviour *tick_behaviour(const char *name) {
                                                 memory_order_relaxed)) {
   }
   return &added->behaviour;
+}
+
+/* No message can be withdrawn from another node, so that gets the behaviour's own. */
+static void send_tick_away(struct ticker *ticker) {
+  uint64_t expiries = take_expiries(ticker);
+  if (expiries > 0)
+    noh_post_(ticker->actor,
+              memcpy(noh_message_new(ticker->behaviour), &expiries, sizeof expiries));
 }
 
 static void send_tick(struct ticker *ticker) {
@@ -133,7 +146,9 @@ static void fire(struct timer *timer) {
     ticker->expiries += expires;
     unlock_and_wind_down(ticker);
   }
-  if (sends)
+  if (sends && proxy_hooks(ticker->actor))
+    send_tick_away(ticker);
+  else if (sends)
     send_tick(ticker);
   if (reached)
     noh__actor_release(ticker->actor);

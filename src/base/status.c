@@ -32,6 +32,10 @@ const char *noh_status_name(noh_status status) {
     return "busy";
   case NOH_IO_ERROR:
     return "input or output failed";
+  case NOH_NOT_DELIVERED:
+    return "not delivered";
+  case NOH_OUTCOME_UNKNOWN:
+    return "outcome unknown";
   }
   return "unknown status";
 }

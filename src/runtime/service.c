@@ -51,6 +51,10 @@ void noh_service_unhold_(noh_service_ *service) {
   noh__sched_unhold(&service->runtime->sched, worker_in(service->runtime));
 }
 
+void noh_service_log_(const noh_service_ *service, const char *line) {
+  noh__log(&service->runtime->options, "%s", line);
+}
+
 static void count_threads(noh_runtime *runtime, int change) {
   lock_take(&runtime->services.lock);
   runtime->services.threads += (unsigned)change;

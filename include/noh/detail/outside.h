@@ -65,6 +65,9 @@ NOH_API noh_service_ *noh_service_get_(noh_service_ *(*make)(void));
 NOH_API void noh_service_hold_(noh_service_ *service);
 NOH_API void noh_service_unhold_(noh_service_ *service);
 
+/* Writes a line to the runtime's log. Any thread, until the service has stopped. */
+NOH_API void noh_service_log_(const noh_service_ *service, const char *line);
+
 /* A thread that acts only under a hold or for a waiting operation, so that it hides no deadlock.
  * Its signals are blocked. Returns 0 or an errno value. */
 NOH_API int noh_service_start_thread_(noh_service_ *service, void **thread, void (*main)(void *),

@@ -1,0 +1,356 @@
+/* A gateway's life, and what it does with its line's events. */
+#include "remote/gateway.h"
+#include "remote/dial.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Below an actor's default batch, so that an actor on the same worker keeps up with its calls. */
+enum { EVENTS_A_TURN = 64 };
+
+static const char closed_words[] = "the node is closed";
+
+void noh__gateway_log(struct gateway *gateway, const char *format, ...) {
+  char line[2 * LONGEST_REASON] = "node: ";
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(line + strlen(line), sizeof line - strlen(line), format, arguments);
+  va_end(arguments);
+  noh_service_log_(gateway->service, line);
+}
+
+void noh__waiters_add(struct gateway *gateway, waiters *slot, noh_reply *reply) {
+  static const noh_field field = {"item", .kind = NOH_KIND_REPLY, .size = sizeof reply};
+  static const noh_type type = {"waiters", &field, sizeof reply, 1, .traits = NOH_TRAIT_COUNTED};
+  noh_vector_push(slot, &type, &reply);
+  gateway->waiter_count++;
+}
+
+void noh__waiters_dismiss(struct gateway *gateway, waiters *slot, noh_status status,
+                          const char *words) {
+  noh_reply *const *replies = noh_vector_items(*slot);
+  for (size_t i = 0; i < noh_vector_size(*slot); i++) {
+    if (status == NOH_OK)
+      noh_reply_send(replies[i], NULL);
+    else
+      noh_reply_refuse_(replies[i], status, words);
+  }
+  gateway->waiter_count -= noh_vector_size(*slot);
+  noh_drop(NOH_KIND_VECTOR, NULL, slot);
+}
+
+static void enter_phase(struct gateway *gateway, enum phase phase) {
+  count(gateway, COUNT_CONNECTED, (uint64_t)((phase == PHASE_UP) - (gateway->phase == PHASE_UP)));
+  gateway->phase = phase;
+}
+
+static void set_trouble(struct gateway *gateway, noh_status status, const char *words) {
+  gateway->trouble = status;
+  NOH_SET(gateway->trouble_words, noh_str_new(words));
+}
+
+static void dismiss_ready(struct gateway *gateway) {
+  noh__waiters_dismiss(gateway, &gateway->ready, gateway->trouble,
+                       noh_str_data(gateway->trouble_words));
+}
+
+const char *noh__gateway_send(struct gateway *gateway, const struct packer *message,
+                              struct text subject, struct text reply, uint64_t ticket) {
+  if (gateway->phase > PHASE_UP)
+    return noh_str_data(gateway->trouble_words);
+  struct text payload = {message->bytes.data, message->bytes.size};
+  return noh__line_send(gateway->line, subject, reply, payload, ticket)
+             ? NULL
+             : "the node has more waiting to be sent than its `buffer_limit`";
+}
+
+static void begin_closing(struct gateway *gateway, noh_status status, const char *words) {
+  if (gateway->closing)
+    return;
+  gateway->closing = true;
+  set_trouble(gateway, status, words);
+  dismiss_ready(gateway);
+  noh__targets_withdraw(gateway, NOH_CAUSE_LOST, "its node has closed");
+}
+
+static void shut(struct gateway *gateway) {
+  noh__serve_give_up(gateway);
+  noh__peers_lose(gateway);
+  enter_phase(gateway, PHASE_SHUT);
+  noh__line_close(gateway->line);
+}
+
+static void dismiss_closed(struct gateway *gateway) {
+  noh__waiters_dismiss(gateway, &gateway->closed, gateway->overdue ? NOH_TIMED_OUT : NOH_OK,
+                       "the node was closed with calls unfinished");
+}
+
+static void leave_line(struct gateway *gateway) {
+  if (noh__line_leave(gateway->line))
+    noh_outside_take_back_(gateway->listener);
+  noh_future_cancel(gateway->listening);
+  noh_drop(NOH_KIND_FUTURE, NULL, &gateway->listening);
+  gateway->line = NULL;
+  for (; gateway->next_event < gateway->events.size; gateway->next_event += sizeof(struct event))
+    noh__event_destroy((void *)(gateway->events.data + gateway->next_event));
+  enter_phase(gateway, PHASE_CLOSED);
+  noh__calls_give_up(gateway, "the node was closed before the answer came");
+  dismiss_closed(gateway);
+}
+
+void noh__gateway_close(struct gateway *gateway, noh_reply *reply, noh_duration limit) {
+  noh__waiters_add(gateway, &gateway->closed, reply);
+  begin_closing(gateway, NOH_CLOSED, closed_words);
+  if (gateway->phase == PHASE_CLOSED) {
+    dismiss_closed(gateway);
+    return;
+  }
+  gateway->close_by = sooner(gateway->close_by, later_by(noh_now(), limit > 0 ? limit : 0));
+  noh__gateway_wake_by(gateway, gateway->close_by);
+}
+
+void noh__gateway_when_ready(struct gateway *gateway, noh_reply *reply) {
+  noh__waiters_add(gateway, &gateway->ready, reply);
+  if (gateway->phase != PHASE_CONNECTING || gateway->closing)
+    dismiss_ready(gateway);
+}
+
+static void hold(struct gateway *gateway, bool runtime, bool itself) {
+  noh_actor *actor = noh_actor_of(gateway);
+  if (runtime != gateway->holds_runtime)
+    (runtime ? noh_service_hold_ : noh_service_unhold_)(gateway->service);
+  if (itself != gateway->holds_itself)
+    (itself ? noh_retain : noh_release)(NOH_KIND_ACTOR, NULL, &actor);
+  gateway->holds_runtime = runtime;
+  gateway->holds_itself = itself;
+}
+
+void noh__gateway_settle(struct gateway *gateway) {
+  bool asks = !list_empty(&gateway->asks), serves = !list_empty(&gateway->targets);
+  if (gateway->closing && gateway->phase < PHASE_SHUT && !asks && !serves)
+    shut(gateway);
+  bool awaited = asks || gateway->waiter_count > 0;
+  hold(gateway, awaited, awaited || serves || gateway->watched_peers > 0);
+}
+
+static void tick(void *state, const void *args) {
+  (void)args;
+  struct gateway *gateway = state;
+  noh_duration now = noh_now();
+  gateway->timer_due = NEVER;
+  if (gateway->phase < PHASE_SHUT && now >= gateway->close_by) {
+    gateway->overdue = !list_empty(&gateway->asks) || !list_empty(&gateway->served);
+    shut(gateway);
+  }
+  noh_duration due = gateway->phase < PHASE_SHUT ? gateway->close_by : NEVER;
+  due = sooner(due, noh__calls_tick(gateway, now));
+  due = sooner(due, noh__targets_tick(gateway, now));
+  due = sooner(due, noh__serve_tick(gateway, now));
+  due = sooner(due, noh__peers_tick(gateway, now));
+  noh__gateway_wake_by(gateway, due);
+  noh__gateway_settle(gateway);
+}
+
+void noh__gateway_wake_by(struct gateway *gateway, noh_duration time) {
+  static const noh_behaviour behaviour = {tick, .args = {"tick", .size = sizeof(uint64_t)}};
+  if (time >= gateway->timer_due || gateway->ending)
+    return;
+  gateway->timer_due = time;
+  noh_tick to = {noh_address_of(noh_actor_of(gateway), &behaviour, true)};
+  noh_duration after = time - noh_now();
+  noh_timer_start(&gateway->timer, to,
+                  &(noh_timer_options){.after = after > 0 ? after : 1, .background = true});
+}
+
+/* A reply that cannot be read still ends its ask. */
+static void take_reply(struct gateway *gateway, enum slot slot, uint64_t number, natsMsg *message) {
+  struct text payload = {natsMsg_GetData(message), (size_t)natsMsg_GetDataLength(message)};
+  struct envelope envelope;
+  const struct envelope *reply = natsMsg_IsNoResponders(message) ? NULL : &envelope;
+  const char *fault = !reply ? NULL
+                      : payload.size > gateway->options.message_limit
+                          ? "it is over `message_limit`"
+                          : noh__envelope_read(payload, &envelope);
+  if (reply && (fault || envelope.purpose != FOR_REPLY)) {
+    count(gateway, COUNT_REJECTED, 1);
+    if (slot != SLOT_ANSWER)
+      return;
+    noh_str words = noh_str_format("the reply cannot be read: %s", fault ? fault : "it is a call");
+    envelope = (struct envelope){.verdict = VERDICT_UNKNOWN, .reason = text_of_str(words)};
+  }
+  if (slot == SLOT_ANSWER)
+    noh__call_take_answer(gateway, number, reply);
+  else if (slot == SLOT_RECEIPT)
+    noh__call_take_receipt(gateway, number, reply);
+  else
+    noh__peer_take_reply(gateway, number, reply);
+}
+
+static void take_own_message(struct gateway *gateway, natsMsg *message) {
+  const char *subject = natsMsg_GetSubject(message);
+  enum slot slot = 0;
+  uint64_t number;
+  bool is_slot = strncmp(subject, gateway->inbox.data, gateway->inbox.size) == 0 &&
+                 noh__subject_read_slot(subject + gateway->inbox.size, &slot, &number);
+  if (is_slot && (slot == SLOT_ANSWER || slot == SLOT_RECEIPT || slot == SLOT_PROBE)) {
+    take_reply(gateway, slot, number, message);
+    return;
+  }
+  struct target *target =
+      is_slot && slot == SLOT_HANDLE ? table_find(gateway->targets_by_token, &number) : NULL;
+  noh__serve(gateway, target && !target_is_export(target) ? target : NULL, message);
+}
+
+static void come_up(struct gateway *gateway, uint64_t server_limit) {
+  if (gateway->phase >= PHASE_SHUT)
+    return;
+  enter_phase(gateway, PHASE_UP);
+  size_t own = gateway->options.message_limit;
+  gateway->message_limit = server_limit < own ? (size_t)server_limit : own;
+  if (!gateway->closing)
+    set_trouble(gateway, NOH_OK, NULL);
+  dismiss_ready(gateway);
+}
+
+/* An ask that was sent after the line had come back may be ended too, which is still true. */
+static void go_down(struct gateway *gateway, const char *words) {
+  count(gateway, COUNT_DISCONNECTS, 1);
+  if (gateway->phase < PHASE_SHUT)
+    enter_phase(gateway, PHASE_DOWN);
+  if (!gateway->closing)
+    set_trouble(gateway, NOH_IO_ERROR, words);
+  noh__calls_give_up(gateway, words);
+}
+
+static void take_event(struct gateway *gateway, const struct event *event) {
+  switch (event->kind) {
+  case EVENT_MESSAGE:
+    if (event->owner)
+      noh__serve(gateway, event->owner, event->message);
+    else
+      take_own_message(gateway, event->message);
+    break;
+  case EVENT_UP:
+    come_up(gateway, event->number);
+    break;
+  case EVENT_DOWN:
+    go_down(gateway, event->words);
+    break;
+  case EVENT_UNSENT:
+    noh__call_take_back(gateway, event->number, event->words);
+    break;
+  case EVENT_ATTACHED:
+    noh__export_attached(gateway, event->owner, event->words);
+    break;
+  case EVENT_DETACHED:
+    noh__export_detached(gateway, event->owner);
+    break;
+  case EVENT_FAILED:
+    begin_closing(gateway, NOH_IO_ERROR, event->words);
+    break;
+  case EVENT_CLOSED:
+    leave_line(gateway);
+    break;
+  }
+}
+
+/* Returns false if there are none, and the line has the listener. */
+static bool fetch_events(struct gateway *gateway) {
+  if (gateway->next_event < gateway->events.size)
+    return true;
+  noh__growing_clear(&gateway->events);
+  gateway->next_event = 0;
+  noh_outside_lend_(gateway->listener);
+  struct losses losses;
+  if (!noh__line_take(gateway->line, &gateway->events, gateway->listener, &losses))
+    return false;
+  noh_outside_take_back_(gateway->listener);
+  count(gateway, COUNT_REFUSED, losses.refused);
+  count(gateway, COUNT_DROPPED, losses.dropped);
+  return true;
+}
+
+static void listen_further(void *listener) {
+  struct gateway *gateway = *(struct gateway **)listener;
+  for (unsigned left = EVENTS_A_TURN; gateway->line && fetch_events(gateway); left--) {
+    if (left == 0) {
+      noh_outside_yield_(listener);
+      break;
+    }
+    struct event event = *(struct event *)(void *)(gateway->events.data + gateway->next_event);
+    gateway->next_event += sizeof event;
+    noh_scope scope = noh_scope_enter();
+    take_event(gateway, &event);
+    noh_scope_leave(scope);
+    noh__event_destroy(&event);
+  }
+  noh__gateway_settle(gateway);
+}
+
+static bool stop_listening(void *listener) { return (void)listener, true; }
+static void forget_listener(void *listener) { (void)listener; }
+
+static void open_line(struct gateway *gateway, const noh_node_options *options) {
+  static const noh_outside_type_ type = {listen_further, stop_listening, forget_listener};
+  int size = snprintf(gateway->inbox_text, SUBJECT_SIZE, NODE_PREFIX "%016" PRIx64 ".",
+                      noh__remote_random());
+  gateway->inbox = (struct text){gateway->inbox_text, (size_t)size};
+  gateway->line = noh__line_open(gateway->service, options, gateway->inbox);
+  if (!gateway->line)
+    return;
+  gateway->listener = noh_outside_new_(&type, sizeof gateway, 0);
+  *(struct gateway **)gateway->listener = gateway;
+  noh_set(NOH_KIND_FUTURE, NULL, &gateway->listening,
+          &(noh_future *){noh_outside_future_(gateway->listener)});
+  noh_outside_yield_(gateway->listener);
+}
+
+void noh__gateway_start(struct gateway *gateway, const noh_node_options *given) {
+  struct link *const lists[] = {&gateway->asks,    &gateway->idle_peers, &gateway->probed_peers,
+                                &gateway->targets, &gateway->loans,      &gateway->served};
+  for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
+    list_init(lists[i]);
+  gateway->timer_due = gateway->close_by = gateway->peers_due = gateway->receipts_due = NEVER;
+  gateway->codec.lend = noh__target_lend;
+  gateway->codec.receive = noh__peer_receive;
+  gateway->codec.context = gateway;
+  gateway->service = noh__remote_service();
+  gateway->runtime = gateway->service->runtime;
+  gateway->options = *given;
+
+  const char *fault = noh__node_options_resolve(&gateway->options);
+  if (!fault && noh_service_simulator_(gateway->service))
+    fault = "a simulated run cannot reach NATS, whose timing no seed decides";
+  gateway->message_limit = gateway->options.message_limit;
+  if (!fault)
+    open_line(gateway, &gateway->options);
+  if (gateway->line)
+    return;
+  gateway->phase = PHASE_CLOSED;
+  begin_closing(gateway, fault ? NOH_INVALID : NOH_NO_RESOURCES,
+                fault ? fault : "the system refused the node its thread");
+  noh__gateway_log(gateway, "%s", noh_str_data(gateway->trouble_words));
+}
+
+void noh__gateway_end(struct gateway *gateway) {
+  gateway->ending = true;
+  noh__targets_withdraw(gateway,
+                        noh_end_cause() == NOH_CAUSE_SHUTDOWN ? NOH_CAUSE_SHUTDOWN : NOH_CAUSE_LOST,
+                        "its node has closed");
+  begin_closing(gateway, NOH_CLOSED, closed_words);
+  if (gateway->phase < PHASE_SHUT)
+    shut(gateway);
+  if (gateway->line)
+    leave_line(gateway);
+  noh__targets_free(gateway);
+  noh__peers_free(gateway);
+  table_free(&gateway->asks_by_number);
+  NOH_DROP(gateway->trouble_words);
+  noh_timer_stop(&gateway->timer);
+  free(gateway->events.data);
+  free(gateway->out.bytes.data);
+  free(gateway->notice.bytes.data);
+  hold(gateway, false, false);
+}

@@ -1,0 +1,80 @@
+/* A node's line to its NATS server. Calls into NATS can block, so the line's own thread makes them
+ * all. The node's gateway, an actor, gives it orders and takes its events, each through a queue.
+ *
+ * L1. NATS's own reconnecting is off: it may write a message again that had already gone out. The
+ *     thread makes a new connection instead, and nothing is ever handed to two of them.
+ * L2. Orders are carried out, and events come, in order. So no message of a subscription follows
+ *     its EVENT_DETACHED, and EVENT_CLOSED is the last of all.
+ * L3. The thread waits for the server to confirm each batch. That sends it at once, where NATS
+ * would hold it for a millisecond, and lets the next one grow meanwhile. */
+#ifndef NOH_REMOTE_LINE_H
+#define NOH_REMOTE_LINE_H
+
+#include "remote/subject.h"
+
+#include <nats/nats.h>
+#include <noh/detail/outside.h>
+#include <noh/remote.h>
+
+struct line;
+struct subscription;
+
+enum event_kind {
+  EVENT_MESSAGE,  /* `owner` is its subscription's, or NULL for the node's own subjects */
+  EVENT_UP,       /* `number` is the server's limit on a message */
+  EVENT_DOWN,     /* what was sent may or may not have arrived */
+  EVENT_UNSENT,   /* `number` is the ticket of a message that never left */
+  EVENT_ATTACHED, /* a subscription has begun, unless there are `words` */
+  EVENT_DETACHED,
+  EVENT_FAILED, /* the first attempt to connect, and no other will follow */
+  EVENT_CLOSED
+};
+
+struct event {
+  enum event_kind kind;
+  void *owner;
+  uint64_t number;
+  natsMsg *message;
+  char *words;
+};
+
+/* A message's ticket is its ask's number, or one of these. */
+#define TICKET_TELL UINT64_MAX
+#define TICKET_REPLY (UINT64_MAX - 1)
+#define TICKET_PROBE (UINT64_MAX - 2)
+
+/* Counts that the line keeps. Each call takes them, and leaves zeros. */
+struct losses {
+  uint64_t refused, dropped;
+};
+
+/* All of these are the gateway's. */
+
+/* Connects, and subscribes to all under `inbox`. NULL if the system refuses the thread. */
+struct line *noh__line_open(noh_service_ *service, const noh_node_options *options,
+                            struct text inbox);
+
+/* `reply` may be empty. Returns false if too much is waiting. */
+bool noh__line_send(struct line *line, struct text subject, struct text reply, struct text payload,
+                    uint64_t ticket);
+
+/* Each needs one noh__line_unsubscribe, unless the line closes first, also if it did not begin. */
+struct subscription *noh__line_subscribe(struct line *line, const char *subject, void *owner);
+void noh__line_unsubscribe(struct line *line, struct subscription *subscription);
+
+/* Carries out the orders so far, and closes. Give it none after this. */
+void noh__line_close(struct line *line);
+
+/* Swaps the empty `events` for those that have come. If none has, it keeps `waiter`, a lent outside
+ * operation, to wake it once one does, and returns false. */
+bool noh__line_take(struct line *line, struct growing *events, void *waiter, struct losses *losses);
+
+/* Closes the line if need be, and gives it up. Returns true if it had the waiter still. */
+bool noh__line_leave(struct line *line);
+
+void noh__event_destroy(struct event *event);
+
+/* service.c: the current runtime's, which joins the lines' threads. NULL once it has stopped. */
+noh_service_ *noh__remote_service(void);
+
+#endif

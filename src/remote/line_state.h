@@ -1,0 +1,100 @@
+/* What the parts of a line share. */
+#ifndef NOH_REMOTE_LINE_STATE_H
+#define NOH_REMOTE_LINE_STATE_H
+
+#include "base/check.h"
+#include "base/list.h"
+#include "remote/dial.h"
+#include "remote/line.h"
+
+#include <pthread.h>
+
+enum order_kind { ORDER_PUBLISH, ORDER_SUBSCRIBE, ORDER_UNSUBSCRIBE };
+
+/* The subject and the reply subject follow, each with a zero, and then the payload. Orders are not
+ * aligned. */
+struct order {
+  union {
+    uint64_t ticket;
+    struct subscription *subscription;
+  };
+  uint32_t payload_size;
+  uint8_t kind;
+  uint8_t subject_size;
+  uint8_t reply_size;
+};
+
+/* All but `subject` and `owner`, which are constant, are the thread's. */
+struct subscription {
+  struct link link; /* in line->subscriptions, once its order has been carried out */
+  natsSubscription *nats;
+  void *pass;
+  void *owner;
+  char subject[SUBJECT_SIZE];
+};
+
+struct line {
+  /* Constant. */
+  noh_service_ *service;
+  size_t buffer_limit;
+  struct growing busy, full; /* replies that need no gateway */
+
+  pthread_mutex_t lock; /* guards these */
+  pthread_cond_t stirred;
+  struct growing orders;
+  struct growing events;
+  size_t event_bytes;
+  struct losses losses;
+  void *waiter;
+  bool closing;
+  bool left;       /* by the gateway */
+  bool ended;      /* its thread has nothing more to do */
+  bool lost;       /* the connection has closed */
+  bool complained; /* the server has sent an error */
+
+  /* The thread's. */
+  struct dial dial;
+  natsConnection *connection; /* NULL while there is none */
+  void *pass;
+  bool has_logged;
+  struct subscription inbox;
+  struct link subscriptions;
+  char trouble[DIAL_WORDS]; /* why there is no connection */
+
+  /* The service's. */
+  struct line *next;
+  void *thread;
+};
+
+/* line.c */
+
+/* For the thread. `words` may be NULL, and is copied. */
+void noh__line_tell(struct line *line, struct event event, const char *words);
+
+/* For NATS's threads. */
+void noh__line_receive(struct line *line, void *owner, natsMsg *message);
+void noh__line_flag(struct line *line, bool *flag);
+
+/* Whether the thread has ended and the gateway has left. */
+bool noh__line_is_spent(struct line *line);
+void noh__line_free(struct line *line);
+
+/* carrier.c: the thread. */
+void noh__line_main(void *argument);
+
+/* service.c: starts the thread. Returns false if the system refuses. */
+bool noh__service_start_line(struct line *line);
+
+/* callback.c. NATS may call back after a subscription or a connection has been destroyed. So its
+ * closure is a pass, which leads nowhere once it has been revoked. */
+
+void *noh__pass_issue(struct line *line, void *owner);
+void noh__pass_revoke(void *pass); /* waits for a callback that is under way */
+
+void noh__on_message(natsConnection *connection, natsSubscription *subscription, natsMsg *message,
+                     void *pass);
+void noh__on_closed(natsConnection *connection, void *pass);
+void noh__on_error(natsConnection *connection, natsSubscription *subscription, natsStatus error,
+                   void *pass);
+
+#endif

@@ -1,0 +1,308 @@
+/* Calls that come in.
+ *
+ * A tell stays a plain tell, so nothing comes back when it begins. To bound how many wait at an
+ * actor, a sounding follows each run of them through its mailbox. */
+#include "remote/gateway.h"
+
+#include <noh/limit.h>
+#include <stdlib.h>
+
+#define RECEIPT_DELAY NOH_MS(20)
+
+enum { MOST_UNSOUNDED = 256, MOST_RECEIPTS = 1024, LONGEST_ECHO = 64, CALL_COST = 64 };
+
+/* An ask or a sounding that is with its actor. */
+struct served {
+  noh_watch_ watch;
+  struct link link;
+  struct gateway *gateway;
+  struct target *target;
+  const noh_behaviour *behaviour; /* NULL for a sounding */
+  size_t calls, bytes;
+  bool is_last; /* the sounding of a target that is withdrawn */
+  size_t reply_size;
+  char reply[];
+};
+
+/* A message that is being looked at. */
+struct incoming {
+  struct target *target;
+  struct text reply; /* may be empty */
+  struct envelope envelope;
+};
+
+static void send_reply(struct gateway *gateway, const struct packer *reply, struct text subject) {
+  if (subject.size > 0 &&
+      noh__gateway_send(gateway, reply, subject, (struct text){0}, TICKET_REPLY))
+    count(gateway, COUNT_DROPPED, 1);
+}
+
+void noh__serve_reply(struct gateway *gateway, struct text subject, enum verdict verdict,
+                      const char *reason, noh_cause cause) {
+  noh__envelope_verdict(next_notice(gateway), verdict, reason, cause);
+  send_reply(gateway, &gateway->notice, subject);
+}
+
+static void file_receipt(struct gateway *gateway) {
+  if (gateway->receipt_count == 0)
+    return;
+  void **tells = noh__table_by_text(&gateway->receipts, noh_str_new(gateway->receipt_subject));
+  *tells = (void *)((uintptr_t)*tells + gateway->receipt_count);
+  gateway->receipt_count = 0;
+}
+
+static void send_receipts(struct gateway *gateway) {
+  file_receipt(gateway);
+  for (size_t i = 0; i < noh_map_size(gateway->receipts); i++) {
+    const struct text_entry *entry = noh_map_at(gateway->receipts, i);
+    noh__envelope_receipt(next_notice(gateway), (uintptr_t)entry->value);
+    send_reply(gateway, &gateway->notice, text_of_str(entry->key));
+  }
+  table_free(&gateway->receipts);
+  gateway->receipts_due = NEVER;
+}
+
+static void owe_receipt(struct gateway *gateway, struct text subject) {
+  if (subject.size == 0)
+    return;
+  if (memcmp(gateway->receipt_subject, subject.data, subject.size + 1) != 0) {
+    file_receipt(gateway);
+    if (noh_map_size(gateway->receipts) >= MOST_RECEIPTS)
+      send_receipts(gateway);
+    memcpy(gateway->receipt_subject, subject.data, subject.size + 1);
+  }
+  gateway->receipt_count++;
+  if (gateway->receipts_due == NEVER) {
+    gateway->receipts_due = noh_now() + RECEIPT_DELAY;
+    noh__gateway_wake_by(gateway, gateway->receipts_due);
+  }
+}
+
+noh_duration noh__serve_tick(struct gateway *gateway, noh_duration now) {
+  if (now >= gateway->receipts_due)
+    send_receipts(gateway);
+  return gateway->receipts_due;
+}
+
+static struct text reply_of(const struct served *served) {
+  return (struct text){served->reply, served->reply_size};
+}
+
+static void served_end(struct served *served, bool happened) {
+  struct target *target = served->target;
+  target->waiting -= served->calls;
+  target->waiting_bytes -= served->bytes;
+  if (served->is_last)
+    noh__target_close_further(served->gateway, target, happened);
+  list_remove(&served->link);
+  noh_watch_stop_(&served->watch);
+  noh__target_release(served->gateway, target);
+  free(served);
+}
+
+static void send_answer(struct served *served, noh_future *future) {
+  struct gateway *gateway = served->gateway;
+  noh_status status = noh_future_status(future);
+  if (status != NOH_OK) {
+    noh__serve_reply(gateway, reply_of(served),
+                     status == NOH_FAILED       ? VERDICT_FAILED
+                     : status == NOH_STOPPED    ? VERDICT_STOPPED
+                     : status == NOH_UNANSWERED ? VERDICT_UNANSWERED
+                                                : VERDICT_UNKNOWN,
+                     noh_future_reason(future), 0);
+  } else if (noh__envelope_answer(&gateway->codec, next_message(gateway),
+                                  &served->behaviour->answer, noh_future_value(future))) {
+    send_reply(gateway, &gateway->out, reply_of(served));
+  } else {
+    noh_str words = noh_str_format("it has run, but its answer cannot be sent: %s",
+                                   noh__codec_fault(&gateway->codec));
+    count(gateway, COUNT_DROPPED, 1);
+    noh__serve_reply(gateway, reply_of(served), VERDICT_UNKNOWN, noh_str_data(words), 0);
+  }
+}
+
+static void take_outcome(noh_watch_ *watch, noh_future *future) {
+  struct served *served = (struct served *)watch;
+  struct gateway *gateway = served->gateway;
+  if (served->behaviour)
+    send_answer(served, future);
+  served_end(served, true);
+  noh__gateway_settle(gateway);
+}
+
+static void await_outcome(struct served like, struct text reply, noh_future *future) {
+  struct served *served = noh__remote_realloc(NULL, sizeof *served + reply.size);
+  *served = like;
+  served->reply_size = reply.size;
+  memcpy(served->reply, reply.data, reply.size);
+  served->watch.done = take_outcome;
+  served->target->users++;
+  list_append(&served->gateway->served, &served->link);
+  noh_watch_start_(&served->watch, future);
+}
+
+void noh__serve_sound(struct gateway *gateway, struct target *target) {
+  await_outcome((struct served){.gateway = gateway,
+                                .target = target,
+                                .calls = target->unsounded,
+                                .bytes = target->unsounded_bytes,
+                                .is_last = target->cause != 0},
+                text_of(""), noh_drained_(target->actor));
+  target->unsounded = target->unsounded_bytes = 0;
+}
+
+void noh__serve_give_up(struct gateway *gateway) {
+  while (!list_empty(&gateway->served)) {
+    struct served *served = CONTAINER_OF(list_take_first(&gateway->served), struct served, link);
+    noh__serve_reply(gateway, reply_of(served), VERDICT_UNKNOWN,
+                     "its node closed before the answer came", 0);
+    served_end(served, false);
+  }
+  send_receipts(gateway);
+}
+
+static void reject(struct gateway *gateway, const struct incoming *call, const char *reason) {
+  count(gateway, COUNT_REJECTED, 1);
+  noh__serve_reply(gateway, call->reply, VERDICT_REJECTED, reason, 0);
+}
+
+static void refuse(struct gateway *gateway, const struct incoming *call, enum verdict verdict,
+                   const char *reason, noh_cause cause) {
+  count(gateway, COUNT_REFUSED, call->envelope.purpose != FOR_PROBE);
+  noh__serve_reply(gateway, call->reply, verdict, reason, cause);
+}
+
+/* Whether less than 1/`share` of what may wait at the actor does. */
+static bool has_room(const struct gateway *gateway, const struct target *target, size_t share) {
+  return target->waiting <= (gateway->options.queue_limit - 1) / share &&
+         target->waiting_bytes <= (gateway->options.buffer_limit - 1) / share;
+}
+
+/* A sender that was refused is let in again only at half the limit, so that it does not flutter. */
+static void take_probe(struct gateway *gateway, const struct incoming *probe) {
+  struct target *target = probe->target;
+  if (probe->envelope.probe & PROBE_HOLD)
+    noh__target_renew(gateway, target);
+  if ((probe->envelope.probe & PROBE_WATCH) && probe->reply.size > 0)
+    noh__target_add_watcher(target, probe->reply);
+  if (target->full_at > 0 && noh_actor_load(target->actor).queued <= target->full_at / 2)
+    target->full_at = 0;
+  bool room = target->full_at == 0 && has_room(gateway, target, 2);
+  noh__serve_reply(gateway, probe->reply, room ? VERDICT_OK : VERDICT_FULL, NULL, 0);
+}
+
+/* Gives NULL, with the cause in the codec, unless the call may be made. */
+static const noh_behaviour *find_behaviour(struct codec *codec, const struct incoming *call) {
+  const struct envelope *envelope = &call->envelope;
+  const char *type = noh_actor_type_(call->target->actor)->state.name;
+  if (envelope->type.size > 0 && !text_is(envelope->type, type)) {
+    struct text shown = noh__shortened(envelope->type, LONGEST_ECHO);
+    noh__codec_fail(codec, "the actor is a %s, not a %.*s", type, (int)shown.size, shown.data);
+    return NULL;
+  }
+  const noh_behaviour *const *menu = (void *)call->target->menu->data;
+  for (size_t i = 0; i < call->target->menu->size / sizeof *menu; i++) {
+    if (!text_is(envelope->behaviour, menu[i]->args.name))
+      continue;
+    bool answers = menu[i]->flags & NOH_BEHAVIOUR_ANSWERS;
+    if (answers == (envelope->purpose == FOR_ASK))
+      return menu[i];
+    noh__codec_fail(codec, "%s.%s %s", type, menu[i]->args.name,
+                    answers ? "answers, so it must be asked" : "has no answer, so it must be told");
+    return NULL;
+  }
+  struct text shown = noh__shortened(envelope->behaviour, LONGEST_ECHO);
+  noh__codec_fail(codec, "%s offers no behaviour \"%.*s\"", type, (int)shown.size, shown.data);
+  return NULL;
+}
+
+static void deliver(struct gateway *gateway, const struct incoming *call,
+                    const noh_behaviour *behaviour, const void *args, size_t bytes) {
+  struct target *target = call->target;
+  count(gateway, COUNT_RECEIVED, 1);
+  target->waiting++;
+  target->waiting_bytes += bytes;
+  void *message = memcpy(noh_message_new(behaviour), args, behaviour->args.size);
+  if (call->envelope.purpose == FOR_ASK) {
+    struct served ask = {
+        .gateway = gateway, .target = target, .behaviour = behaviour, .calls = 1, .bytes = bytes};
+    await_outcome(ask, call->reply, noh_ask(target->actor, message));
+    return;
+  }
+  noh_send(target->actor, message);
+  owe_receipt(gateway, call->reply);
+  target->unsounded++;
+  target->unsounded_bytes += bytes;
+  if (target->unsounded >= MOST_UNSOUNDED || target->unsounded > gateway->options.queue_limit / 4 ||
+      target->unsounded_bytes > gateway->options.buffer_limit / 4)
+    noh__serve_sound(gateway, target);
+}
+
+static void take_call(struct gateway *gateway, const struct incoming *call) {
+  struct target *target = call->target;
+  struct codec *codec = &gateway->codec;
+  codec_begin(codec);
+  const noh_behaviour *behaviour = find_behaviour(codec, call);
+  if (!behaviour) {
+    reject(gateway, call, codec->words);
+    return;
+  }
+  if (!has_room(gateway, target, 1)) {
+    refuse(gateway, call, VERDICT_FULL, "too many calls wait at the actor", 0);
+    return;
+  }
+  size_t budget = codec->budget = decoding_budget(call->envelope.body.size);
+  codec->never_null = true;
+  const noh_field field = field_of_struct(&behaviour->args);
+  void *args = noh_slot_new(NOH_KIND_STRUCT, &behaviour->args);
+  noh_offer offer;
+  if (!noh__envelope_open(codec, &call->envelope, &field, args)) {
+    noh__codec_in_field(codec, behaviour->args.name);
+    reject(gateway, call, noh__codec_fault(codec));
+  } else if (!noh_offer_begin(&offer, target->actor, false)) {
+    target->full_at = noh_actor_load(target->actor).queued;
+    refuse(gateway, call, VERDICT_FULL, "the actor's mailbox is full", 0);
+  } else {
+    deliver(gateway, call, behaviour, args, CALL_COST + field.size + budget - codec->budget);
+    noh_offer_end(&offer);
+    noh__target_renew(gateway, target);
+  }
+}
+
+/* Returns what is wrong with it, or NULL. */
+static const char *read_incoming(struct gateway *gateway, natsMsg *message, struct incoming *call) {
+  const char *reply = natsMsg_GetReply(message);
+  call->reply = text_of(reply ? reply : "");
+  /* Checking a subject takes a while, and most calls are tells that share the last one's. */
+  if (reply && strcmp(reply, gateway->receipt_subject) != 0 &&
+      !noh__subject_takes_replies(call->reply)) {
+    call->reply.size = 0;
+    return "";
+  }
+  struct text payload = {natsMsg_GetData(message), (size_t)natsMsg_GetDataLength(message)};
+  if (payload.size > gateway->options.message_limit)
+    return noh_str_data(noh_str_format("the message is over the receiver's limit of %zu bytes",
+                                       gateway->options.message_limit));
+  const char *fault = noh__envelope_read(payload, &call->envelope);
+  return fault                                         ? fault
+         : call->envelope.purpose == FOR_REPLY         ? "a reply came where a call belongs"
+         : call->envelope.purpose == FOR_ASK && !reply ? "an ask needs a subject for its reply"
+                                                       : NULL;
+}
+
+void noh__serve(struct gateway *gateway, struct target *target, natsMsg *message) {
+  struct incoming call;
+  call.target = target;
+  const char *fault = read_incoming(gateway, message, &call);
+  if (fault)
+    reject(gateway, &call, fault);
+  else if (!target)
+    refuse(gateway, &call, VERDICT_GONE, "the handle's actor has ended, or its lease has run out",
+           0);
+  else if (target->cause != 0)
+    refuse(gateway, &call, VERDICT_GONE, noh_str_data(target->reason), target->cause);
+  else if (call.envelope.purpose == FOR_PROBE)
+    take_probe(gateway, &call);
+  else
+    take_call(gateway, &call);
+}

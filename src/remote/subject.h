@@ -1,0 +1,33 @@
+/* The subjects of docs/wire.md. Nothing reaches NATS as a subject unless it has passed a check
+ * here, so no text can smuggle in a wildcard or a protocol line. */
+#ifndef NOH_REMOTE_SUBJECT_H
+#define NOH_REMOTE_SUBJECT_H
+
+#include "remote/bytes.h"
+
+#define NAME_PREFIX "noh.name."
+#define NODE_PREFIX "noh.node."
+
+enum { SUBJECT_SIZE = 256 }; /* with its final zero */
+
+/* What the last word of a node's own subject begins with. A number follows. */
+enum slot { SLOT_ANSWER = 'a', SLOT_HANDLE = 'h', SLOT_PROBE = 'p', SLOT_RECEIPT = 't' };
+
+struct text noh__trimmed(struct text text);
+
+/* The subject of what a user calls `name`. Returns why there is none, or NULL. */
+const char *noh__subject_of_name(const char *name, char subject[SUBJECT_SIZE]);
+
+/* Whether a handle from the network may lead there. */
+bool noh__subject_is_handle(struct text subject);
+
+bool noh__subject_takes_replies(struct text subject);
+
+/* `inbox` ends in a dot. The result lies in `subject`, with a zero after it. */
+struct text noh__subject_of_slot(struct text inbox, enum slot slot, uint64_t number,
+                                 char subject[SUBJECT_SIZE]);
+
+/* Reads the last word of such a subject. */
+bool noh__subject_read_slot(const char *word, enum slot *slot, uint64_t *number);
+
+#endif
