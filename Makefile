@@ -3,9 +3,11 @@
 #   make           the libraries in build/, and the programs in build/bin
 #   make run       finds the identical files under DIR
 #   make test      builds and runs the tests; CTEST_ARGS='-R quota' picks some
-#   make bench     runs the three below; BENCH_ARGS='--runs 3' goes to the first two
+#   make cluster   spreads a job over three processes and a NATS server, and kills one of them
+#   make bench     runs the four below; BENCH_ARGS='--runs 3' goes to the first three
 #     bench-actors     actors and loops beside other runtimes; BENCH_ARGS='--workloads ring sum'
 #     bench-servers    kv beside Redis, and echo beside Go and Tokio; BENCH_ARGS='--only echo'
+#     bench-remote     remote actors beside NATS's bare client
 #     bench-dispatch   the cost of an alt as its waiting calls grow
 #   make install   into PREFIX, under DESTDIR if that is set
 #   make format    lays out the C and C++ sources
@@ -31,7 +33,8 @@ COMPILE = MAKEFLAGS=--no-print-directory cmake --build "$(BUILD)" --parallel $(J
 with_home = $(patsubst ~/%,$(HOME)/%,$1)
 prepare_bench = @scripts/install-packages build bench && $(CONFIGURE) && $(COMPILE) --target $1
 
-.PHONY: all run test bench bench-actors bench-servers bench-dispatch install format clean
+.PHONY: all run cluster test bench bench-actors bench-servers bench-remote bench-dispatch install \
+  format clean
 .NOTPARALLEL:
 
 all:
@@ -44,13 +47,20 @@ run:
 	@$(COMPILE) --target dupes
 	"$(BUILD)/bin/dupes" --stats "$(call with_home,$(DIR))"
 
+cluster:
+	@scripts/install-packages build cluster
+	@$(CONFIGURE)
+	@$(COMPILE) --target cluster
+	PYTHONPATH=bench scripts/cluster "$(BUILD)/bin/cluster"
+
 test:
 	@scripts/install-packages build test
+	@scripts/install-node-packages
 	@$(CONFIGURE) -DNOH_TESTS=ON
 	@$(COMPILE)
 	cd "$(BUILD)" && ctest --output-on-failure --no-tests=error --parallel $(TEST_JOBS) $(CTEST_ARGS)
 
-bench: bench-actors bench-servers bench-dispatch
+bench: bench-actors bench-servers bench-remote bench-dispatch
 
 bench-actors:
 	$(call prepare_bench,noh-bench)
@@ -61,6 +71,10 @@ bench-servers:
 	$(call prepare_bench,kv bench-echo bench-load)
 	python3 bench/peers/run.py setup --build "$(PEERS)" --if-stale --only servers
 	python3 bench/servers.py --bin "$(BUILD)/bin" --peers "$(PEERS)" $(BENCH_ARGS)
+
+bench-remote:
+	$(call prepare_bench,bench-remote bench-flood)
+	python3 bench/remote.py "$(BUILD)/bin" $(BENCH_ARGS)
 
 bench-dispatch:
 	$(call prepare_bench,bench-dispatch)

@@ -12,6 +12,7 @@ SIDES = ["noh", "bare", "bare-flush", "bare-asap"]
 SAME_SETTINGS = ["bare", "bare-flush"]
 TRIP_TARGET = 1.3
 RATE_TARGET = 0.7
+FLOOD_TARGET_MS = 10
 
 
 def measure(program: str, side: str, url: str, trips: int, tells: int) -> tuple[float, float]:
@@ -23,9 +24,23 @@ def measure(program: str, side: str, url: str, trips: int, tells: int) -> tuple[
     return trip / 1000, 1000 / tell
 
 
+def flood(program: str, url: str) -> list[int]:
+    with Server(program, "serve", url, ready=rb"^serving"):
+        said = subprocess.check_output([program, "drive", url], timeout=5 * PATIENCE)
+    return list(map(int, said.split()))
+
+
+def report_floods(floods: list[list[int]]) -> None:
+    p50, p99, most, sent, lost = (median(column) for column in zip(*floods))
+    print(f"peer-loss: beside a flood of {sent:,.0f} calls, of which {lost:,.0f} were refused,")
+    print(f"  p50 {p50 / 1e6:.2f} ms, the longest {most / 1e6:.1f} ms")
+    print(f"  p99 {p99 / 1e6:.2f} ms, target under {FLOOD_TARGET_MS}:",
+          "met" if p99 / 1e6 < FLOOD_TARGET_MS else "MISSED")
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("program", help="the path of bench-remote")
+    parser.add_argument("bin", help="the folder of bench-remote and bench-flood")
     parser.add_argument("--runs", type=int, default=7)
     parser.add_argument("--trips", type=int, default=3000)
     parser.add_argument("--tells", type=int, default=1000000)
@@ -35,8 +50,9 @@ def main() -> int:
     with start_nats() as server:
         for _ in range(args.runs):
             for side in SIDES:
-                runs[side].append(
-                    measure(args.program, side, nats_url(server), args.trips, args.tells))
+                runs[side].append(measure(f"{args.bin}/bench-remote", side, nats_url(server),
+                                          args.trips, args.tells))
+        floods = [flood(f"{args.bin}/bench-flood", nats_url(server)) for _ in range(args.runs)]
     trip = {side: median(run[0] for run in runs[side]) for side in SIDES}
     rate = {side: median(run[1] for run in runs[side]) for side in SIDES}
 
@@ -51,6 +67,7 @@ def main() -> int:
           "met" if slower <= TRIP_TARGET else "MISSED")
     print(f"  one way    {share:.2f}, target at least {RATE_TARGET}:",
           "met" if share >= RATE_TARGET else "MISSED")
+    report_floods(floods)
     return 0
 
 

@@ -22,5 +22,8 @@ foreach(form static shared)
   endif()
 endforeach()
 set_target_properties(noh_remote_shared PROPERTIES INSTALL_RPATH $ORIGIN) # libnoh lies beside it
+# libmpack exports the linker's own symbols, such as _end, and so this library would too.
+target_link_options(noh_remote_shared PRIVATE
+                    LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)
 
 noh_install_libraries(noh_remote noh-remote)

@@ -7,6 +7,7 @@ foreach(page IN LISTS pages)
   add_test(NAME docs/${name}
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/pages.py ${page} --compiler ${CMAKE_C_COMPILER}
                    --archive $<TARGET_FILE:noh_static> --io-archive $<TARGET_FILE:noh_io_static>
-                   --flags=${flags})
+                   --remote-archive $<TARGET_FILE:noh_remote_static> --flags=${flags})
+  set_property(TEST docs/${name} PROPERTY ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/bench)
   noh_limit_tests(docs/${name})
 endforeach()

@@ -4,6 +4,7 @@
 Each `c` or `cpp` block is a whole program. It must compile without a warning and, with 1, 2 and 8
 workers, show on a terminal exactly the `text` block that comes next. There `...` stands for any
 part of one line, and a program that does not exit with 0 ends in `[exit status N]` or `[SIGNAME]`.
+A program that includes <noh/remote.h> gets a NATS server of its own, at $NATS_URL.
 
 Each relative link must lead to a file, and its #fragment to a heading. The README must link to
 every page.
@@ -21,9 +22,12 @@ import tempfile
 import tty
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
+
+from launch import nats_url, start_nats
 
 ROOT = Path(__file__).resolve().parents[2]
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Werror"]
@@ -51,6 +55,7 @@ class Toolchain:
     flags: list[str]
     archive: str
     io_archive: str
+    remote_archive: str
 
 
 def blocks_of(text: str) -> list[Block]:
@@ -71,7 +76,7 @@ def read_until_closed(terminal: int) -> str:
     return shown.decode(errors="backslashreplace")
 
 
-def transcript(program: Path, workers: str) -> str:
+def transcript(program: Path, environment: dict[str, str]) -> str:
     """A terminal keeps standard output line-buffered, and so in order with standard error."""
     reader, writer = pty.openpty()
     tty.setraw(writer)
@@ -80,7 +85,7 @@ def transcript(program: Path, workers: str) -> str:
         try:
             status = subprocess.run([program], stdin=subprocess.DEVNULL, stdout=writer,
                                     stderr=writer, cwd=program.parent, timeout=SECONDS_FOR_A_RUN,
-                                    env={**os.environ, "NOH_WORKERS": workers}).returncode
+                                    env={**os.environ, **environment}).returncode
             ending = f"exit status {status}" if status >= 0 else signal.Signals(-status).name
         except subprocess.TimeoutExpired:
             ending = "timed out"
@@ -90,11 +95,15 @@ def transcript(program: Path, workers: str) -> str:
 
 
 def program_faults(page: Path, code: Block, output: Block, tools: Toolchain) -> Iterator[str]:
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as servers:
         program = Path(folder) / "example"
         archives = [tools.archive]
         if "<noh/io.h>" in code.body:
             archives = [tools.io_archive, tools.archive, "-luv"]
+        environment = {}
+        if "<noh/remote.h>" in code.body:
+            archives = [tools.remote_archive, *archives, "-lnats", "-lmpack"]
+            environment["NATS_URL"] = nats_url(servers.enter_context(start_nats()))
         command = [tools.compiler, *tools.flags, *WARNINGS, "-O1", f"-I{ROOT / 'include'}",
                    *DIALECTS[code.tag], "-", "-xnone", *archives, *LIBRARIES[code.tag],
                    "-pthread", "-ldl", "-lm", "-o", str(program)]
@@ -106,7 +115,7 @@ def program_faults(page: Path, code: Block, output: Block, tools: Toolchain) -> 
             return
         expected = ".*".join(map(re.escape, output.body.split("...")))
         for workers in WORKERS:
-            shown = transcript(program, workers)
+            shown = transcript(program, {**environment, "NOH_WORKERS": workers})
             if not re.fullmatch(expected, shown):
                 yield f"line {output.line}: with {workers} workers the program shows:\n{shown}"
                 return
@@ -158,10 +167,12 @@ def main() -> int:
     parser.add_argument("--flags", default="", help="more flags for the compiler")
     parser.add_argument("--archive", required=True, help="the path of libnoh.a")
     parser.add_argument("--io-archive", required=True, help="the path of libnoh-io.a")
+    parser.add_argument("--remote-archive", required=True, help="the path of libnoh-remote.a")
     args = parser.parse_args()
 
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # some programs show a panic
-    tools = Toolchain(args.compiler, args.flags.split(), args.archive, args.io_archive)
+    tools = Toolchain(args.compiler, args.flags.split(), args.archive, args.io_archive,
+                      args.remote_archive)
     faults = [*block_faults(args.page, tools), *link_faults(args.page)]
     for fault in faults:
         print(f"{args.page.name}: {fault}")

@@ -6,10 +6,12 @@ add_test(NAME install COMMAND ${CMAKE_COMMAND} -E env CC=${CMAKE_C_COMPILER} CMA
                               ${PROJECT_VERSION})
 add_test(NAME symbols COMMAND ${here}/symbols.sh $<TARGET_FILE:noh_shared>
                               $<TARGET_FILE:noh_static>)
-add_test(NAME symbols-io COMMAND ${here}/symbols.sh $<TARGET_FILE:noh_io_shared>
-                                 $<TARGET_FILE:noh_io_static>)
-add_test(NAME layers COMMAND ${here}/layers.sh ${PROJECT_SOURCE_DIR}/src ${noh_layers} io)
-noh_limit_tests(install symbols symbols-io layers)
+foreach(part io remote)
+  add_test(NAME symbols-${part} COMMAND ${here}/symbols.sh $<TARGET_FILE:noh_${part}_shared>
+                                        $<TARGET_FILE:noh_${part}_static>)
+endforeach()
+add_test(NAME layers COMMAND ${here}/layers.sh ${PROJECT_SOURCE_DIR}/src ${noh_layers} io remote)
+noh_limit_tests(install symbols symbols-io symbols-remote layers)
 
 add_test(NAME native COMMAND ${here}/native.py ${CMAKE_COMMAND} ${CMAKE_C_COMPILER}
                              ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR})

@@ -8,7 +8,7 @@ build=$1 libdir=$2 version=$3
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 prefix=$work/prefix
-cp "$(dirname "$0")"/installed{,_io}.c "$work"
+cp "$(dirname "$0")"/installed{,_io,_remote}.c "$work"
 cd "$work"
 
 expect() {
@@ -51,8 +51,14 @@ PKG_CONFIG_LIBDIR+=:$(env -u PKG_CONFIG_LIBDIR pkg-config --variable=pcfiledir l
 read -ra flags <<<"$(pkg-config --cflags --libs noh-io)"
 source=installed_io.c compile -o shared_io "${flags[@]}" -Wl,-rpath,"$prefix/$libdir"
 expect "the output with libnoh-io.so" "$(./shared_io)" "through a pipe"
+read -ra flags <<<"$(pkg-config --cflags --libs noh-remote)"
+source=installed_remote.c compile -o shared_remote "${flags[@]}" -Wl,-rpath,"$prefix/$libdir"
+expect "the output with libnoh-remote.so" "$(./shared_remote)" "invalid option"
 
 rm "$prefix/$libdir"/libnoh*.so*
 read -ra flags <<<"$(pkg-config --static --cflags --libs noh-io)"
 source=installed_io.c compile -o static_io "${flags[@]}"
 expect "the output with libnoh-io.a" "$(./static_io)" "through a pipe"
+read -ra flags <<<"$(pkg-config --static --cflags --libs noh-remote)"
+source=installed_remote.c compile -o static_remote "${flags[@]}"
+expect "the output with libnoh-remote.a" "$(./static_remote)" "invalid option"

@@ -1,5 +1,5 @@
 /* peer-loss: a stalled remote actor holds up no other, and every call ends once, and truthfully,
- * when its peer or the server goes away. bench/scenarios has the times. */
+ * when its peer or the server goes away. bench/flood.c has the times. */
 #include "fixtures/scenario.h"
 #include "remote/fixtures/counter.h"
 
