@@ -158,14 +158,15 @@ static uint64_t settle_tells(struct gateway *gateway, uint64_t claimed) {
 
 void noh__call_take_receipt(struct gateway *gateway, uint64_t number,
                             const struct envelope *reply) {
+  uint64_t tells = reply && reply->count > 0 ? reply->count : number % (1 << RECEIPT_SHIFT);
   if (status_of(reply) == NOH_OK)
-    count(gateway, COUNT_DELIVERED, settle_tells(gateway, reply->count));
+    count(gateway, COUNT_DELIVERED, settle_tells(gateway, tells));
   if (status_of(reply) != NOH_NOT_DELIVERED)
     return;
-  struct peer *peer = table_find(gateway->peers_by_number, &number);
+  struct peer *peer = table_find(gateway->peers_by_number, &(uint64_t){number >> RECEIPT_SHIFT});
   if (peer && reply && reply->verdict == VERDICT_FULL)
     noh__peer_is_full(gateway, peer);
-  lose_tells(gateway, settle_tells(gateway, 1), peer ? peer->subject : (noh_str){0},
+  lose_tells(gateway, settle_tells(gateway, tells), peer ? peer->subject : (noh_str){0},
              words_of(reply));
 }
 

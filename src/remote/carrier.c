@@ -94,8 +94,8 @@ static bool connect_line(struct line *line) {
     return false;
   }
   line->has_logged = false;
-  uint64_t limit = (uint64_t)natsConnection_GetMaxPayload(line->connection);
-  noh__line_tell(line, (struct event){EVENT_UP, .number = limit}, NULL);
+  line->server_limit = (size_t)natsConnection_GetMaxPayload(line->connection);
+  noh__line_tell(line, (struct event){EVENT_UP, .number = line->server_limit}, NULL);
   return true;
 }
 
@@ -141,37 +141,17 @@ static void unsubscribe(struct line *line, struct subscription *subscription) {
   free(subscription);
 }
 
-static void give_back(struct line *line, const struct order *order, const char *why) {
-  if (order->ticket != TICKET_PROBE)
-    noh__line_tell(line, (struct event){EVENT_UNSENT, .number = order->ticket}, why);
-}
-
-static natsStatus publish(struct line *line, const struct order *order, const char *subject) {
-  const char *reply = subject + order->subject_size + 1, *payload = reply + order->reply_size + 1;
-  int size = (int)order->payload_size;
-  natsStatus status =
-      reply[0] ? natsConnection_PublishRequest(line->connection, subject, reply, payload, size)
-               : natsConnection_Publish(line->connection, subject, payload, size);
-  if (status == NATS_MAX_PAYLOAD)
-    give_back(line, order, "the message is over the NATS server's limit");
-  return status == NATS_MAX_PAYLOAD ? NATS_OK : status;
-}
-
 static void carry_out(struct line *line, struct growing *batch) {
   bool unconfirmed = false;
   for (size_t at = 0; at < batch->size;) {
-    struct order order;
-    memcpy(&order, batch->data + at, sizeof order);
-    const char *subject = batch->data + at + sizeof order;
-    at += sizeof order + order.subject_size + order.reply_size + 2U + order.payload_size;
-    if (order.kind == ORDER_SUBSCRIBE)
-      subscribe(line, order.subscription);
-    else if (order.kind == ORDER_UNSUBSCRIBE)
-      unsubscribe(line, order.subscription);
-    else if (line->connection)
-      unconfirmed = survives(line, publish(line, &order, subject));
-    else
-      give_back(line, &order, line->trouble);
+    struct placed_order placed = order_at(batch, at);
+    if (placed.order.kind == ORDER_PUBLISH) {
+      unconfirmed = survives(line, noh__line_publish(line, batch, &at));
+      continue;
+    }
+    (placed.order.kind == ORDER_SUBSCRIBE ? subscribe : unsubscribe)(line,
+                                                                     placed.order.subscription);
+    at = placed.next;
   }
   if (unconfirmed && line->connection)
     survives(line, confirm(line));

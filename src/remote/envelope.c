@@ -153,7 +153,7 @@ static const char *find_purpose(struct envelope *envelope, unsigned seen) {
 const char *noh__envelope_read(struct text message, struct envelope *envelope) {
   static const char other_version[] =
       "an envelope needs \"v\": 1, the version that this node reads";
-  *envelope = (struct envelope){.count = 1, .cause = NOH_CAUSE_LOST};
+  *envelope = (struct envelope){.cause = NOH_CAUSE_LOST};
   struct item map, name, item;
   if (!noh__unpack(&message, &map) || map.token.type != MPACK_TOKEN_MAP)
     return "an envelope is a MessagePack map";
@@ -247,21 +247,39 @@ void noh__envelope_probe(struct packer *out, unsigned probe) {
     pack_flag(out, KEY_WATCH);
 }
 
-void noh__envelope_receipt(struct packer *out, uint64_t count) {
-  begin_reply(out, VERDICT_OK, 1);
-  pack_key(out, KEY_COUNT);
-  noh__pack(out, mpack_pack_uint(count));
+void noh__envelope_notice(struct packer *out, struct notice notice) {
+  begin_reply(out, notice.verdict, (size_t) !!notice.reason + !!notice.cause + !!notice.count);
+  if (notice.reason) {
+    pack_key(out, KEY_REASON);
+    noh__pack_blob(out, MPACK_TOKEN_STR, noh__shortened(text_of(notice.reason), LONGEST_REASON));
+  }
+  if (notice.cause) {
+    pack_key(out, KEY_CAUSE);
+    pack_words(out, causes[notice.cause]);
+  }
+  if (notice.count) {
+    pack_key(out, KEY_COUNT);
+    noh__pack(out, mpack_pack_uint(notice.count));
+  }
 }
 
-void noh__envelope_verdict(struct packer *out, enum verdict verdict, const char *reason,
-                           noh_cause cause) {
-  begin_reply(out, verdict, (size_t)(reason != NULL) + (cause != 0));
-  if (reason) {
-    pack_key(out, KEY_REASON);
-    noh__pack_blob(out, MPACK_TOKEN_STR, noh__shortened(text_of(reason), LONGEST_REASON));
+size_t noh__bundle_open(struct text message, struct text envelopes[MOST_BUNDLED]) {
+  envelopes[0] = message;
+  struct item array, item;
+  if (!noh__unpack(&message, &array) || array.token.type != MPACK_TOKEN_ARRAY)
+    return 1;
+  if (array.token.length > MOST_BUNDLED)
+    return 0;
+  for (size_t i = 0; i < array.token.length; i++) {
+    if (!noh__unpack(&message, &item) || item.token.type != MPACK_TOKEN_BIN)
+      return 0;
+    envelopes[i] = item.blob;
   }
-  if (cause != 0) {
-    pack_key(out, KEY_CAUSE);
-    pack_words(out, causes[cause]);
-  }
+  return message.size == 0 ? array.token.length : 0;
+}
+
+void noh__bundle_make(struct packer *out, const struct text *envelopes, size_t count) {
+  noh__pack_count(out, MPACK_TOKEN_ARRAY, count);
+  for (size_t i = 0; i < count; i++)
+    noh__pack_blob(out, MPACK_TOKEN_BIN, envelopes[i]);
 }

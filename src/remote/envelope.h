@@ -30,7 +30,7 @@ struct envelope {
   enum verdict verdict;
   struct text reason;
   noh_cause cause;
-  uint64_t count;
+  uint64_t count;   /* 0 if it is left out */
   struct text body; /* the arguments or the value, not yet looked at; empty if there are none */
 };
 
@@ -47,11 +47,24 @@ bool noh__envelope_call(struct codec *codec, struct packer *out, struct text typ
 bool noh__envelope_answer(struct codec *codec, struct packer *out, const noh_field *answer,
                           const void *value);
 void noh__envelope_probe(struct packer *out, unsigned probe);
-void noh__envelope_receipt(struct packer *out, uint64_t count);
 
-/* `reason` may be NULL, and `cause` 0. */
-void noh__envelope_verdict(struct packer *out, enum verdict verdict, const char *reason,
-                           noh_cause cause);
+/* A reply with no value. What is zero is left out. */
+struct notice {
+  enum verdict verdict;
+  const char *reason;
+  noh_cause cause;
+  uint64_t count;
+};
+
+void noh__envelope_notice(struct packer *out, struct notice notice);
+
+/* A bundle is several tells in one NATS message. Each is an envelope, as binary data in an array.
+ */
+enum { MOST_BUNDLED = 64, BUNDLE_BYTES = 2048 };
+
+/* Returns how many envelopes the message has: 1 if it is no bundle, and 0 if it is a bad one. */
+size_t noh__bundle_open(struct text message, struct text envelopes[MOST_BUNDLED]);
+void noh__bundle_make(struct packer *out, const struct text *envelopes, size_t count);
 
 /* At most `most` bytes of it, and no part of a character. */
 struct text noh__shortened(struct text text, size_t most);

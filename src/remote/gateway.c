@@ -7,8 +7,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Below an actor's default batch, so that an actor on the same worker keeps up with its calls. */
-enum { EVENTS_A_TURN = 64 };
+/* With a last bundle, this is below an actor's default batch. So an actor on the same worker keeps
+ * up with its calls. */
+enum { WORK_A_TURN = 32 };
 
 static const char closed_words[] = "the node is closed";
 
@@ -166,7 +167,7 @@ void noh__gateway_wake_by(struct gateway *gateway, noh_duration time) {
 
 /* A reply that cannot be read still ends its ask. */
 static void take_reply(struct gateway *gateway, enum slot slot, uint64_t number, natsMsg *message) {
-  struct text payload = {natsMsg_GetData(message), (size_t)natsMsg_GetDataLength(message)};
+  struct text payload = payload_of(message);
   struct envelope envelope;
   const struct envelope *reply = natsMsg_IsNoResponders(message) ? NULL : &envelope;
   const char *fault = !reply ? NULL
@@ -274,8 +275,8 @@ static bool fetch_events(struct gateway *gateway) {
 
 static void listen_further(void *listener) {
   struct gateway *gateway = *(struct gateway **)listener;
-  for (unsigned left = EVENTS_A_TURN; gateway->line && fetch_events(gateway); left--) {
-    if (left == 0) {
+  for (gateway->work = 0; gateway->line && fetch_events(gateway); gateway->work++) {
+    if (gateway->work >= WORK_A_TURN) {
       noh_outside_yield_(listener);
       break;
     }

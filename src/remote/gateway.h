@@ -60,6 +60,7 @@ struct gateway {
   noh_future *listening;
   struct growing events; /* taken from the line */
   size_t next_event;
+  size_t work; /* events and calls in this turn */
   char inbox_text[SUBJECT_SIZE];
   struct text inbox;
 
@@ -239,7 +240,7 @@ void noh__call_send(struct gateway *gateway, struct proxy *proxy, void *message)
 
 /* `reply` is NULL if the server says that nobody listens. */
 void noh__call_take_answer(struct gateway *gateway, uint64_t number, const struct envelope *reply);
-void noh__call_take_receipt(struct gateway *gateway, uint64_t peer, const struct envelope *reply);
+void noh__call_take_receipt(struct gateway *gateway, uint64_t number, const struct envelope *reply);
 void noh__call_take_back(struct gateway *gateway, uint64_t ticket, const char *words);
 
 /* Ends all that wait, with NOH_OUTCOME_UNKNOWN. */
@@ -298,14 +299,13 @@ void noh__targets_free(struct gateway *gateway);
 
 /* serve.c */
 
-/* `target` is NULL for a handle that is not on loan. */
+/* `target` is NULL for a handle that is not on loan. It adds the calls to gateway->work. */
 void noh__serve(struct gateway *gateway, struct target *target, natsMsg *message);
 
 /* Finds out when the tells so far have begun. */
 void noh__serve_sound(struct gateway *gateway, struct target *target);
 
-void noh__serve_reply(struct gateway *gateway, struct text subject, enum verdict verdict,
-                      const char *reason, noh_cause cause);
+void noh__serve_reply(struct gateway *gateway, struct text subject, struct notice notice);
 noh_duration noh__serve_tick(struct gateway *gateway, noh_duration now);
 
 /* Stops waiting for the actors, and sends all that it owes. */

@@ -1,5 +1,4 @@
 /* A line's two queues. */
-#include "remote/envelope.h"
 #include "remote/line_state.h"
 
 #include <stdlib.h>
@@ -9,7 +8,7 @@ enum { MESSAGE_COST = 256, LONGEST_PROBE = 32 };
 
 static struct growing canned(enum verdict verdict, const char *reason) {
   struct packer out = {.limit = SIZE_MAX};
-  noh__envelope_verdict(&out, verdict, reason, 0);
+  noh__envelope_notice(&out, (struct notice){verdict, .reason = reason});
   return out.bytes;
 }
 
@@ -51,6 +50,7 @@ static void destroy_events(struct growing *events) {
 void noh__line_free(struct line *line) {
   destroy_events(&line->events);
   free(line->orders.data);
+  free(line->bundle.bytes.data);
   free(line->busy.data);
   free(line->full.data);
   noh__dial_free(&line->dial);
@@ -192,7 +192,7 @@ static bool is_probe(struct text payload) {
 
 /* Long behaviours may keep every worker from the gateway. Monitors must not take that for death. */
 void noh__line_receive(struct line *line, void *owner, natsMsg *message) {
-  struct text payload = {natsMsg_GetData(message), (size_t)natsMsg_GetDataLength(message)};
+  struct text payload = payload_of(message);
   pthread_mutex_lock(&line->lock);
   if (line->event_bytes < line->buffer_limit) {
     if (line->events.size > 0 && is_probe(payload))
@@ -201,7 +201,11 @@ void noh__line_receive(struct line *line, void *owner, natsMsg *message) {
     add_event_and_unlock(line, (struct event){EVENT_MESSAGE, owner, .message = message});
     return;
   }
-  ++*(natsMsg_GetReply(message) ? &line->losses.refused : &line->losses.dropped);
+  struct text calls[MOST_BUNDLED];
+  if (!natsMsg_GetReply(message))
+    line->losses.dropped++;
+  else if (!is_probe(payload))
+    line->losses.refused += noh__bundle_open(payload, calls);
   reply_for_gateway(line, message, line->full);
   pthread_mutex_unlock(&line->lock);
   natsMsg_Destroy(message);

@@ -38,6 +38,10 @@ struct event {
   char *words;
 };
 
+static inline struct text payload_of(const natsMsg *message) {
+  return (struct text){natsMsg_GetData(message), (size_t)natsMsg_GetDataLength(message)};
+}
+
 /* A message's ticket is its ask's number, or one of these. */
 #define TICKET_TELL UINT64_MAX
 #define TICKET_REPLY (UINT64_MAX - 1)

@@ -5,6 +5,7 @@
 #include "base/check.h"
 #include "base/list.h"
 #include "remote/dial.h"
+#include "remote/envelope.h"
 #include "remote/line.h"
 
 #include <pthread.h>
@@ -57,6 +58,8 @@ struct line {
   natsConnection *connection; /* NULL while there is none */
   void *pass;
   bool has_logged;
+  size_t server_limit; /* on a message's bytes */
+  struct packer bundle;
   struct subscription inbox;
   struct link subscriptions;
   char trouble[DIAL_WORDS]; /* why there is no connection */
@@ -81,6 +84,31 @@ void noh__line_free(struct line *line);
 
 /* carrier.c: the thread. */
 void noh__line_main(void *argument);
+
+/* publish.c */
+
+/* An order where it lies in a batch. */
+struct placed_order {
+  struct order order;
+  char *subject, *reply;
+  struct text payload;
+  size_t next; /* where the one after it begins */
+};
+
+static inline struct placed_order order_at(const struct growing *batch, size_t at) {
+  struct placed_order placed;
+  memcpy(&placed.order, batch->data + at, sizeof placed.order);
+  placed.subject = batch->data + at + sizeof placed.order;
+  placed.reply = placed.subject + placed.order.subject_size + 1;
+  placed.payload =
+      (struct text){placed.reply + placed.order.reply_size + 1, placed.order.payload_size};
+  placed.next = (size_t)(placed.payload.data - batch->data) + placed.payload.size;
+  return placed;
+}
+
+/* Publishes the message at *at, and for a tell all that follow it to the same actor. Moves *at past
+ * those that it has tried, or has given back for want of a connection. */
+natsStatus noh__line_publish(struct line *line, const struct growing *batch, size_t *at);
 
 /* service.c: starts the thread. Returns false if the system refuses. */
 bool noh__service_start_line(struct line *line);

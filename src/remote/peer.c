@@ -61,7 +61,8 @@ struct peer *noh__peer_of(struct gateway *gateway, struct proxy *proxy) {
   noh_set(NOH_KIND_WEAK, NULL, &peer->proxy, &(noh_weak *){noh_weak_of(noh_actor_of(proxy))});
   char subject[SUBJECT_SIZE];
   peer->receipt_subject_size =
-      noh__subject_of_slot(gateway->inbox, SLOT_RECEIPT, peer->number, subject).size;
+      noh__subject_of_slot(gateway->inbox, SLOT_RECEIPT, peer->number << RECEIPT_SHIFT | 1, subject)
+          .size;
   memcpy(peer->receipt_subject, subject, peer->receipt_subject_size);
   list_append(&gateway->idle_peers, &peer->link);
   *noh__table_by_number(&gateway->peers_by_number, peer->number) = peer;

@@ -28,6 +28,7 @@ struct served {
 struct incoming {
   struct target *target;
   struct text reply; /* may be empty */
+  bool is_bundled;
   struct envelope envelope;
 };
 
@@ -37,9 +38,8 @@ static void send_reply(struct gateway *gateway, const struct packer *reply, stru
     count(gateway, COUNT_DROPPED, 1);
 }
 
-void noh__serve_reply(struct gateway *gateway, struct text subject, enum verdict verdict,
-                      const char *reason, noh_cause cause) {
-  noh__envelope_verdict(next_notice(gateway), verdict, reason, cause);
+void noh__serve_reply(struct gateway *gateway, struct text subject, struct notice notice) {
+  noh__envelope_notice(next_notice(gateway), notice);
   send_reply(gateway, &gateway->notice, subject);
 }
 
@@ -55,8 +55,8 @@ static void send_receipts(struct gateway *gateway) {
   file_receipt(gateway);
   for (size_t i = 0; i < noh_map_size(gateway->receipts); i++) {
     const struct text_entry *entry = noh_map_at(gateway->receipts, i);
-    noh__envelope_receipt(next_notice(gateway), (uintptr_t)entry->value);
-    send_reply(gateway, &gateway->notice, text_of_str(entry->key));
+    noh__serve_reply(gateway, text_of_str(entry->key),
+                     (struct notice){.count = (uintptr_t)entry->value});
   }
   table_free(&gateway->receipts);
   gateway->receipts_due = NEVER;
@@ -88,6 +88,10 @@ static struct text reply_of(const struct served *served) {
   return (struct text){served->reply, served->reply_size};
 }
 
+static void end_with(const struct served *served, enum verdict verdict, const char *reason) {
+  noh__serve_reply(served->gateway, reply_of(served), (struct notice){verdict, .reason = reason});
+}
+
 static void served_end(struct served *served, bool happened) {
   struct target *target = served->target;
   target->waiting -= served->calls;
@@ -104,12 +108,11 @@ static void send_answer(struct served *served, noh_future *future) {
   struct gateway *gateway = served->gateway;
   noh_status status = noh_future_status(future);
   if (status != NOH_OK) {
-    noh__serve_reply(gateway, reply_of(served),
-                     status == NOH_FAILED       ? VERDICT_FAILED
-                     : status == NOH_STOPPED    ? VERDICT_STOPPED
-                     : status == NOH_UNANSWERED ? VERDICT_UNANSWERED
-                                                : VERDICT_UNKNOWN,
-                     noh_future_reason(future), 0);
+    enum verdict verdict = status == NOH_FAILED       ? VERDICT_FAILED
+                           : status == NOH_STOPPED    ? VERDICT_STOPPED
+                           : status == NOH_UNANSWERED ? VERDICT_UNANSWERED
+                                                      : VERDICT_UNKNOWN;
+    end_with(served, verdict, noh_future_reason(future));
   } else if (noh__envelope_answer(&gateway->codec, next_message(gateway),
                                   &served->behaviour->answer, noh_future_value(future))) {
     send_reply(gateway, &gateway->out, reply_of(served));
@@ -117,7 +120,7 @@ static void send_answer(struct served *served, noh_future *future) {
     noh_str words = noh_str_format("it has run, but its answer cannot be sent: %s",
                                    noh__codec_fault(&gateway->codec));
     count(gateway, COUNT_DROPPED, 1);
-    noh__serve_reply(gateway, reply_of(served), VERDICT_UNKNOWN, noh_str_data(words), 0);
+    end_with(served, VERDICT_UNKNOWN, noh_str_data(words));
   }
 }
 
@@ -154,8 +157,7 @@ void noh__serve_sound(struct gateway *gateway, struct target *target) {
 void noh__serve_give_up(struct gateway *gateway) {
   while (!list_empty(&gateway->served)) {
     struct served *served = CONTAINER_OF(list_take_first(&gateway->served), struct served, link);
-    noh__serve_reply(gateway, reply_of(served), VERDICT_UNKNOWN,
-                     "its node closed before the answer came", 0);
+    end_with(served, VERDICT_UNKNOWN, "its node closed before the answer came");
     served_end(served, false);
   }
   send_receipts(gateway);
@@ -163,13 +165,14 @@ void noh__serve_give_up(struct gateway *gateway) {
 
 static void reject(struct gateway *gateway, const struct incoming *call, const char *reason) {
   count(gateway, COUNT_REJECTED, 1);
-  noh__serve_reply(gateway, call->reply, VERDICT_REJECTED, reason, 0);
+  noh__serve_reply(gateway, call->reply,
+                   (struct notice){VERDICT_REJECTED, reason, .count = call->is_bundled});
 }
 
 static void refuse(struct gateway *gateway, const struct incoming *call, enum verdict verdict,
                    const char *reason, noh_cause cause) {
   count(gateway, COUNT_REFUSED, call->envelope.purpose != FOR_PROBE);
-  noh__serve_reply(gateway, call->reply, verdict, reason, cause);
+  noh__serve_reply(gateway, call->reply, (struct notice){verdict, reason, cause, call->is_bundled});
 }
 
 /* Whether less than 1/`share` of what may wait at the actor does. */
@@ -188,7 +191,8 @@ static void take_probe(struct gateway *gateway, const struct incoming *probe) {
   if (target->full_at > 0 && noh_actor_load(target->actor).queued <= target->full_at / 2)
     target->full_at = 0;
   bool room = target->full_at == 0 && has_room(gateway, target, 2);
-  noh__serve_reply(gateway, probe->reply, room ? VERDICT_OK : VERDICT_FULL, NULL, 0);
+  noh__serve_reply(gateway, probe->reply,
+                   (struct notice){.verdict = room ? VERDICT_OK : VERDICT_FULL});
 }
 
 /* Gives NULL, with the cause in the codec, unless the call may be made. */
@@ -269,40 +273,52 @@ static void take_call(struct gateway *gateway, const struct incoming *call) {
   }
 }
 
-/* Returns what is wrong with it, or NULL. */
-static const char *read_incoming(struct gateway *gateway, natsMsg *message, struct incoming *call) {
-  const char *reply = natsMsg_GetReply(message);
-  call->reply = text_of(reply ? reply : "");
-  /* Checking a subject takes a while, and most calls are tells that share the last one's. */
-  if (reply && strcmp(reply, gateway->receipt_subject) != 0 &&
-      !noh__subject_takes_replies(call->reply)) {
-    call->reply.size = 0;
-    return "";
-  }
-  struct text payload = {natsMsg_GetData(message), (size_t)natsMsg_GetDataLength(message)};
-  if (payload.size > gateway->options.message_limit)
-    return noh_str_data(noh_str_format("the message is over the receiver's limit of %zu bytes",
-                                       gateway->options.message_limit));
-  const char *fault = noh__envelope_read(payload, &call->envelope);
-  return fault                                         ? fault
-         : call->envelope.purpose == FOR_REPLY         ? "a reply came where a call belongs"
-         : call->envelope.purpose == FOR_ASK && !reply ? "an ask needs a subject for its reply"
-                                                       : NULL;
+static const char *misplaced(const struct incoming *call) {
+  enum purpose purpose = call->envelope.purpose;
+  return purpose == FOR_REPLY                      ? "a reply came where a call belongs"
+         : purpose != FOR_TELL && call->is_bundled ? "a bundle holds only tells"
+         : purpose == FOR_ASK && !call->reply.size ? "an ask needs a subject for its reply"
+                                                   : NULL;
+}
+
+static void take_envelope(struct gateway *gateway, struct incoming *call, struct text bytes) {
+  const struct target *target = call->target;
+  const char *fault = noh__envelope_read(bytes, &call->envelope);
+  fault = fault ? fault : misplaced(call);
+  if (fault)
+    reject(gateway, call, fault);
+  else if (!target)
+    refuse(gateway, call, VERDICT_GONE, "the handle's actor has ended, or its lease has run out",
+           0);
+  else if (target->cause != 0)
+    refuse(gateway, call, VERDICT_GONE, noh_str_data(target->reason), target->cause);
+  else if (call->envelope.purpose == FOR_PROBE)
+    take_probe(gateway, call);
+  else
+    take_call(gateway, call);
 }
 
 void noh__serve(struct gateway *gateway, struct target *target, natsMsg *message) {
-  struct incoming call;
-  call.target = target;
-  const char *fault = read_incoming(gateway, message, &call);
-  if (fault)
-    reject(gateway, &call, fault);
-  else if (!target)
-    refuse(gateway, &call, VERDICT_GONE, "the handle's actor has ended, or its lease has run out",
-           0);
-  else if (target->cause != 0)
-    refuse(gateway, &call, VERDICT_GONE, noh_str_data(target->reason), target->cause);
-  else if (call.envelope.purpose == FOR_PROBE)
-    take_probe(gateway, &call);
-  else
-    take_call(gateway, &call);
+  const char *reply = natsMsg_GetReply(message);
+  struct incoming call = {target, .reply = text_of(reply ? reply : "")};
+  /* Checking a subject takes a while, and most calls are tells that share the last one's. */
+  if (reply && strcmp(reply, gateway->receipt_subject) != 0 &&
+      !noh__subject_takes_replies(call.reply)) {
+    count(gateway, COUNT_REJECTED, 1);
+    return;
+  }
+  struct text payload = payload_of(message), envelopes[MOST_BUNDLED];
+  size_t calls = noh__bundle_open(payload, envelopes), limit = gateway->options.message_limit;
+  if (payload.size > limit || calls == 0) {
+    noh_str too_large =
+        noh_str_format("the message is over the receiver's limit of %zu bytes", limit);
+    reject(gateway, &call,
+           calls > 0 ? noh_str_data(too_large)
+                     : "a bundle is an array of 1 to 64 envelopes, each as binary data");
+    return;
+  }
+  call.is_bundled = envelopes[0].data != payload.data;
+  gateway->work += calls - 1;
+  for (size_t i = 0; i < calls; i++)
+    take_envelope(gateway, &call, envelopes[i]);
 }

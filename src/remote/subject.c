@@ -71,6 +71,11 @@ struct text noh__subject_of_slot(struct text inbox, enum slot slot, uint64_t num
   return (struct text){subject, (size_t)(end - subject)};
 }
 
+void noh__subject_count_tells(char *end, size_t tells) {
+  end[-2] = digits[tells / 16];
+  end[-1] = digits[tells % 16];
+}
+
 bool noh__subject_read_slot(const char *word, enum slot *slot, uint64_t *number) {
   size_t size = strlen(word);
   if (size < 2 || size > 17 || strspn(word + 1, digits) != size - 1)

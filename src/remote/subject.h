@@ -27,6 +27,12 @@ bool noh__subject_takes_replies(struct text subject);
 struct text noh__subject_of_slot(struct text inbox, enum slot slot, uint64_t number,
                                  char subject[SUBJECT_SIZE]);
 
+/* A SLOT_RECEIPT's number is its peer's, and in the lowest byte how many tells the message has. The
+ * server's "no responders" says nothing else of them. This sets that byte, before the zero at
+ * `end`. */
+enum { RECEIPT_SHIFT = 8 };
+void noh__subject_count_tells(char *end, size_t tells);
+
 /* Reads the last word of such a subject. */
 bool noh__subject_read_slot(const char *word, enum slot *slot, uint64_t *number);
 

@@ -110,7 +110,8 @@ void noh__target_withdraw(struct gateway *gateway, struct target *target, noh_ca
   }
   const noh_str *watchers = noh_vector_items(target->watchers);
   for (size_t i = 0; i < noh_vector_size(target->watchers); i++)
-    noh__serve_reply(gateway, text_of_str(watchers[i]), VERDICT_GONE, reason, cause);
+    noh__serve_reply(gateway, text_of_str(watchers[i]),
+                     (struct notice){VERDICT_GONE, reason, .cause = cause});
   noh__target_release(gateway, target);
 }
 

@@ -36,8 +36,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   static noh_runtime *runtime; /* for the handles; it has no thread, so runs repeat */
   if (!runtime && noh_runtime_create(&(noh_options){.polled = true}, &runtime) == NOH_OK)
     noh_runtime_use(runtime);
-  try_as(mirror, (struct text){(const char *)data, size});
-  try_as(hand, (struct text){(const char *)data, size});
+  struct text envelopes[MOST_BUNDLED];
+  for (size_t i = noh__bundle_open((struct text){(const char *)data, size}, envelopes); i-- > 0;) {
+    try_as(mirror, envelopes[i]);
+    try_as(hand, envelopes[i]);
+  }
   noh_step_end();
   noh_runtime_poll(runtime, NULL, NULL);
   return 0;

@@ -3,8 +3,7 @@
 #include "os/os.h"
 
 #include <noh/timer.h>
-#include <stdio.h>
-#include <string.h>
+#include <signal.h>
 
 /* A second node's handle of `counter`. */
 static Counter far_handle(noh_node server, noh_node client, Counter counter) {
@@ -74,6 +73,28 @@ static void what_is_sent_before_connecting_or_at_the_end_arrives(void **state) {
   noh_runtime_use(test_runtime());
   assert_int_equal(noh_runtime_destroy(other), NOH_OK);
   await_total(counter, 100);
+}
+
+/* While the server is frozen the line waits for it, so that a long run gathers. */
+static void a_long_run_of_tells_is_counted_one_by_one(void **state) {
+  (void)state;
+  enum { RUN = 5000, ROOM = 1234 };
+  noh_node server = CONNECT(.queue_limit = ROOM), client = CONNECT();
+  Counter gate = Counter_new(), counter = Counter_new();
+  Counter_stall(counter, gate);
+  const Counter far[] = {far_handle(server, client, counter),
+                         NOH_IMPORT(client, "nobody", Counter)};
+  process_freeze(broker_process());
+  for (size_t i = 0; i < COUNT_OF(far); i++)
+    for (uint64_t serial = 1; serial <= RUN; serial++)
+      Counter_step(far[i], 0, serial);
+  assert_ok(noh_node_ready(client));
+  kill(broker_process(), SIGCONT);
+  noh_node_stats stats = settled_stats(client);
+  assert_int_equal(stats.delivered, ROOM);
+  assert_int_equal(stats.not_delivered, 2 * RUN - ROOM);
+  Counter_release(gate);
+  assert_int_equal(total_of(counter), ROOM);
 }
 
 static void a_callees_own_outcomes_pass_through(void **state) {
@@ -287,6 +308,7 @@ int main(void) {
       BROKER_TEST(calls_arrive_once_and_in_order),
       BROKER_TEST(order_holds_across_handles_of_one_actor),
       BROKER_TEST(what_is_sent_before_connecting_or_at_the_end_arrives),
+      BROKER_TEST(a_long_run_of_tells_is_counted_one_by_one),
       BROKER_TEST(a_callees_own_outcomes_pass_through),
       BROKER_TEST(nothing_but_the_listed_behaviours_is_reachable),
       BROKER_TEST(a_bad_export_is_refused_with_its_cause),

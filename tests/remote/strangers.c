@@ -8,6 +8,7 @@
 #define TOTAL "\x82\xa1v\x01\xa3" "ask\xa5total"
 #define ECHO "\x83\xa1v\x01\xa3" "ask\xa4" "echo\xa4" "args\x81\xa4text\xa5hello"
 #define OK "\x83\xa1v\x01\xa6status\xa2ok"
+#define BUNDLE "\x93" "\xc4\x16" ADD "\x01" "\xc4\x0e" TOTAL "\xc4\x16" ADD "\x02"
 // clang-format on
 
 static void a_bad_call_gets_an_error_and_a_count(void **state) {
@@ -31,6 +32,18 @@ static void a_bad_call_gets_an_error_and_a_count(void **state) {
   bare_publish(SUBJECT, NULL, ADD "\x02", sizeof ADD);
   assert_string_equal(noh_str_data(BARE_REQUEST(SUBJECT, TOTAL)), OK "\xa5value\x07");
   assert_int_equal(noh_node_get_stats(node).rejected, COUNT_OF(replies) + 3);
+}
+
+static void each_call_of_a_bundle_has_its_own_fate(void **state) {
+  (void)state;
+  noh_node node = CONNECT();
+  Counter counter = Counter_new();
+  assert_ok(export_counter(node, "counter", counter));
+  assert_contains(noh_str_data(BARE_REQUEST(SUBJECT, BUNDLE)), "only tells\xa5"
+                                                               "count\x01");
+  assert_contains(noh_str_data(BARE_REQUEST(SUBJECT, BUNDLE "\xc0")), "a bundle is an array");
+  assert_contains(noh_str_data(BARE_REQUEST(SUBJECT, "\x91" ADD "\x01")), "a bundle is an array");
+  assert_int_equal(total_of(counter), 3);
 }
 
 static void every_mangled_call_is_answered_and_counted(void **state) {
@@ -107,6 +120,7 @@ static void a_node_that_cannot_keep_up_refuses_and_counts(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       BROKER_TEST(a_bad_call_gets_an_error_and_a_count),
+      BROKER_TEST(each_call_of_a_bundle_has_its_own_fate),
       BROKER_TEST(every_mangled_call_is_answered_and_counted),
       BROKER_TEST(a_bad_answer_ends_its_ask),
       BROKER_TEST(a_node_that_cannot_keep_up_refuses_and_counts),

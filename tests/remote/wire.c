@@ -52,6 +52,7 @@ static const char golden_hand[] = "\x84" "\xa1v\x01" "\xa4type\xa6Keeper" "\xa4t
 
 static const char golden_answer[] = "\x83\xa1v\x01\xa6status\xa2ok\xa5value\x2a";
 static const char golden_receipt[] = "\x83\xa1v\x01\xa6status\xa2ok\xa5" "count\x03";
+static const char golden_bundle[] = "\x92\xc4\x01\x80\xc4\x04\x81\xa1v\x01";
 static const char golden_probe[] = "\x84\xa1v\x01\xa5probe\xc3\xa4hold\xc3\xa5watch\xc3";
 static const char golden_farewell[] = "\x84\xa1v\x01\xa6status\xa4gone\xa6reason\xa2no\xa5" "cause\xa6" "failed";
 // clang-format on
@@ -104,20 +105,26 @@ static void replies_and_probes_have_their_golden_bytes(void **state) {
   noh__envelope_answer(&codec, fresh(), &(noh_field){.kind = NOH_KIND_INT, .size = 4}, &(int){42});
   assert_bytes(packed(), BYTES(golden_answer));
   assert_bytes(read_envelope(packed()).body, BYTES("\x2a"));
-  noh__envelope_receipt(fresh(), 3);
+  noh__envelope_notice(fresh(), (struct notice){.count = 3});
   assert_bytes(packed(), BYTES(golden_receipt));
   assert_int_equal(read_envelope(packed()).count, 3);
   noh__envelope_probe(fresh(), PROBE_HOLD | PROBE_WATCH);
   assert_bytes(packed(), BYTES(golden_probe));
   assert_int_equal(read_envelope(packed()).probe, PROBE_HOLD | PROBE_WATCH);
-  noh__envelope_verdict(fresh(), VERDICT_GONE, "no", NOH_CAUSE_FAILED);
+  noh__envelope_notice(fresh(), (struct notice){VERDICT_GONE, "no", .cause = NOH_CAUSE_FAILED});
   assert_bytes(packed(), BYTES(golden_farewell));
   assert_int_equal(read_envelope(packed()).cause, NOH_CAUSE_FAILED);
+
+  struct text bundled[MOST_BUNDLED] = {BYTES("\x80"), BYTES("\x81\xa1v\x01")};
+  noh__bundle_make(fresh(), bundled, 2);
+  assert_bytes(packed(), BYTES(golden_bundle));
+  assert_int_equal(noh__bundle_open(BYTES(golden_bundle), bundled), 2);
+  assert_bytes(bundled[1], BYTES("\x81\xa1v\x01"));
 
   const char *const words[] = {"ok",     "rejected", "full",       "gone",   "busy",
                                "failed", "stopped",  "unanswered", "unknown"};
   for (enum verdict verdict = 0; verdict < COUNT_OF(words); verdict++) {
-    noh__envelope_verdict(fresh(), verdict, NULL, 0);
+    noh__envelope_notice(fresh(), (struct notice){.verdict = verdict});
     assert_bytes((struct text){packed().data + 12, packed().size - 12}, text_of(words[verdict]));
     assert_int_equal(read_envelope(packed()).verdict, verdict);
   }
