@@ -35,8 +35,8 @@ NOH_EXTERN_C_BEGIN_
 /* Actors whose handles a node has sent away, and keeps alive, at one time. */
 #define NOH_MAX_REMOTE_HANDLES 1000000
 
-/* Counted and Sendable, as a handle is, and of the kind NOH_KIND_ACTOR. */
-NOH_COUNTED_TYPE_(noh_node, NOH_KIND_ACTOR);
+/* Counted and Sendable, within its process. */
+NOH_COUNTED_TYPE_(noh_node, NOH_KIND_NODE);
 
 /* Set fields by name. A field left zero takes its default. */
 typedef struct noh_node_options {
@@ -96,7 +96,8 @@ typedef struct noh_node_stats {
  * is lost later is made again, with its exports; what is sent meanwhile is not delivered.
  *
  * An open node does not hold the program open, but noh_wait_until_idle waits for it. Its asks do
- * hold the program open, and the runtime's stop waits until the server has its last messages.
+ * hold the program open, and the runtime's stop waits until the server has its last messages. The
+ * calls that it receives are work like any other, so close a busy node to let the program end.
  *
  * Ownership: the node also closes when nothing uses it: no noh_node, remote handle, export, sent
  *            handle or monitor. */
@@ -110,7 +111,8 @@ NOH_API NOH_FUTURE_OF_(void) noh_node_ready(noh_node node);
 
 /* Withdraws the node's exports and sent handles, and refuses later sends. Then waits, for at most
  * `limit`, until the calls that it has received have begun and all asks, either way, are answered.
- * Then tells its monitors and disconnects. The future completes after that, also if it was earlier.
+ * Then tells its monitors and disconnects, which can take `server_limit` more. The future completes
+ * after that, also if it was earlier.
  *
  * Errors: NOH_TIMED_OUT if the limit passed. The node is closed all the same, but a tell that it
  *         had received may yet begin. */

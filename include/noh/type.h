@@ -43,7 +43,8 @@ typedef enum noh_kind {
   NOH_KIND_PORT = 40,     /* noh_port *, a dynamic port */
   NOH_KIND_PORT_SET = 41, /* noh_port_set *; Local */
   NOH_KIND_STREAM = 42,   /* noh_stream_end * */
-  NOH_KIND_CHILD = 43     /* noh_actor *, the ownership of a child; limited */
+  NOH_KIND_CHILD = 43,    /* noh_actor *, the ownership of a child; limited */
+  NOH_KIND_NODE = 44      /* noh_node; see remote.h */
 } noh_kind;
 
 /* A type's traits are those of all its fields, or-ed together. Whoever fills in a descriptor

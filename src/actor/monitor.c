@@ -116,7 +116,7 @@ static void send_monitor(const struct system_behaviour *kind, noh_actor *actor, 
     noh_panic("%s cannot take a monitor's notice, whose arguments are a noh_end_notice",
               watcher.behaviour->args.name);
   noh__runtime_check_fork(actor->runtime);
-  if (proxy_hooks(actor)) {
+  if (is_living_proxy(actor)) {
     proxy_hooks(actor)->monitor(actor_state(actor), watcher, tag, kind->take_in == take_monitor);
     return;
   }

@@ -22,6 +22,12 @@ void noh_post_(noh_actor *to, void *message) {
   post(to, message_of(message));
 }
 
+noh_future *noh_post_request_(noh_actor *to, void *message) {
+  struct request *request = noh__request_start(message, to);
+  post(to, &request->message);
+  return &request->future;
+}
+
 const noh_behaviour *noh_message_behaviour_(void *message) {
   return message_of(message)->behaviour;
 }

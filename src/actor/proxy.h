@@ -14,6 +14,11 @@ static inline const noh_proxy_hooks_ *proxy_hooks(const noh_actor *actor) {
   return actor->type ? actor->type->reserved[0] : NULL;
 }
 
+/* One that has ended has let its state go, and drops what comes as any other actor does. */
+static inline bool is_living_proxy(noh_actor *actor) {
+  return UNLIKELY(proxy_hooks(actor)) && !noh__actor_has_ended(actor);
+}
+
 /* Why a proxy refuses `what`. The caller owns the count. */
 struct buffer *noh__proxy_refusal(const char *what);
 

@@ -20,6 +20,7 @@ static ALWAYS_INLINE noh_kind resolve(noh_kind kind, void **ref) {
 void noh__ref_retain(noh_kind kind, void *ref) {
   switch (resolve(kind, &ref)) {
   case NOH_KIND_ACTOR:
+  case NOH_KIND_NODE:
     noh__actor_retain(ref);
     break;
   case NOH_KIND_WEAK:
@@ -80,6 +81,7 @@ void noh__ref_release(noh_kind kind, void *ref) {
     noh__box_end_opening(ref);
     break;
   case NOH_KIND_ACTOR:
+  case NOH_KIND_NODE:
     noh__actor_release(ref);
     break;
   case NOH_KIND_WEAK:

@@ -76,7 +76,7 @@ void noh__post_indirectly(noh_actor *to, struct message *message) {
     noh__outbox_add(noh__thread.pass->outbox, to, message);
     return;
   }
-  if (UNLIKELY(proxy_hooks(to)) && begins_behaviour(message)) {
+  if (is_living_proxy(to) && begins_behaviour(message)) {
     proxy_hooks(to)->take(actor_state(to), message_args(message));
     return;
   }

@@ -52,7 +52,7 @@ static const char *send_call(struct gateway *gateway, struct proxy *proxy, void 
   if (!noh_message_is_wanted_(message))
     return "it was cancelled";
   if (!noh__envelope_call(&gateway->codec, next_message(gateway), text_of_str(proxy->type),
-                          behaviour, message)) {
+                          gateway->epoch, behaviour, message)) {
     noh__codec_in_field(&gateway->codec, behaviour->args.name);
     return noh__codec_fault(&gateway->codec);
   }

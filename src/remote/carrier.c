@@ -106,6 +106,7 @@ static void lose(struct line *line, natsStatus status) {
                                         : natsStatus_GetText(status));
   log_line(line, "", line->trouble);
   disconnect(line);
+  line->unheeded_losses++;
   noh__line_tell(line, (struct event){.kind = EVENT_DOWN}, line->trouble);
 }
 
@@ -149,8 +150,12 @@ static void carry_out(struct line *line, struct growing *batch) {
       unconfirmed = survives(line, noh__line_publish(line, batch, &at));
       continue;
     }
-    (placed.order.kind == ORDER_SUBSCRIBE ? subscribe : unsubscribe)(line,
-                                                                     placed.order.subscription);
+    if (placed.order.kind == ORDER_SUBSCRIBE)
+      subscribe(line, placed.order.subscription);
+    else if (placed.order.kind == ORDER_UNSUBSCRIBE)
+      unsubscribe(line, placed.order.subscription);
+    else
+      line->unheeded_losses--;
     at = placed.next;
   }
   if (unconfirmed && line->connection)

@@ -73,6 +73,8 @@ static const char *name_of_stranger(const noh_field *field) {
     return "a port";
   case NOH_KIND_STREAM:
     return "a stream";
+  case NOH_KIND_NODE:
+    return "a node";
   default:
     return "a Local value";
   }

@@ -42,6 +42,7 @@ enum key {
   KEY_ARGS,
   KEY_STATUS,
   KEY_VALUE,
+  KEY_EPOCH,
   KEY_COUNT,
   KEY_REASON,
   KEY_CAUSE,
@@ -64,6 +65,7 @@ static const struct {
     [KEY_ARGS] = KEY("args", 0),
     [KEY_STATUS] = KEY("status", MPACK_TOKEN_STR),
     [KEY_VALUE] = KEY("value", 0),
+    [KEY_EPOCH] = KEY("epoch", MPACK_TOKEN_UINT),
     [KEY_COUNT] = KEY("count", MPACK_TOKEN_UINT),
     [KEY_REASON] = KEY("reason", MPACK_TOKEN_STR),
     [KEY_CAUSE] = KEY("cause", MPACK_TOKEN_STR),
@@ -93,6 +95,9 @@ static void note(struct envelope *envelope, enum key key, const struct item *ite
     break;
   case KEY_STATUS:
     envelope->verdict = (enum verdict)index_among(item->blob, verdicts, COUNT_OF(verdicts));
+    break;
+  case KEY_EPOCH:
+    envelope->epoch = mpack_unpack_uint(item->token);
     break;
   case KEY_COUNT:
     envelope->count = mpack_unpack_uint(item->token);
@@ -212,9 +217,13 @@ static void begin_reply(struct packer *out, enum verdict verdict, size_t other_k
   pack_words(out, verdicts[verdict]);
 }
 
-bool noh__envelope_call(struct codec *codec, struct packer *out, struct text type,
+bool noh__envelope_call(struct codec *codec, struct packer *out, struct text type, uint64_t epoch,
                         const noh_behaviour *behaviour, const void *args) {
-  begin(out, type.size > 0 ? 3 : 2);
+  begin(out, 2U + (type.size > 0) + (epoch > 0));
+  if (epoch > 0) {
+    pack_key(out, KEY_EPOCH);
+    noh__pack(out, mpack_pack_uint(epoch));
+  }
   if (type.size > 0) {
     pack_key(out, KEY_TYPE);
     noh__pack_blob(out, MPACK_TOKEN_STR, type);

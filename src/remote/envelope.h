@@ -26,6 +26,7 @@ enum { PROBE_HOLD = 1, PROBE_WATCH = 2 };
 struct envelope {
   enum purpose purpose;
   struct text behaviour, type;
+  uint64_t epoch;
   unsigned probe;
   enum verdict verdict;
   struct text reason;
@@ -42,7 +43,7 @@ bool noh__envelope_open(struct codec *codec, const struct envelope *envelope,
                         const noh_field *field, void *slot);
 
 /* `type` may be empty. */
-bool noh__envelope_call(struct codec *codec, struct packer *out, struct text type,
+bool noh__envelope_call(struct codec *codec, struct packer *out, struct text type, uint64_t epoch,
                         const noh_behaviour *behaviour, const void *args);
 bool noh__envelope_answer(struct codec *codec, struct packer *out, const noh_field *answer,
                           const void *value);

@@ -11,6 +11,8 @@
  * up with its calls. */
 enum { WORK_A_TURN = 32 };
 
+#define PAUSE_WHEN_BEHIND NOH_MS(10)
+
 static const char closed_words[] = "the node is closed";
 
 void noh__gateway_log(struct gateway *gateway, const char *format, ...) {
@@ -96,6 +98,7 @@ static void leave_line(struct gateway *gateway) {
   gateway->line = NULL;
   for (; gateway->next_event < gateway->events.size; gateway->next_event += sizeof(struct event))
     noh__event_destroy((void *)(gateway->events.data + gateway->next_event));
+  gateway->heard_until = NEVER;
   enter_phase(gateway, PHASE_CLOSED);
   noh__calls_give_up(gateway, "the node was closed before the answer came");
   dismiss_closed(gateway);
@@ -147,9 +150,12 @@ static void tick(void *state, const void *args) {
   }
   noh_duration due = gateway->phase < PHASE_SHUT ? gateway->close_by : NEVER;
   due = sooner(due, noh__calls_tick(gateway, now));
-  due = sooner(due, noh__targets_tick(gateway, now));
+  /* A renewal or a probe's reply may be among the events that it has yet to read. */
+  noh_duration heard = sooner(now, gateway->heard_until);
+  noh_duration by_hearing =
+      sooner(noh__targets_tick(gateway, heard), noh__peers_tick(gateway, now, heard));
+  due = sooner(due, by_hearing > now ? by_hearing : now + PAUSE_WHEN_BEHIND);
   due = sooner(due, noh__serve_tick(gateway, now));
-  due = sooner(due, noh__peers_tick(gateway, now));
   noh__gateway_wake_by(gateway, due);
   noh__gateway_settle(gateway);
 }
@@ -169,7 +175,7 @@ void noh__gateway_wake_by(struct gateway *gateway, noh_duration time) {
 static void take_reply(struct gateway *gateway, enum slot slot, uint64_t number, natsMsg *message) {
   struct text payload = payload_of(message);
   struct envelope envelope;
-  const struct envelope *reply = natsMsg_IsNoResponders(message) ? NULL : &envelope;
+  const struct envelope *reply = means_no_responders(message) ? NULL : &envelope;
   const char *fault = !reply ? NULL
                       : payload.size > gateway->options.message_limit
                           ? "it is over `message_limit`"
@@ -215,11 +221,13 @@ static void come_up(struct gateway *gateway, uint64_t server_limit) {
   dismiss_ready(gateway);
 }
 
-/* An ask that was sent after the line had come back may be ended too, which is still true. */
 static void go_down(struct gateway *gateway, const char *words) {
   count(gateway, COUNT_DISCONNECTS, 1);
-  if (gateway->phase < PHASE_SHUT)
+  gateway->epoch++;
+  if (gateway->phase < PHASE_SHUT) {
     enter_phase(gateway, PHASE_DOWN);
+    noh__line_resume(gateway->line);
+  }
   if (!gateway->closing)
     set_trouble(gateway, NOH_IO_ERROR, words);
   noh__calls_give_up(gateway, words);
@@ -265,8 +273,13 @@ static bool fetch_events(struct gateway *gateway) {
   gateway->next_event = 0;
   noh_outside_lend_(gateway->listener);
   struct losses losses;
-  if (!noh__line_take(gateway->line, &gateway->events, gateway->listener, &losses))
+  if (!noh__line_take(gateway->line, &gateway->events, gateway->listener, &losses)) {
+    gateway->heard_until = NEVER;
     return false;
+  }
+  noh_duration now = noh_now();
+  gateway->heard_until = gateway->heard_until == NEVER ? now : gateway->fetched_at;
+  gateway->fetched_at = now;
   noh_outside_take_back_(gateway->listener);
   count(gateway, COUNT_REFUSED, losses.refused);
   count(gateway, COUNT_DROPPED, losses.dropped);
@@ -314,6 +327,7 @@ void noh__gateway_start(struct gateway *gateway, const noh_node_options *given) 
   for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
     list_init(lists[i]);
   gateway->timer_due = gateway->close_by = gateway->peers_due = gateway->receipts_due = NEVER;
+  gateway->heard_until = NEVER;
   gateway->codec.lend = noh__target_lend;
   gateway->codec.receive = noh__peer_receive;
   gateway->codec.context = gateway;
@@ -348,6 +362,7 @@ void noh__gateway_end(struct gateway *gateway) {
   noh__targets_free(gateway);
   noh__peers_free(gateway);
   table_free(&gateway->asks_by_number);
+  table_free(&gateway->epochs);
   NOH_DROP(gateway->trouble_words);
   noh_timer_stop(&gateway->timer);
   free(gateway->events.data);

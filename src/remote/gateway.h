@@ -60,7 +60,10 @@ struct gateway {
   noh_future *listening;
   struct growing events; /* taken from the line */
   size_t next_event;
-  size_t work; /* events and calls in this turn */
+  noh_duration fetched_at;
+  noh_duration
+      heard_until; /* it has read all that had come by then; NEVER while it waits for more */
+  size_t work;     /* events and calls in this turn */
   char inbox_text[SUBJECT_SIZE];
   struct text inbox;
 
@@ -86,6 +89,7 @@ struct gateway {
   noh_map *asks_by_number;
   struct link asks; /* oldest first */
   uint64_t last_ask;
+  uint64_t epoch;
   uint64_t tells_out; /* of which it has heard nothing */
 
   /* peer.c */
@@ -102,7 +106,8 @@ struct gateway {
 
   /* serve.c */
   struct link served;
-  noh_map *receipts;                  /* counts of tells, by where their receipt is to go */
+  noh_map *epochs;   /* the newest of each node that has had more than one, by its inbox */
+  noh_map *receipts; /* counts of tells, by where their receipt is to go */
   char receipt_subject[SUBJECT_SIZE]; /* the newest such subject, which the table leaves out */
   uint64_t receipt_count;
   noh_duration receipts_due;
@@ -262,7 +267,7 @@ void noh__peer_take_reply(struct gateway *gateway, uint64_t number, const struct
 noh_actor *noh__peer_receive(struct codec *codec, const struct wire_handle *handle);
 void noh__peer_pass_on(struct gateway *gateway, struct proxy *proxy);
 
-noh_duration noh__peers_tick(struct gateway *gateway, noh_duration now);
+noh_duration noh__peers_tick(struct gateway *gateway, noh_duration now, noh_duration heard);
 
 /* Tells every monitor. The second also frees them all. */
 void noh__peers_lose(struct gateway *gateway);

@@ -119,6 +119,8 @@ void noh__line_unsubscribe(struct line *line, struct subscription *subscription)
   order_for(line, ORDER_UNSUBSCRIBE, subscription);
 }
 
+void noh__line_resume(struct line *line) { order_for(line, ORDER_RESUME, NULL); }
+
 void noh__line_flag(struct line *line, bool *flag) {
   pthread_mutex_lock(&line->lock);
   *flag = true;
@@ -197,7 +199,7 @@ void noh__line_receive(struct line *line, void *owner, natsMsg *message) {
   if (line->event_bytes < line->buffer_limit) {
     if (line->events.size > 0 && is_probe(payload))
       reply_for_gateway(line, message, line->busy);
-    line->event_bytes += MESSAGE_COST + payload.size;
+    line->event_bytes += MESSAGE_COST + head_size(message) + payload.size;
     add_event_and_unlock(line, (struct event){EVENT_MESSAGE, owner, .message = message});
     return;
   }

@@ -5,7 +5,9 @@
  *     thread makes a new connection instead, and nothing is ever handed to two of them.
  * L2. Orders are carried out, and events come, in order. So no message of a subscription follows
  *     its EVENT_DETACHED, and EVENT_CLOSED is the last of all.
- * L3. The thread waits for the server to confirm each batch. That sends it at once, where NATS
+ * L3. What a lost connection had sent may yet arrive, after what the next one sends. So each call
+ *     bears the gateway's count of losses, its epoch, and the line sends none of an earlier one.
+ * L4. The thread waits for the server to confirm each batch. That sends it at once, where NATS
  * would hold it for a millisecond, and lets the next one grow meanwhile. */
 #ifndef NOH_REMOTE_LINE_H
 #define NOH_REMOTE_LINE_H
@@ -42,6 +44,17 @@ static inline struct text payload_of(const natsMsg *message) {
   return (struct text){natsMsg_GetData(message), (size_t)natsMsg_GetDataLength(message)};
 }
 
+/* The bytes of its subjects and headers, which NATS keeps in one block, before the payload. It has
+ * no function for this. tests/remote/strangers.c pins it. */
+static inline size_t head_size(const natsMsg *message) {
+  return (size_t)((uintptr_t)natsMsg_GetData(message) - (uintptr_t)natsMsg_GetSubject(message));
+}
+
+/* NATS takes quadratic time to read many headers, and its own notice has only one. */
+static inline bool means_no_responders(natsMsg *message) {
+  return head_size(message) < 2 * SUBJECT_SIZE && natsMsg_IsNoResponders(message);
+}
+
 /* A message's ticket is its ask's number, or one of these. */
 #define TICKET_TELL UINT64_MAX
 #define TICKET_REPLY (UINT64_MAX - 1)
@@ -65,6 +78,9 @@ bool noh__line_send(struct line *line, struct text subject, struct text reply, s
 /* Each needs one noh__line_unsubscribe, unless the line closes first, also if it did not begin. */
 struct subscription *noh__line_subscribe(struct line *line, const char *subject, void *owner);
 void noh__line_unsubscribe(struct line *line, struct subscription *subscription);
+
+/* Due for each EVENT_DOWN. Until then, the line gives all messages back. */
+void noh__line_resume(struct line *line);
 
 /* Carries out the orders so far, and closes. Give it none after this. */
 void noh__line_close(struct line *line);

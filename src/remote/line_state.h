@@ -10,7 +10,7 @@
 
 #include <pthread.h>
 
-enum order_kind { ORDER_PUBLISH, ORDER_SUBSCRIBE, ORDER_UNSUBSCRIBE };
+enum order_kind { ORDER_PUBLISH, ORDER_SUBSCRIBE, ORDER_UNSUBSCRIBE, ORDER_RESUME };
 
 /* The subject and the reply subject follow, each with a zero, and then the payload. Orders are not
  * aligned. */
@@ -57,6 +57,7 @@ struct line {
   struct dial dial;
   natsConnection *connection; /* NULL while there is none */
   void *pass;
+  unsigned unheeded_losses; /* see L3 */
   bool has_logged;
   size_t server_limit; /* on a message's bytes */
   struct packer bundle;

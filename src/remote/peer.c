@@ -244,8 +244,6 @@ static void watch_further(struct gateway *gateway, struct peer *peer) {
 }
 
 static void probe_if_due(struct gateway *gateway, struct peer *peer, noh_duration now) {
-  if (peer->watch_due <= now)
-    watch_further(gateway, peer);
   if (peer->hold_due <= now) {
     probe(gateway, peer, PROBE_HOLD);
     peer->hold_due = now + peer->hold_period;
@@ -257,13 +255,15 @@ static void probe_if_due(struct gateway *gateway, struct peer *peer, noh_duratio
   }
 }
 
-noh_duration noh__peers_tick(struct gateway *gateway, noh_duration now) {
+noh_duration noh__peers_tick(struct gateway *gateway, noh_duration now, noh_duration heard) {
   if (now < gateway->peers_due)
     return gateway->peers_due;
   noh_duration due = NEVER, rest = 0;
   for (struct link *link = gateway->probed_peers.next; link != &gateway->probed_peers;) {
     struct peer *peer = peer_at(link);
     link = link->next;
+    if (peer->watch_due <= heard)
+      watch_further(gateway, peer);
     probe_if_due(gateway, peer, now);
     due = sooner(due, next_probe(peer));
     rest += REST_PER_PEER;
@@ -273,7 +273,7 @@ noh_duration noh__peers_tick(struct gateway *gateway, noh_duration now) {
       free_if_unused(gateway, peer);
     }
   }
-  return gateway->peers_due = due > now + rest ? due : now + rest;
+  return gateway->peers_due = due <= now || due > now + rest ? due : now + rest;
 }
 
 void noh__peers_lose(struct gateway *gateway) {

@@ -8,6 +8,12 @@
 
 enum { LEAST_SHARES = 64, ARRAY_BYTES = 3, BINARY_BYTES = 3 };
 
+/* Only calls have an epoch. */
+static bool may_send(const struct line *line, uint64_t ticket) {
+  return line->connection &&
+         (line->unheeded_losses == 0 || ticket == TICKET_REPLY || ticket == TICKET_PROBE);
+}
+
 static void give_back(struct line *line, uint64_t ticket, const char *why) {
   if (ticket != TICKET_PROBE)
     noh__line_tell(line, (struct event){EVENT_UNSENT, .number = ticket}, why);
@@ -23,10 +29,11 @@ static natsStatus publish(struct line *line, const struct placed_order *first,
 }
 
 static natsStatus publish_alone(struct line *line, const struct placed_order *placed) {
-  if (line->connection && placed->payload.size <= line->server_limit)
+  bool may = may_send(line, placed->order.ticket);
+  if (may && placed->payload.size <= line->server_limit)
     return publish(line, placed, placed->payload);
   give_back(line, placed->order.ticket,
-            line->connection ? "the message is over the NATS server's limit" : line->trouble);
+            may ? "the message is over the NATS server's limit" : line->trouble);
   return NATS_OK;
 }
 
@@ -70,7 +77,7 @@ static natsStatus publish_share(struct line *line, const struct growing *batch, 
 natsStatus noh__line_publish(struct line *line, const struct growing *batch, size_t *at) {
   const struct placed_order first = order_at(batch, *at);
   size_t left = run_length(batch, &first);
-  size_t share = line->connection ? left / LEAST_SHARES : 1;
+  size_t share = may_send(line, first.order.ticket) ? left / LEAST_SHARES : 1;
   natsStatus status = NATS_OK;
   while (left > 0 && status == NATS_OK)
     status = publish_share(line, batch, at, share < MOST_BUNDLED ? share : MOST_BUNDLED, &left);

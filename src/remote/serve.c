@@ -9,7 +9,13 @@
 
 #define RECEIPT_DELAY NOH_MS(20)
 
-enum { MOST_UNSOUNDED = 256, MOST_RECEIPTS = 1024, LONGEST_ECHO = 64, CALL_COST = 64 };
+enum {
+  MOST_UNSOUNDED = 256,
+  MOST_RECEIPTS = 1024,
+  MOST_EPOCHS = 65536,
+  LONGEST_ECHO = 64,
+  CALL_COST = 64
+};
 
 /* An ask or a sounding that is with its actor. */
 struct served {
@@ -230,10 +236,10 @@ static void deliver(struct gateway *gateway, const struct incoming *call,
   if (call->envelope.purpose == FOR_ASK) {
     struct served ask = {
         .gateway = gateway, .target = target, .behaviour = behaviour, .calls = 1, .bytes = bytes};
-    await_outcome(ask, call->reply, noh_ask(target->actor, message));
+    await_outcome(ask, call->reply, noh_post_request_(target->actor, message));
     return;
   }
-  noh_send(target->actor, message);
+  noh_post_(target->actor, message);
   owe_receipt(gateway, call->reply);
   target->unsounded++;
   target->unsounded_bytes += bytes;
@@ -281,6 +287,21 @@ static const char *misplaced(const struct incoming *call) {
                                                    : NULL;
 }
 
+/* Whether a call from a later connection of its sender has come before it; see L3 in line.h. */
+static bool was_overtaken(struct gateway *gateway, const struct incoming *call) {
+  uint64_t epoch = call->envelope.epoch;
+  const char *dot = epoch > 0 || gateway->epochs ? strrchr(call->reply.data, '.') : NULL;
+  if (!dot)
+    return false;
+  const noh_str inbox = noh_str_from(call->reply.data, (size_t)(dot - call->reply.data));
+  uint64_t newest = (uintptr_t)table_find(gateway->epochs, &inbox);
+  if (epoch > newest && noh_map_size(gateway->epochs) == MOST_EPOCHS)
+    table_free(&gateway->epochs);
+  if (epoch > newest)
+    *noh__table_by_text(&gateway->epochs, inbox) = (void *)(uintptr_t)epoch;
+  return epoch < newest;
+}
+
 static void take_envelope(struct gateway *gateway, struct incoming *call, struct text bytes) {
   const struct target *target = call->target;
   const char *fault = noh__envelope_read(bytes, &call->envelope);
@@ -294,6 +315,8 @@ static void take_envelope(struct gateway *gateway, struct incoming *call, struct
     refuse(gateway, call, VERDICT_GONE, noh_str_data(target->reason), target->cause);
   else if (call->envelope.purpose == FOR_PROBE)
     take_probe(gateway, call);
+  else if (was_overtaken(gateway, call))
+    reject(gateway, call, "a later call of its sender has overtaken it, on a new connection");
   else
     take_call(gateway, call);
 }

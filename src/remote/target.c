@@ -104,7 +104,7 @@ void noh__target_withdraw(struct gateway *gateway, struct target *target, noh_ca
     list_remove(&target->loan);
     count(gateway, COUNT_HANDLES, (uint64_t)-1);
   }
-  if (!gateway->ending && (target_is_export(target) || gateway->closing)) {
+  if (!gateway->ending && (target_is_export(target) || gateway->closing || target->unsounded > 0)) {
     target->closing++;
     noh__serve_sound(gateway, target);
   }

@@ -4,6 +4,7 @@
 
 #include <noh/timer.h>
 #include <signal.h>
+#include <stdlib.h>
 
 /* A second node's handle of `counter`. */
 static Counter far_handle(noh_node server, noh_node client, Counter counter) {
@@ -115,6 +116,7 @@ NOH_PORT(Desk, int, take);
 NOH_DO(Desk, tick, (uint64_t, expiries)) { self->ticks += expiries; }
 NOH_ASK(Desk, uint64_t, total) { return self->ticks; }
 NOH_DO(Desk, point, (noh_unsafe(int *), where)) { (void)where; }
+NOH_DO(Desk, join, (noh_node, node)) { (void)node; }
 NOH_ASK(Desk, noh_weak(Desk), weaken) { return NOH_WEAK(Desk_self(self)); }
 
 static void nothing_but_the_listed_behaviours_is_reachable(void **state) {
@@ -148,6 +150,7 @@ static void a_bad_export_is_refused_with_its_cause(void **state) {
   assert_outcome(NOH_EXPORT(node, "desk", Desk, desk, point), NOH_INVALID,
                  "point.where: a raw pointer");
   assert_outcome(NOH_ALLOW(node, Desk, weaken), NOH_INVALID, "weaken.answer: a weak handle");
+  assert_outcome(NOH_ALLOW(node, Desk, join), NOH_INVALID, "join.node: a node");
   assert_outcome(noh_unexport(node, "desk"), NOH_INVALID, "does not export it");
   assert_contains(runtime_log(), "cannot export \"desk\"");
 
@@ -303,6 +306,38 @@ static void closing_waits_for_answers_until_its_limit(void **state) {
   assert_outcome(Counter_total(far), NOH_NOT_DELIVERED, "the node is closed");
 }
 
+static void the_exported_actors_runtime_may_stop_in_mid_traffic(void **state) {
+  (void)state;
+  noh_runtime *other;
+  assert_int_equal(noh_runtime_create(NULL, &other), NOH_OK);
+  Counter counter = NOH_SPAWN(Counter, &(noh_spawn_options){.runtime = other});
+  Counter far = far_handle(CONNECT(), CONNECT(), counter);
+  for (int i = 0; i < 20000; i++)
+    Counter_add(far, 1);
+  await_total(counter, 1);
+  assert_int_equal(noh_runtime_destroy(other), NOH_OK);
+  assert_int_not_equal(NOH_WAIT(Counter_total(far)), NOH_OK);
+}
+
+NOH_ACTOR(Leaver);
+NOH_STATE(Leaver, (noh_node, node), (Counter, far));
+NOH_INIT(Leaver, (noh_node, node)) { NOH_SET(self->node, node); }
+NOH_ASK(Leaver, void, meet) { NOH_SET(self->far, NOH_IMPORT(self->node, "nobody", Counter)); }
+NOH_FINAL(Leaver) {
+  Counter_add(self->far, 1);
+  Counter_add(NOH_IMPORT(self->node, "nobody", Counter), 1);
+}
+
+static void a_finalizers_sends_at_shutdown_are_dropped_and_counted(void **state) {
+  (void)state;
+  Leaver *kept = calloc(1, sizeof *kept);
+  NOH_SET(*kept, Leaver_new(CONNECT()));
+  assert_ok(Leaver_meet(*kept));
+  assert_int_equal(stop_runtime().dropped, 2);
+  NOH_RELEASE(*kept);
+  free(kept);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       BROKER_TEST(calls_arrive_once_and_in_order),
@@ -319,6 +354,8 @@ int main(void) {
       BROKER_TEST(threads_do_not_grow_with_exports),
       BROKER_TEST(a_full_mailbox_refuses_until_it_has_room),
       BROKER_TEST(closing_waits_for_answers_until_its_limit),
+      BROKER_TEST(the_exported_actors_runtime_may_stop_in_mid_traffic),
+      BROKER_TEST(a_finalizers_sends_at_shutdown_are_dropped_and_counted),
   };
   return RUN_TESTS(tests);
 }

@@ -119,6 +119,25 @@ static void a_sent_handle_lives_while_it_is_held_and_a_lease_longer(void **state
   assert_int_equal(noh_node_get_stats(client).handles, 0);
 }
 
+static bool has_no_handles_out(void *node) {
+  return noh_node_get_stats(*(noh_node *)node).handles == 0;
+}
+
+static void closing_waits_for_a_call_whose_lease_has_run_out(void **state) {
+  (void)state;
+  noh_node client = CONNECT(.lease = NOH_MS(600));
+  allow_counters(client);
+  Counter counter = Counter_new(), gate = Counter_new();
+  Counter_stall(counter, gate);
+  Shelf far = far_shelf(CONNECT(), client, Shelf_new());
+  Shelf_bump(far, counter);
+  assert_ok(Shelf_get(far));
+  assert_true(eventually(has_no_handles_out, &client));
+  assert_int_equal(noh_node_get_stats(client).received, 1);
+  assert_outcome(noh_node_close(client, NOH_MS(1)), NOH_TIMED_OUT, "");
+  Counter_release(gate);
+}
+
 static void a_monitor_hears_how_a_sent_actor_ended(void **state) {
   (void)state;
   noh_node server = CONNECT();
@@ -196,6 +215,30 @@ static void a_node_whose_workers_are_all_busy_is_not_taken_for_dead(void **state
   assert_hears(ear, NOH_CAUSE_SHUTDOWN, "");
 }
 
+NOH_ACTOR(Hog);
+NOH_STATE(Hog);
+NOH_INIT(Hog) {}
+NOH_DO(Hog, work) { nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL); }
+NOH_ASK(Hog, void, finish) {}
+
+static void a_node_that_is_behind_blames_no_peer(void **state) {
+  (void)state;
+  assert_ok(export_counter(CONNECT(), "counter", Counter_new()));
+  noh_runtime *slow;
+  assert_int_equal(noh_runtime_create(&(noh_options){.workers = 1}, &slow), NOH_OK);
+  noh_runtime_use(slow);
+  noh_node node = CONNECT(.patience = NOH_MS(750));
+  assert_ok(NOH_EXPORT(node, "hog", Hog, Hog_new(), work, finish));
+  Ear ear = settled_ear_on(node, "counter");
+  noh_runtime_use(test_runtime());
+  Hog hog = NOH_IMPORT(CONNECT(), "hog", Hog);
+  for (int i = 0; i < 1300; i++)
+    Hog_work(hog);
+  assert_ok(Hog_finish(hog));
+  assert_false(has_heard(&ear));
+  assert_int_equal(noh_runtime_destroy(slow), NOH_OK);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       BROKER_TEST(a_sent_handle_can_be_called_back_and_passed_on),
@@ -205,6 +248,8 @@ int main(void) {
       BROKER_TEST(a_monitor_of_a_name_hears_when_its_last_exporter_goes),
       BROKER_TEST(a_monitor_hears_of_either_nodes_closing),
       BROKER_TEST(a_node_whose_workers_are_all_busy_is_not_taken_for_dead),
+      BROKER_TEST(a_node_that_is_behind_blames_no_peer),
+      BROKER_TEST(closing_waits_for_a_call_whose_lease_has_run_out),
   };
   return RUN_TESTS(tests);
 }

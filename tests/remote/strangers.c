@@ -5,6 +5,7 @@
 
 // clang-format off
 #define ADD "\x83\xa1v\x01\xa4tell\xa3" "add\xa4" "args\x81\xa1k"
+#define ADD_AGAIN "\x84\xa1v\x01\xa5" "epoch\x01\xa4tell\xa3" "add\xa4" "args\x81\xa1k"
 #define TOTAL "\x82\xa1v\x01\xa3" "ask\xa5total"
 #define ECHO "\x83\xa1v\x01\xa3" "ask\xa4" "echo\xa4" "args\x81\xa4text\xa5hello"
 #define OK "\x83\xa1v\x01\xa6status\xa2ok"
@@ -44,6 +45,18 @@ static void each_call_of_a_bundle_has_its_own_fate(void **state) {
   assert_contains(noh_str_data(BARE_REQUEST(SUBJECT, BUNDLE "\xc0")), "a bundle is an array");
   assert_contains(noh_str_data(BARE_REQUEST(SUBJECT, "\x91" ADD "\x01")), "a bundle is an array");
   assert_int_equal(total_of(counter), 3);
+}
+
+static void a_call_from_an_earlier_connection_cannot_follow_a_later_ones(void **state) {
+  (void)state;
+  noh_node node = CONNECT();
+  assert_ok(export_counter(node, "counter", Counter_new()));
+  bare_publish(SUBJECT, "noh.node.1.t1", ADD "\x01", sizeof ADD);
+  bare_publish(SUBJECT, "noh.node.1.t1", ADD_AGAIN "\x02", sizeof ADD_AGAIN);
+  bare_publish(SUBJECT, "noh.node.1.t2", ADD "\x04", sizeof ADD);
+  bare_publish(SUBJECT, "noh.node.2.t1", ADD "\x08", sizeof ADD);
+  assert_string_equal(noh_str_data(BARE_REQUEST(SUBJECT, TOTAL)), OK "\xa5value\x0b");
+  assert_int_equal(noh_node_get_stats(node).rejected, 1);
 }
 
 static void every_mangled_call_is_answered_and_counted(void **state) {
@@ -108,11 +121,12 @@ static void a_node_that_cannot_keep_up_refuses_and_counts(void **state) {
   assert_ok(export_counter(node, "counter", counter));
   noh_runtime_use(test_runtime());
   for (int i = 1; i < CALLS; i++)
-    bare_publish(SUBJECT, "nowhere", ADD "\x01", sizeof ADD);
+    bare_publish_padded(SUBJECT, 2000, ADD "\x01", sizeof ADD);
   assert_contains(noh_str_data(BARE_REQUEST(SUBJECT, ADD "\x01")), "too much left to read");
   assert_ok(noh_node_close(node, NOH_FOREVER));
   noh_node_stats stats = noh_node_get_stats(node);
   assert_int_equal(stats.received + stats.refused, CALLS);
+  assert_in_range(stats.received, 1, 16384 / 2000 + 1); /* headers count too */
   assert_int_equal(total_of(counter), stats.received);
   assert_int_equal(noh_runtime_destroy(idle), NOH_OK);
 }
@@ -121,6 +135,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       BROKER_TEST(a_bad_call_gets_an_error_and_a_count),
       BROKER_TEST(each_call_of_a_bundle_has_its_own_fate),
+      BROKER_TEST(a_call_from_an_earlier_connection_cannot_follow_a_later_ones),
       BROKER_TEST(every_mangled_call_is_answered_and_counted),
       BROKER_TEST(a_bad_answer_ends_its_ask),
       BROKER_TEST(a_node_that_cannot_keep_up_refuses_and_counts),

@@ -21,8 +21,9 @@ typedef struct noh_proxy_hooks_ {
 NOH_API void *noh_actor_state_(noh_actor *actor);
 NOH_API const noh_actor_type *noh_actor_type_(const noh_actor *actor);
 
-/* noh_send, which a stopped runtime does not refuse: the message is then dropped. */
+/* noh_send and noh_ask, which a stopped runtime does not refuse: the message is then dropped. */
 NOH_API void noh_post_(noh_actor *to, void *message);
+NOH_API noh_future *noh_post_request_(noh_actor *to, void *message);
 
 NOH_API const noh_behaviour *noh_message_behaviour_(void *message);
 
