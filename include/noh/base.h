@@ -25,7 +25,7 @@ typedef enum noh_status {
   NOH_UNANSWERED = 6,    /* the callee dropped the reply without answering */
   NOH_EMPTY = 7,         /* there was no future to wait for */
   NOH_DEADLOCK = 8,      /* something waits for what can never happen */
-  NOH_INVALID = 9,       /* an option or an environment variable is out of range */
+  NOH_INVALID = 9,       /* an option, an environment variable or a name is not allowed */
   NOH_NO_RESOURCES = 10, /* the system refused a thread or memory */
   NOH_CLOSED = 11,       /* the port or stream is closed */
   NOH_FULL = 12,         /* the mailbox is at its limit */

@@ -4,10 +4,12 @@
  * handles. A message is delivered at most once. What one sender sends through one node to one actor
  * begins in the order sent.
  *
+ * In the plain layer, every field of a behaviour needs its noh_field, with its name.
+ *
  * Beside the statuses of a local ask, a remote one can end with NOH_NOT_DELIVERED or
  * NOH_OUTCOME_UNKNOWN. After NOH_TIMED_OUT and NOH_CANCELLED the outcome is unknown too.
  *
- * Threads:   any. The futures are as in future.h, and without the macro layer each is a
+ * Threads:   any. The futures are as in future.h, and in C++ each is a
  *            noh_future *. What gives one cannot stand in a pass of a parallel loop.
  * Ownership: results are borrowed, and strings and arrays are copied.
  * Errors:    a null node or handle is a panic. A function that gives a future also logs its
@@ -42,34 +44,41 @@ NOH_COUNTED_TYPE_(noh_node, NOH_KIND_NODE);
 typedef struct noh_node_options {
   /* Such as "nats://10.0.0.1:4222", or several with commas between. It has no default. */
   const char *url;
+  /* A name of at most 64 characters, which the node's own subjects then have after "noh.node.", so
+   * that NATS's permissions can tell them from others'. Default: none. */
+  const char *group;
 
-  /* NATS's ways to log in. */
+  /* NATS's ways to log in. `nkey` is the public key, and needs its seed. */
   const char *user, *password;
   const char *token;
   const char *credentials_file;
   const char *nkey, *nkey_seed_file;
 
-  /* PEM files. Any of them, or a URL that begins with "tls://", makes TLS a must. */
+  /* PEM files. Any of them, or a URL that begins with "tls://", makes TLS a must. A certificate
+   * needs its key. */
   const char *ca_file;
   const char *certificate_file, *key_file;
 
-  /* An ask that has no answer by then ends with NOH_OUTCOME_UNKNOWN. Default: 30 s. */
+  /* An ask that has no answer by then ends with NOH_OUTCOME_UNKNOWN. At least 1 ms, and may be
+   * NOH_FOREVER. Default: 30 s. */
   noh_duration ask_limit;
-  /* How long the server may take to accept a connection, or a batch of messages. Default: 10 s. */
+  /* How long the server may take to accept a connection, or a batch of messages. From 10 ms to a
+   * day. Default: 10 s. */
   noh_duration server_limit;
-  /* How long a monitored actor's node may be silent. At least 50 ms. Default: 5 s. */
+  /* How long a monitored actor's node may be silent. From 50 ms to a day. Default: 5 s. */
   noh_duration patience;
-  /* How long a handle that this node has sent outlives its last holder. At least 300 ms, and at
-   * most a day. Default: 60 s. */
+  /* How long a handle that this node has sent outlives its last holder. From 300 ms to a day.
+   * Default: 60 s. */
   noh_duration lease;
 
-  /* Bytes of one encoded message, either way. The server has a limit too. Default: 1 MiB. */
+  /* Bytes of one encoded message, either way. From 2 KiB to 64 MiB, and the server has a limit too.
+   * Default: 1 MiB. */
   size_t message_limit;
   /* Remote calls that may wait at one actor. Default: 100,000. */
   size_t queue_limit;
   /* Bytes that may wait to be sent, to be read, and at one actor: each. Default: 64 MiB. */
   size_t buffer_limit;
-  uint64_t reserved[15];
+  uint64_t reserved[14];
 } noh_node_options;
 
 typedef struct noh_node_stats {
@@ -110,7 +119,8 @@ NOH_API noh_node noh_connect(const noh_node_options *options);
 NOH_API NOH_FUTURE_OF_(void) noh_node_ready(noh_node node);
 
 /* Withdraws the node's exports and sent handles, and refuses later sends. Then waits, for at most
- * `limit`, until the calls that it has received have begun and all asks, either way, are answered.
+ * `limit`, until the calls that it has received have begun and all asks, either way, are answered;
+ * and for at most a second of that, until its tells are confirmed.
  * Then tells its monitors and disconnects, which can take `server_limit` more. The future completes
  * after that, also if it was earlier.
  *

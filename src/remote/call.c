@@ -120,7 +120,7 @@ static void take_value(struct gateway *gateway, struct ask *ask, const struct en
   const noh_field *answer = &noh_message_behaviour_(ask->message)->answer;
   struct codec *codec = &gateway->codec;
   codec_begin(codec);
-  codec->budget = decoding_budget(reply->body.size);
+  codec->budget = decoding_budget(reply->body.size, gateway->options.message_limit);
   codec->never_null = false;
   uint64_t number = 0;
   void *slot = answer->kind == NOH_KIND_STRUCT || answer->kind >= NOH_KIND_STR

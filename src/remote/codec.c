@@ -50,7 +50,10 @@ static const char *name_of_stranger(const noh_field *field) {
   case NOH_KIND_STRUCT:
   case NOH_KIND_RECORD:
   case NOH_KIND_BOX:
-    return field->type->field_count <= MOST_FIELDS ? NULL : "a struct of over 64 fields";
+    return field->type->field_count > MOST_FIELDS ? "a struct of over 64 fields"
+           : field->type->field_count == 0 && field->type->size > 0
+               ? "a struct whose fields are not described"
+               : NULL;
   case NOH_KIND_VOID:
   case NOH_KIND_BOOL:
   case NOH_KIND_CHAR:

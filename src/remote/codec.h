@@ -37,7 +37,9 @@ static inline void codec_begin(struct codec *codec) {
 
 /* What decoding `size` bytes may allocate. The factor covers one-letter strings, and the rest
  * covers large structs that an older sender fills little of. */
-static inline size_t decoding_budget(size_t size) { return 32 * size + ((size_t)1 << 20); }
+static inline size_t decoding_budget(size_t size, size_t message_limit) {
+  return 32 * size + 4 * message_limit;
+}
 
 static inline noh_field field_of_struct(const noh_type *type) {
   return (noh_field){.type = type, .kind = NOH_KIND_STRUCT, .size = type->size};
@@ -74,6 +76,11 @@ static inline bool codec_ascend(struct codec *codec) {
 /* A box of the macro layer has one field, which stands for it. */
 static inline noh_field box_content(const noh_type *type) {
   return type->field_count == 1 ? type->fields[0] : field_of_struct(type);
+}
+
+/* Whether items of this field go as binary data. */
+static inline bool is_octet(const noh_field *field, size_t stride) {
+  return field->kind == NOH_KIND_UINT && field->count == 0 && stride == 1;
 }
 
 static inline bool map_has_text_keys(const noh_type *type) {

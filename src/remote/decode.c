@@ -50,7 +50,8 @@ static bool expected(struct codec *codec, const char *what, const struct item *i
 
 static bool charge(struct codec *codec, size_t count, size_t size) {
   if (count > 0 && size > codec->budget / count)
-    return noh__codec_fail(codec, "decoded, it would take over 32 times its size, and 1 MiB more");
+    return noh__codec_fail(
+        codec, "decoded, it would take over 32 times its size, and 4 times `message_limit` more");
   codec->budget -= count * size;
   return true;
 }
@@ -208,8 +209,18 @@ static bool fill_struct(struct codec *codec, struct text *rest, const struct ite
   return true;
 }
 
-static bool fill_items(struct codec *codec, struct text *rest, const noh_field *field, char *items,
-                       size_t count, size_t stride) {
+static bool is_sequence(const struct item *item, const noh_field *field, size_t stride) {
+  return is(item, MPACK_TOKEN_ARRAY) || (is(item, MPACK_TOKEN_BIN) && is_octet(field, stride));
+}
+
+static bool fill_items(struct codec *codec, struct text *rest, const struct item *item,
+                       const noh_field *field, char *items, size_t stride) {
+  size_t count = item->token.length;
+  if (is(item, MPACK_TOKEN_BIN)) {
+    if (count > 0)
+      memcpy(items, item->blob.data, count);
+    return true;
+  }
   if (!codec_descend(codec))
     return false;
   for (size_t i = 0; i < count; i++)
@@ -220,13 +231,12 @@ static bool fill_items(struct codec *codec, struct text *rest, const noh_field *
 
 static bool fill_vector(struct codec *codec, struct text *rest, const struct item *item,
                         const noh_type *type, char *slot) {
-  if (!is(item, MPACK_TOKEN_ARRAY))
+  if (!is_sequence(item, type->fields, type->size))
     return expected(codec, "an array", item);
   size_t count = item->token.length;
   return charge(codec, count > 0, 2 * BLOCK_COST) && charge(codec, count, type->size) &&
-         fill_items(codec, rest, type->fields,
-                    count > 0 ? noh_vector_resize((void *)slot, type, count) : NULL, count,
-                    type->size);
+         fill_items(codec, rest, item, type->fields,
+                    count > 0 ? noh_vector_resize((void *)slot, type, count) : NULL, type->size);
 }
 
 /* `key` is a zeroed slot of the map's type. */
@@ -292,12 +302,12 @@ static bool fill_array(struct codec *codec, struct text *rest, const struct item
   const noh_field one = {.type = field->type, .kind = field->kind, .size = field->size};
   size_t count = 0;
   if (!is(item, MPACK_TOKEN_NIL)) {
-    if (!is(item, MPACK_TOKEN_ARRAY))
+    if (!is_sequence(item, &one, field->size))
       return expected(codec, "an array", item);
     count = item->token.length;
     if (count > field->count)
       return noh__codec_fail(codec, "it takes at most %u items", field->count);
-    if (!fill_items(codec, rest, &one, items, count, field->size))
+    if (!fill_items(codec, rest, item, &one, items, field->size))
       return false;
   }
   for (; may_be_filled_in(codec, field) && count < field->count; count++)

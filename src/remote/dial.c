@@ -20,12 +20,23 @@ static bool next_server(const char **list, struct text *server) {
   return server->size > 0;
 }
 
+/* Without one, NATS would connect to this machine. */
+static bool has_host(struct text url) {
+  size_t host = 0;
+  for (size_t i = 0; i < url.size; i++)
+    if (url.data[i] == '@' || (i >= 2 && memcmp(url.data + i - 2, "://", 3) == 0))
+      host = i + 1;
+  return host < url.size && url.data[host] != ':' && url.data[host] != '/';
+}
+
 /* NATS puts a URL's credentials in JSON as they are. */
 static const char *check_url(const char *url) {
   int count = 0;
   for (struct text server; url && next_server(&url, &server); count++) {
     if (server.size > LONGEST_URL)
       return "a server's URL takes at most 4096 characters";
+    if (!has_host(server))
+      return "a server's URL has no host";
     for (size_t i = 0; i < server.size; i++)
       if ((unsigned char)server.data[i] <= ' ' || strchr("\"\\", server.data[i]))
         return "a URL cannot hold a space, a quote or a backslash: put commas between servers, "

@@ -56,6 +56,10 @@ static bool encode_struct(struct codec *codec, struct packer *out, const noh_typ
 
 static bool encode_items(struct codec *codec, struct packer *out, const noh_field *field,
                          const char *items, size_t count, size_t stride) {
+  if (is_octet(field, stride)) {
+    noh__pack_blob(out, MPACK_TOKEN_BIN, (struct text){items, count});
+    return true;
+  }
   if (!open_container(codec, out, MPACK_TOKEN_ARRAY, count))
     return false;
   for (size_t i = 0; i < count; i++)

@@ -180,6 +180,11 @@ const char *noh__envelope_read(struct text message, struct envelope *envelope) {
     }
     if (!noh__unpack(&message, &item))
       return malformed;
+    if (item.token.type == MPACK_TOKEN_NIL ||
+        (key == KEY_PROBE && item.token.type == MPACK_TOKEN_BOOLEAN && !item.token.data.value.lo)) {
+      seen &= ~(1U << key);
+      continue;
+    }
     bool fits = item.token.type == keys[key].type;
     if (key == KEY_V && !(fits && mpack_unpack_uint(item.token) == WIRE_VERSION))
       return other_version;

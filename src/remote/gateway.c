@@ -2,7 +2,6 @@
 #include "remote/gateway.h"
 #include "remote/dial.h"
 
-#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +10,7 @@
  * up with its calls. */
 enum { WORK_A_TURN = 32 };
 
+#define WAIT_FOR_RECEIPTS NOH_SECONDS(1) /* those of lost tells never come */
 #define PAUSE_WHEN_BEHIND NOH_MS(10)
 
 static const char closed_words[] = "the node is closed";
@@ -106,6 +106,10 @@ static void leave_line(struct gateway *gateway) {
 
 void noh__gateway_close(struct gateway *gateway, noh_reply *reply, noh_duration limit) {
   noh__waiters_add(gateway, &gateway->closed, reply);
+  if (!gateway->closing && gateway->tells_out > 0) {
+    gateway->receipts_by = noh_now() + WAIT_FOR_RECEIPTS;
+    noh__gateway_wake_by(gateway, gateway->receipts_by);
+  }
   begin_closing(gateway, NOH_CLOSED, closed_words);
   if (gateway->phase == PHASE_CLOSED) {
     dismiss_closed(gateway);
@@ -133,7 +137,8 @@ static void hold(struct gateway *gateway, bool runtime, bool itself) {
 
 void noh__gateway_settle(struct gateway *gateway) {
   bool asks = !list_empty(&gateway->asks), serves = !list_empty(&gateway->targets);
-  if (gateway->closing && gateway->phase < PHASE_SHUT && !asks && !serves)
+  bool tells = gateway->receipts_by > 0 && gateway->tells_out > 0 && gateway->phase < PHASE_DOWN;
+  if (gateway->closing && gateway->phase < PHASE_SHUT && !asks && !serves && !tells)
     shut(gateway);
   bool awaited = asks || gateway->waiter_count > 0;
   hold(gateway, awaited, awaited || serves || gateway->watched_peers > 0);
@@ -149,6 +154,8 @@ static void tick(void *state, const void *args) {
     shut(gateway);
   }
   noh_duration due = gateway->phase < PHASE_SHUT ? gateway->close_by : NEVER;
+  gateway->receipts_by = now < gateway->receipts_by ? gateway->receipts_by : 0;
+  due = gateway->receipts_by > 0 ? sooner(due, gateway->receipts_by) : due;
   due = sooner(due, noh__calls_tick(gateway, now));
   /* A renewal or a probe's reply may be among the events that it has yet to read. */
   noh_duration heard = sooner(now, gateway->heard_until);
@@ -308,9 +315,7 @@ static void forget_listener(void *listener) { (void)listener; }
 
 static void open_line(struct gateway *gateway, const noh_node_options *options) {
   static const noh_outside_type_ type = {listen_further, stop_listening, forget_listener};
-  int size = snprintf(gateway->inbox_text, SUBJECT_SIZE, NODE_PREFIX "%016" PRIx64 ".",
-                      noh__remote_random());
-  gateway->inbox = (struct text){gateway->inbox_text, (size_t)size};
+  gateway->inbox = text_of(gateway->inbox_text);
   gateway->line = noh__line_open(gateway->service, options, gateway->inbox);
   if (!gateway->line)
     return;
@@ -336,6 +341,7 @@ void noh__gateway_start(struct gateway *gateway, const noh_node_options *given) 
   gateway->options = *given;
 
   const char *fault = noh__node_options_resolve(&gateway->options);
+  fault = fault ? fault : noh__subject_of_inbox(given->group, gateway->inbox_text);
   if (!fault && noh_service_simulator_(gateway->service))
     fault = "a simulated run cannot reach NATS, whose timing no seed decides";
   gateway->message_limit = gateway->options.message_limit;

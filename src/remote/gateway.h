@@ -64,7 +64,7 @@ struct gateway {
   noh_duration
       heard_until; /* it has read all that had come by then; NEVER while it waits for more */
   size_t work;     /* events and calls in this turn */
-  char inbox_text[SUBJECT_SIZE];
+  char inbox_text[INBOX_SIZE];
   struct text inbox;
 
   enum phase phase;
@@ -75,6 +75,7 @@ struct gateway {
   bool overdue; /* it was closed at its limit */
   bool ending;  /* its finalizer runs */
   noh_duration close_by;
+  noh_duration receipts_by; /* a close waits for them until then; 0 once that has passed */
   waiters ready, closed;
   size_t waiter_count;
   bool holds_runtime, holds_itself;
@@ -130,11 +131,12 @@ struct peer {
   uint64_t number;
   noh_str subject;
   noh_weak *proxy; /* NULL once that has ended */
-  char receipt_subject[SUBJECT_SIZE / 4];
+  char receipt_subject[INBOX_SIZE];
   size_t receipt_subject_size;
 
   noh_duration watch_due, hold_due, room_due; /* when to probe, for each purpose */
   noh_duration hold_period, room_pause;
+  bool room_asked; /* and not yet answered */
   struct growing monitors;
   unsigned silences;  /* probes in a row that had no answer */
   bool seen;          /* since it was last monitored */

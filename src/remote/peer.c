@@ -215,6 +215,7 @@ void noh__peer_take_reply(struct gateway *gateway, uint64_t number, const struct
   struct peer *peer = table_find(gateway->peers_by_number, &number);
   if (!peer)
     return;
+  peer->room_asked = false;
   if (!reply || (reply->verdict != VERDICT_FULL && reply->verdict != VERDICT_BUSY))
     set_shedding(peer, false);
   if (!reply && peer->farewell != 0) {
@@ -248,7 +249,10 @@ static void probe_if_due(struct gateway *gateway, struct peer *peer, noh_duratio
     probe(gateway, peer, PROBE_HOLD);
     peer->hold_due = now + peer->hold_period;
   }
+  if (peer->room_due <= now && peer->room_asked && peer->room_pause == LONGEST_ROOM_PAUSE)
+    set_shedding(peer, false); /* it may be a program that takes no probes */
   if (peer->room_due <= now) {
+    peer->room_asked = true;
     probe(gateway, peer, 0);
     peer->room_pause = sooner(2 * peer->room_pause, LONGEST_ROOM_PAUSE);
     peer->room_due = now + peer->room_pause;

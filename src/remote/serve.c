@@ -207,7 +207,7 @@ static const noh_behaviour *find_behaviour(struct codec *codec, const struct inc
   const char *type = noh_actor_type_(call->target->actor)->state.name;
   if (envelope->type.size > 0 && !text_is(envelope->type, type)) {
     struct text shown = noh__shortened(envelope->type, LONGEST_ECHO);
-    noh__codec_fail(codec, "the actor is a %s, not a %.*s", type, (int)shown.size, shown.data);
+    noh__codec_fail(codec, "the actor's type is %s, not %.*s", type, (int)shown.size, shown.data);
     return NULL;
   }
   const noh_behaviour *const *menu = (void *)call->target->menu->data;
@@ -261,7 +261,8 @@ static void take_call(struct gateway *gateway, const struct incoming *call) {
     refuse(gateway, call, VERDICT_FULL, "too many calls wait at the actor", 0);
     return;
   }
-  size_t budget = codec->budget = decoding_budget(call->envelope.body.size);
+  size_t budget = codec->budget =
+      decoding_budget(call->envelope.body.size, gateway->options.message_limit);
   codec->never_null = true;
   const noh_field field = field_of_struct(&behaviour->args);
   void *args = noh_slot_new(NOH_KIND_STRUCT, &behaviour->args);

@@ -1,6 +1,8 @@
 #include "remote/subject.h"
 
+#include <inttypes.h>
 #include <noh/remote.h>
+#include <stdio.h>
 
 static const char digits[] = "0123456789abcdef";
 
@@ -30,6 +32,14 @@ struct text noh__trimmed(struct text text) {
   return text;
 }
 
+static char *put_lowered(char *end, struct text text) {
+  for (size_t i = 0; i < text.size; i++)
+    *end++ =
+        (char)(text.data[i] >= 'A' && text.data[i] <= 'Z' ? text.data[i] | 0x20 : text.data[i]);
+  *end = '\0';
+  return end;
+}
+
 const char *noh__subject_of_name(const char *name, char subject[SUBJECT_SIZE]) {
   struct text text = noh__trimmed(text_of(name ? name : ""));
   subject[0] = '\0';
@@ -37,11 +47,17 @@ const char *noh__subject_of_name(const char *name, char subject[SUBJECT_SIZE]) {
     return "a name takes at most " NOH_TEXT_(NOH_MAX_REMOTE_NAME) " characters";
   if (!is_dotted(text, is_of_word))
     return "a name is words of letters, digits, '_' and '-', with a dot between any two";
-  char *end = stpcpy(subject, NAME_PREFIX);
-  for (size_t i = 0; i < text.size; i++)
-    *end++ =
-        (char)(text.data[i] >= 'A' && text.data[i] <= 'Z' ? text.data[i] | 0x20 : text.data[i]);
-  *end = '\0';
+  put_lowered(stpcpy(subject, NAME_PREFIX), text);
+  return NULL;
+}
+
+const char *noh__subject_of_inbox(const char *group, char inbox[INBOX_SIZE]) {
+  struct text text = noh__trimmed(text_of(group ? group : ""));
+  if (text.size > LONGEST_GROUP || (text.size > 0 && !is_dotted(text, is_of_word)))
+    return "a `group` is at most 64 letters, digits, '_' and '-', in words with a dot between any "
+           "two";
+  char *end = put_lowered(stpcpy(inbox, NODE_PREFIX), text);
+  (void)snprintf(end, 19, "%s%016" PRIx64 ".", text.size > 0 ? "." : "", noh__remote_random());
   return NULL;
 }
 

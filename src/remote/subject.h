@@ -8,7 +8,8 @@
 #define NAME_PREFIX "noh.name."
 #define NODE_PREFIX "noh.node."
 
-enum { SUBJECT_SIZE = 256 }; /* with its final zero */
+/* With a final zero. The second also has room for a last word. */
+enum { SUBJECT_SIZE = 256, INBOX_SIZE = 112, LONGEST_GROUP = 64 };
 
 /* What the last word of a node's own subject begins with. A number follows. */
 enum slot { SLOT_ANSWER = 'a', SLOT_HANDLE = 'h', SLOT_PROBE = 'p', SLOT_RECEIPT = 't' };
@@ -17,6 +18,9 @@ struct text noh__trimmed(struct text text);
 
 /* The subject of what a user calls `name`. Returns why there is none, or NULL. */
 const char *noh__subject_of_name(const char *name, char subject[SUBJECT_SIZE]);
+
+/* The same for what a new node's own subjects begin with. `group` may be NULL. */
+const char *noh__subject_of_inbox(const char *group, char inbox[INBOX_SIZE]);
 
 /* Whether a handle from the network may lead there. */
 bool noh__subject_is_handle(struct text subject);

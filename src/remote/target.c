@@ -132,7 +132,8 @@ static struct target *loan_new(struct gateway *gateway, noh_actor *actor) {
     noh__codec_fail(&gateway->codec,
                     "a remote handle can go only through the node that it came by");
   else if (!menu)
-    noh__codec_fail(&gateway->codec, "a handle of a %s needs a NOH_ALLOW on this node first", type);
+    noh__codec_fail(&gateway->codec, "a handle of type %s needs a NOH_ALLOW on this node first",
+                    type);
   else if (gateway->closing)
     noh__codec_fail(&gateway->codec, "a node that is closing sends no handle");
   else if (noh_map_size(gateway->loans_by_actor) >= NOH_MAX_REMOTE_HANDLES)

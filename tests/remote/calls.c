@@ -125,11 +125,11 @@ static void nothing_but_the_listed_behaviours_is_reachable(void **state) {
   Counter far = far_handle(server, client, Counter_new());
   assert_outcome(Counter_secret(far), NOH_NOT_DELIVERED, "Counter offers no behaviour \"secret\"");
   Desk wrong = NOH_IMPORT(client, "counter", Desk);
-  assert_outcome(Desk_total(wrong), NOH_NOT_DELIVERED, "the actor is a Counter, not a Desk");
+  assert_outcome(Desk_total(wrong), NOH_NOT_DELIVERED, "the actor's type is Counter, not Desk");
   Desk_tick(wrong, 1);
   assert_int_equal(settled_stats(client).not_delivered, 3);
   assert_int_equal(noh_node_get_stats(server).rejected, 3);
-  assert_contains(runtime_log(), "a message to noh.name.counter was not delivered: the actor is");
+  assert_contains(runtime_log(), "a message to noh.name.counter was not delivered: the actor's");
 
   assert_outcome(Desk_take(wrong), NOH_NOT_DELIVERED, "a call on a port");
   assert_outcome(NOH_STOP(far, NOH_FOREVER), NOH_NOT_DELIVERED, "a stop");
@@ -151,6 +151,9 @@ static void a_bad_export_is_refused_with_its_cause(void **state) {
                  "point.where: a raw pointer");
   assert_outcome(NOH_ALLOW(node, Desk, weaken), NOH_INVALID, "weaken.answer: a weak handle");
   assert_outcome(NOH_ALLOW(node, Desk, join), NOH_INVALID, "join.node: a node");
+  static const noh_behaviour bare = {.args = {"bare", .size = sizeof(int)}};
+  assert_outcome(noh_allow(node, "Desk", &(const noh_behaviour *){&bare}, 1), NOH_INVALID,
+                 "not described");
   assert_outcome(noh_unexport(node, "desk"), NOH_INVALID, "does not export it");
   assert_contains(runtime_log(), "cannot export \"desk\"");
 
@@ -302,7 +305,11 @@ static void closing_waits_for_answers_until_its_limit(void **state) {
   await_total(counter, 2);
   assert_outcome(noh_node_close(second, NOH_MS(5)), NOH_TIMED_OUT, "unfinished");
   assert_outcome(kept, NOH_OUTCOME_UNKNOWN, "its node closed");
-  assert_ok(noh_node_close(client, 0));
+  assert_ok(export_counter(CONNECT(), "counter", counter));
+  uint64_t delivered = noh_node_get_stats(client).delivered;
+  Counter_add(far, 1);
+  assert_ok(noh_node_close(client, NOH_FOREVER));
+  assert_int_equal(noh_node_get_stats(client).delivered, delivered + 1);
   assert_outcome(Counter_total(far), NOH_NOT_DELIVERED, "the node is closed");
 }
 

@@ -1,6 +1,7 @@
 /* Options, logging in, and TLS. */
 #include "fixtures/counter.h"
 #include "os/os.h"
+#include "remote/dial.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -62,14 +63,15 @@ static void tls_and_a_password_right_and_wrong(void **state) {
                     tls_block("server", ""), password));
   const char *url = broker_url(), *ca = in_folder("server.pem");
   assert_works(CONNECT(.user = "app", .password = password, .ca_file = ca));
-  assert_outcome(READY(url, "app", "hunter2", .ca_file = ca), NOH_IO_ERROR,
+  assert_outcome(READY(url, .user = "app", .password = "hunter2", .ca_file = ca), NOH_IO_ERROR,
                  "Authorization Violation");
   assert_outcome(READY(url, .ca_file = ca), NOH_IO_ERROR, "Authorization Violation");
-  assert_outcome(READY(url, "app", password), NOH_IO_ERROR, "SSL");
-  assert_outcome(READY(url, "app", password, .ca_file = in_folder("other.pem")), NOH_IO_ERROR,
-                 "SSL");
-  assert_outcome(READY(url, "app", password, .ca_file = in_folder("absent.pem")), NOH_IO_ERROR,
-                 "absent.pem");
+  assert_outcome(READY(url, .user = "app", .password = password), NOH_IO_ERROR, "SSL");
+  assert_outcome(READY(url, .user = "app", .password = password, .ca_file = in_folder("other.pem")),
+                 NOH_IO_ERROR, "SSL");
+  assert_outcome(
+      READY(url, .user = "app", .password = password, .ca_file = in_folder("absent.pem")),
+      NOH_IO_ERROR, "absent.pem");
   assert_contains(runtime_log(), "node: cannot connect to NATS: Authorization Violation");
   assert_null(strstr(runtime_log(), "hunter2"));
 
@@ -111,12 +113,15 @@ static void the_servers_permissions_are_heard(void **state) {
   broker_start(
       "authorization { timeout: 20, users: ["
       "{ user: app, password: p, permissions: { subscribe: { deny: 'noh.name.private' } } },"
-      "{ user: deaf, password: p, permissions: { subscribe: { deny: 'noh.node.>' } } } ] }");
+      "{ user: shop, password: p, permissions: { subscribe: ['noh.node.shop.>', 'noh.name.*'] } } "
+      "] }");
   noh_node node = CONNECT(.user = "app", .password = "p");
   assert_outcome(export_counter(node, "private", Counter_new()), NOH_IO_ERROR,
                  "Permissions Violation");
   assert_works(node);
-  assert_outcome(READY(broker_url(), "deaf", "p"), NOH_IO_ERROR, "Permissions Violation");
+  assert_works(CONNECT(.group = " Shop", .user = "shop", .password = "p"));
+  assert_outcome(READY(broker_url(), .user = "shop", .password = "p"), NOH_IO_ERROR,
+                 "Permissions Violation");
 }
 
 static void a_node_that_cannot_connect_refuses_all(void **state) {
@@ -139,6 +144,7 @@ static void bad_options_are_named(void **state) {
   assert_outcome(noh_node_ready(noh_connect(NULL)), NOH_INVALID, "`url` is needed");
   assert_outcome(READY(" , "), NOH_INVALID, "`url` is needed");
   assert_outcome(READY(TEXT("%s %s", url, url)), NOH_INVALID, "commas");
+  assert_outcome(READY(url, .group = "a.*"), NOH_INVALID, "`group`");
   assert_outcome(READY(url, .ask_limit = 30), NOH_INVALID, "nanoseconds");
   assert_outcome(READY(url, .server_limit = -1), NOH_INVALID, "`server_limit`");
   assert_outcome(READY(url, .patience = NOH_FOREVER), NOH_INVALID, "`patience`");
@@ -148,6 +154,12 @@ static void bad_options_are_named(void **state) {
   assert_outcome(READY(url, .key_file = "k"), NOH_INVALID, "go together");
   assert_outcome(READY(url, .reserved = {1}), NOH_INVALID, "reserved");
   assert_contains(runtime_log(), "node: the option `url` is needed");
+
+  /* Asked of the check alone, so that nothing is dialled should it fail. */
+  const char *const hostless[] = {"nats://", "nats://:4222", "tls://user:secret@", ":4222"};
+  for (size_t i = 0; i < COUNT_OF(hostless); i++)
+    assert_string_equal(noh__node_options_resolve(&(noh_node_options){.url = hostless[i]}),
+                        "a server's URL has no host");
 
   restart_runtime((noh_options){.simulated = true});
   assert_outcome(READY(url), NOH_INVALID, "simulated");

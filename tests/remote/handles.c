@@ -68,7 +68,7 @@ static void a_sent_handle_can_be_called_back_and_passed_on(void **state) {
   Shelf far = far_shelf(CONNECT(), client, Shelf_new());
   Counter counter = Counter_new();
   assert_outcome(Shelf_put(far, counter), NOH_NOT_DELIVERED,
-                 "put.counter: a handle of a Counter needs a NOH_ALLOW");
+                 "put.counter: a handle of type Counter needs a NOH_ALLOW");
   assert_true(NOH_IS_NULL(taken_from(far)));
 
   allow_counters(client);

@@ -110,6 +110,21 @@ static void a_bad_answer_ends_its_ask(void **state) {
   assert_int_equal(noh_node_get_stats(node).delivered, delivered + 2);
 }
 
+static bool gets_through(void *far) {
+  return NOH_WAIT(NOH_WITHIN(NOH_MS(20), Counter_total(*(Counter *)far))) == NOH_TIMED_OUT;
+}
+
+static void a_server_that_takes_no_probes_is_tried_again(void **state) {
+  (void)state;
+  Counter far = NOH_IMPORT(CONNECT(), "stranger", Counter);
+  bare_listen("noh.name.stranger");
+  assert_outcome(ANSWERED(far, "\x82\xa1v\x01\xa6status\xa4"
+                               "full"),
+                 NOH_NOT_DELIVERED, "");
+  NOH_WAIT(NOH_AFTER(NOH_MS(300)));
+  assert_true(eventually(gets_through, &far));
+}
+
 static void a_node_that_cannot_keep_up_refuses_and_counts(void **state) {
   (void)state;
   enum { CALLS = 200 };
@@ -138,6 +153,7 @@ int main(void) {
       BROKER_TEST(a_call_from_an_earlier_connection_cannot_follow_a_later_ones),
       BROKER_TEST(every_mangled_call_is_answered_and_counted),
       BROKER_TEST(a_bad_answer_ends_its_ask),
+      BROKER_TEST(a_server_that_takes_no_probes_is_tried_again),
       BROKER_TEST(a_node_that_cannot_keep_up_refuses_and_counts),
   };
   return RUN_TESTS(tests);

@@ -20,7 +20,7 @@ static struct packer *fresh(void) {
 // clang-format off
 #define MIRROR "\x84" "\xa1v\x01" "\xa4type\xa6Keeper" "\xa3" "ask\xa6mirror" "\xa4" "args\x81\xa3zoo"
 
-static const char golden_zoo[] = MIRROR "\xde\x00\x16"
+static const char golden_zoo[] = MIRROR "\xde\x00\x18"
     "\xa4open\xc3"
     "\xa6letter\xcc\xe9"
     "\xa2i8\xd0\x80"
@@ -42,7 +42,9 @@ static const char golden_zoo[] = MIRROR "\xde\x00\x16"
     "\xa4" "ages\x81\xa3oak\x63"
     "\xa6places\x91\x92\x82\xa1x\x01\xa1y\x02\xa4home"
     "\xa4tree\x82\xa5label\xa4root\xa8" "children\x91\xc0"
-    "\xa5" "bulks\x90";
+    "\xa5" "bulks\x90"
+    "\xa4pair\xc4\x02\x01\xc8"
+    "\xa6octets\xc4\x01\xff";
 
 static const char golden_hand[] = "\x84" "\xa1v\x01" "\xa4type\xa6Keeper" "\xa4tell\xa4hand"
     "\xa4" "args\x83"
@@ -80,6 +82,8 @@ static const Zoo *golden_value(void) {
                 .numbers = Numbers_from((int64_t[]){5, -32}, 2),
                 .tree = NOH_NEW_RECORD(Tree, noh_str_new("root"), Trees_from(&(Tree){0}, 1))});
   NOH_EDIT(zoo->ages, (noh_str_new("oak"))) = 99;
+  memcpy(zoo->pair, "\x01\xc8", 2);
+  NOH_PUSH(zoo->octets, 255);
   const Point home = {.x = 1, .y = 2};
   NOH_SET(NOH_EDIT(zoo->places, (home)), noh_str_new("home"));
   return zoo;
@@ -147,6 +151,9 @@ static void other_builds_and_languages_are_read(void **state) {
   zoo = zoo_from(BYTES("\x84\xa4" "args\x81\xa3zoo\x81\xa2u8\x08" "\xa5later\x90" "\xa3" "ask\xa1m" "\xa1v\x01"));
   assert_int_equal(zoo->u8, 8);
 
+  zoo = zoo_from(BYTES("\x85\xa1v\x01\xa4type\xc0\xa5probe\xc2\xa3" "ask\xa1m\xa4" "args\x81\xa3zoo\x81\xa6octets\x91\x07"));
+  assert_int_equal(Octets_get(zoo->octets, 0), 7);
+
   zoo = zoo_from(BYTES(MIRROR "\x86" "\xa3u64\xcb\x42\x70\0\0\0\0\0\0" "\xa4wide\xfd" "\xa2i8\xd3\0\0\0\0\0\0\0\x05"
                        "\xa4text\xc4\x01x" "\xa6triple\x91\x07" "\xa7numbers\xc0"));
   assert_true(NOH_EQUAL(*zoo, ((Zoo){.u64 = UINT64_C(1) << 40, .wide = -3, .i8 = 5,
@@ -192,6 +199,8 @@ static void bad_bytes_are_refused_with_their_cause(void **state) {
       {mirror, BYTES(MIRROR "\x81\xa6narrow\xcb\x7f\xe0\0\0\0\0\0\0"), "does not fit in a float"},
       {mirror, BYTES(MIRROR "\x81\xa4name\xa6sixsix"), "zoo.name: it takes at most 5 characters"},
       {mirror, BYTES(MIRROR "\x81\xa6triple\x94\1\2\3\4"), "at most 3 items"},
+      {mirror, BYTES(MIRROR "\x81\xa4pair\xc4\x03xyz"), "at most 2 items"},
+      {mirror, BYTES(MIRROR "\x81\xa7numbers\xc4\x01x"), "expected an array, not binary"},
       {mirror, BYTES(MIRROR "\x81\xa7numbers\x92\x01\xa1x"), "zoo.numbers[1]: expected an integer"},
       {mirror, BYTES(MIRROR "\x81\xa7numbers\xdd\xff\xff\xff\xff"), "cut short"},
       {mirror, BYTES(MIRROR "\x81\xa4text\xdb\xff\xff\xff\xff"), "cut short"},

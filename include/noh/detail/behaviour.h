@@ -70,6 +70,7 @@
 
 #define NOH_BEHAVIOUR_(X, R, id, text, role, fields)                           \
   typedef NOH_SIGNATURE_(role, __typeof__(R), fields) NOH_OWN_(signature, id); \
+  enum { NOH_OWN_(role_of, id) = role };                                       \
   NOH_BODY_HEAD_(X, R, id, role, fields);                                      \
   NOH_RUN_(id, answer_##id, fields)                                            \
   static const noh_behaviour NOH_OWN_(behaviour, id) = {                       \

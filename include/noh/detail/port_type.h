@@ -20,6 +20,7 @@
   };
 
 #define NOH_DEFINE_PORT_(X, R, id, text, fields)                                        \
+  enum { NOH_OWN_(role_of, id) = NOH_ROLE_ASK_ };                                       \
   NOH_DESCRIBE_PORT_(X##_state, R, id, text, fields)                                    \
   typedef NOH_SIGNATURE_(NOH_ROLE_ASK_, __typeof__(R), fields) NOH_OWN_(signature, id); \
   NOH_SENDER_(NOH_STRUCTURAL_(NOH_KIND_FUTURE, R), id, X NOH_TARGET_(X),                \
