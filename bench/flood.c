@@ -61,7 +61,11 @@ NOH_ASK(Caller, void, run, (Sink, sink)) {
   NOH_END;
 }
 
-static void be_quiet(const char *line, void *context) { (void)line, (void)context; }
+static void log_all_but_refusals(const char *line, void *context) {
+  (void)context;
+  if (!strstr(line, "noh.name.stalled was not delivered"))
+    fprintf(stderr, "%s\n", line);
+}
 
 NOH_MAIN(argc, argv) {
   bool serves = argc == 3 && strcmp(argv[1], "serve") == 0;
@@ -69,7 +73,7 @@ NOH_MAIN(argc, argv) {
     fputs("usage: bench-flood serve|drive URL\n", stderr);
     return 2;
   }
-  noh_configure(&(noh_options){.log = serves ? NULL : be_quiet}); /* about each second's refusals */
+  noh_configure(&(noh_options){.log = log_all_but_refusals});
   noh_node node = noh_connect(&(noh_node_options){.url = argv[2]});
   if (serves) {
     Sink stalled = Sink_new();

@@ -272,34 +272,34 @@ static void take_event(struct gateway *gateway, const struct event *event) {
   }
 }
 
-/* Returns false if there are none, and the line has the listener. */
-static bool fetch_events(struct gateway *gateway) {
+/* Returns false if there are none. The line then has `waiter`, unless that is NULL. */
+static bool fetch_events(struct gateway *gateway, void *waiter) {
   if (gateway->next_event < gateway->events.size)
     return true;
   noh__growing_clear(&gateway->events);
   gateway->next_event = 0;
-  noh_outside_lend_(gateway->listener);
+  if (waiter)
+    noh_outside_lend_(waiter);
   struct losses losses;
-  if (!noh__line_take(gateway->line, &gateway->events, gateway->listener, &losses)) {
+  if (!noh__line_take(gateway->line, &gateway->events, waiter, &losses)) {
     gateway->heard_until = NEVER;
     return false;
   }
   noh_duration now = noh_now();
   gateway->heard_until = gateway->heard_until == NEVER ? now : gateway->fetched_at;
   gateway->fetched_at = now;
-  noh_outside_take_back_(gateway->listener);
+  if (waiter)
+    noh_outside_take_back_(waiter);
   count(gateway, COUNT_REFUSED, losses.refused);
   count(gateway, COUNT_DROPPED, losses.dropped);
   return true;
 }
 
-static void listen_further(void *listener) {
-  struct gateway *gateway = *(struct gateway **)listener;
-  for (gateway->work = 0; gateway->line && fetch_events(gateway); gateway->work++) {
-    if (gateway->work >= WORK_A_TURN) {
-      noh_outside_yield_(listener);
-      break;
-    }
+/* Returns true if some are left. */
+static bool take_events(struct gateway *gateway, void *waiter) {
+  for (gateway->work = 0; gateway->line && fetch_events(gateway, waiter); gateway->work++) {
+    if (gateway->work >= WORK_A_TURN)
+      return true;
     struct event event = *(struct event *)(void *)(gateway->events.data + gateway->next_event);
     gateway->next_event += sizeof event;
     noh_scope scope = noh_scope_enter();
@@ -307,7 +307,20 @@ static void listen_further(void *listener) {
     noh_scope_leave(scope);
     noh__event_destroy(&event);
   }
+  return false;
+}
+
+static void listen_further(void *listener) {
+  struct gateway *gateway = *(struct gateway **)listener;
+  if (take_events(gateway, listener))
+    noh_outside_yield_(listener);
   noh__gateway_settle(gateway);
+}
+
+/* Whatever it leaves, the listener comes for: the line woke that when the first of them came. */
+void noh__gateway_glance(struct gateway *gateway) {
+  if (++gateway->errands % WORK_A_TURN == 0)
+    take_events(gateway, NULL);
 }
 
 static bool stop_listening(void *listener) { return (void)listener, true; }
@@ -345,6 +358,7 @@ void noh__gateway_start(struct gateway *gateway, const noh_node_options *given) 
   if (!fault && noh_service_simulator_(gateway->service))
     fault = "a simulated run cannot reach NATS, whose timing no seed decides";
   gateway->message_limit = gateway->options.message_limit;
+  gateway->most_queued = gateway->options.buffer_limit / CALL_COST + 1;
   if (!fault)
     open_line(gateway, &gateway->options);
   if (gateway->line)

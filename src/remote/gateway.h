@@ -22,6 +22,8 @@
 
 #define NEVER NOH_FOREVER /* as a time */
 
+enum { CALL_COST = 64 }; /* bytes that a waiting call counts for, beside its values */
+
 enum phase {
   PHASE_CONNECTING,
   PHASE_UP,
@@ -48,9 +50,11 @@ enum count {
 typedef noh_vector *waiters;
 
 struct gateway {
-  /* Other threads read these three, also after its end. */
+  /* Other threads use these five, also after its end. */
   _Atomic uint64_t counts[COUNTS];
   _Atomic uint64_t shed; /* calls that were turned away before they reached it */
+  _Atomic size_t queued; /* calls in its mailbox */
+  size_t most_queued;
   noh_runtime *runtime;
 
   noh_service_ *service;
@@ -63,7 +67,8 @@ struct gateway {
   noh_duration fetched_at;
   noh_duration
       heard_until; /* it has read all that had come by then; NEVER while it waits for more */
-  size_t work;     /* events and calls in this turn */
+  unsigned errands;
+  size_t work; /* events and calls in this turn */
   char inbox_text[INBOX_SIZE];
   struct text inbox;
 
@@ -219,6 +224,10 @@ void noh__gateway_end(struct gateway *gateway);
 void noh__gateway_settle(struct gateway *gateway);
 void noh__gateway_close(struct gateway *gateway, noh_reply *reply, noh_duration limit);
 void noh__gateway_when_ready(struct gateway *gateway, noh_reply *reply);
+
+/* After each errand. The listener waits in the mailbox like any message, so a flood of errands
+ * would keep the gateway from hearing that it is refused. */
+void noh__gateway_glance(struct gateway *gateway);
 
 /* Has each part's tick called at `time`, or sooner. */
 void noh__gateway_wake_by(struct gateway *gateway, noh_duration time);

@@ -147,7 +147,8 @@ bool noh__line_take(struct line *line, struct growing *events, void *waiter,
   struct growing taken = line->events;
   line->events = *events;
   line->event_bytes = 0;
-  line->waiter = taken.size == 0 ? waiter : NULL;
+  if (waiter && taken.size == 0)
+    line->waiter = waiter;
   *losses = line->losses;
   line->losses = (struct losses){0};
   pthread_mutex_unlock(&line->lock);

@@ -85,8 +85,8 @@ void noh__line_resume(struct line *line);
 /* Carries out the orders so far, and closes. Give it none after this. */
 void noh__line_close(struct line *line);
 
-/* Swaps the empty `events` for those that have come. If none has, it keeps `waiter`, a lent outside
- * operation, to wake it once one does, and returns false. */
+/* Swaps the empty `events` for those that have come. If none has, it returns false, and keeps
+ * `waiter` to wake it once one does. That is a lent outside operation, or NULL. */
 bool noh__line_take(struct line *line, struct growing *events, void *waiter, struct losses *losses);
 
 /* Closes the line if need be, and gives it up. Returns true if it had the waiter still. */

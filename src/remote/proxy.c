@@ -17,16 +17,24 @@ static void turn_away(struct proxy *proxy, void *message, const char *words) {
   noh_message_end_(message, NOH_NOT_DELIVERED, NULL, words);
 }
 
+/* Returns the count before. Relaxed: it only bounds a queue. */
+static size_t count_queued(struct proxy *proxy, size_t more) {
+  return atomic_fetch_add_explicit(&gateway_of(proxy->gateway)->queued, more, memory_order_relaxed);
+}
+
 static void run_errand(void *state, const void *args) {
   struct errand *errand = (struct errand *)(uintptr_t)args;
   struct proxy *proxy = noh_actor_state_(errand->proxy);
-  if (errand->message)
+  if (errand->message) {
+    count_queued(proxy, (size_t)-1);
     noh__call_send(state, proxy, errand->message);
-  else
+  } else {
     noh__peer_monitor(state, noh__peer_of(state, proxy), errand->watcher, errand->tag,
                       errand->begins);
+  }
   errand->message = NULL;
   errand->begins = false;
+  noh__gateway_glance(state);
   noh__gateway_settle(state);
 }
 
@@ -52,10 +60,15 @@ static void send_errand(struct proxy *proxy, struct errand errand) {
 
 static void take(void *state, void *message) {
   struct proxy *proxy = state;
-  if (proxy_is_shedding(proxy))
+  if (proxy_is_shedding(proxy)) {
     turn_away(proxy, message, SHEDDING_WORDS);
-  else
+  } else if (count_queued(proxy, 1) < gateway_of(proxy->gateway)->most_queued) {
     send_errand(proxy, (struct errand){.message = message});
+  } else {
+    count_queued(proxy, (size_t)-1);
+    turn_away(proxy, message,
+              "the node has more calls waiting to be encoded than its `buffer_limit`");
+  }
 }
 
 static void monitor(void *state, noh_address watcher, uint64_t tag, bool begins) {

@@ -9,13 +9,7 @@
 
 #define RECEIPT_DELAY NOH_MS(20)
 
-enum {
-  MOST_UNSOUNDED = 256,
-  MOST_RECEIPTS = 1024,
-  MOST_EPOCHS = 65536,
-  LONGEST_ECHO = 64,
-  CALL_COST = 64
-};
+enum { MOST_UNSOUNDED = 256, MOST_RECEIPTS = 1024, MOST_EPOCHS = 65536, LONGEST_ECHO = 64 };
 
 /* An ask or a sounding that is with its actor. */
 struct served {
