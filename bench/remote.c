@@ -1,10 +1,11 @@
 /* Remote actors beside NATS's bare client, each as two processes. remote.py drives it.
  *
- *   bench-remote SIDE URL                  serves, until it is killed
- *   bench-remote SIDE URL TRIPS TELLS      prints ns for a round trip, and ns for a one-way message
+ *   bench-remote SIDE URL               serves, until it is killed
+ *   bench-remote SIDE URL TRIPS TELLS   prints ns for a round trip and for a one-way message
  *
- * SIDE is noh or one of the bare ones below. Those send the bytes of noh's messages, and decode
- * none. */
+ * SIDE is noh; bare, which has SendAsap set as noh does; or bare-default, which has not. A bare
+ * side sends the bytes of noh's messages, and decodes none. noh also prints ns for a stream that
+ * alternates between two handles, and so is not bundled. */
 #include <inttypes.h>
 #include <nats/nats.h>
 #include <noh/remote.h>
@@ -19,10 +20,13 @@ struct job {
   uint64_t trips, tells; /* 0 for the server */
 };
 
-static void report(const struct job *job, noh_duration trips, noh_duration tells, uint64_t total) {
-  if (total != job->tells)
-    noh_panic("%" PRIu64 " of %" PRIu64 " messages arrived", total, job->tells);
-  printf("%.0f %.1f\n", (double)trips / (double)job->trips, (double)tells / (double)job->tells);
+static void report(noh_duration start, uint64_t count) {
+  printf("%.1f ", (double)(noh_now() - start) / (double)count);
+}
+
+static void expect_total(uint64_t total, uint64_t sent) {
+  if (total != sent)
+    noh_panic("%" PRIu64 " of %" PRIu64 " messages arrived", total, sent);
 }
 
 static void announce(void) {
@@ -41,43 +45,48 @@ NOH_STATE(Driver);
 NOH_INIT(Driver) {}
 
 /* An ask after each window of tells keeps them within the receiver's limit. */
-NOH_DO(Driver, run, (Sink, sink), (noh_unsafe(const struct job *), job)) {
-  NOH_BEGIN(f, (uint64_t, i), (uint64_t, total), (noh_duration, start), (noh_duration, trips),
+NOH_ASYNC(Driver, uint64_t, stream, (Sink, odd), (Sink, even), (uint64_t, tells)) {
+  NOH_BEGIN(f, (uint64_t, i), (uint64_t, total), (noh_duration, start),
             (noh_group(uint64_t), marks));
-  for (f->i = 0; f->i < WARM_UP + NOH_UNWRAP(job)->trips; f->i++) {
-    f->start = f->i == WARM_UP ? noh_now() : f->start;
-    NOH_AWAIT(f->total, Sink_total(sink));
-  }
-  f->trips = noh_now() - f->start;
   f->start = noh_now();
   NOH_SET(f->marks, NOH_GROUP_NEW(uint64_t));
-  for (f->i = 1; f->i <= NOH_UNWRAP(job)->tells; f->i++) {
-    Sink_add(sink, 1);
+  for (f->i = 1; f->i <= tells; f->i++) {
+    Sink_add(f->i % 2 ? odd : even, 1);
     if (f->i % WINDOW == 0)
-      NOH_GROUP_ADD(f->marks, Sink_total(sink));
+      NOH_GROUP_ADD(f->marks, Sink_total(odd));
     if (f->i % WINDOW == 0 && NOH_GROUP_SIZE(f->marks) == WINDOWS)
       NOH_AWAIT(f->total, NOH_GROUP_OLDEST(f->marks));
   }
-  NOH_AWAIT(f->total, Sink_total(sink));
-  report(NOH_UNWRAP(job), f->trips, noh_now() - f->start, f->total);
+  NOH_AWAIT(f->total, Sink_total(odd));
+  report(f->start, tells);
+  return f->total;
+  NOH_END;
+}
+
+NOH_DO(Driver, run, (Sink, sink), (Sink, again), (uint64_t, trips), (uint64_t, tells)) {
+  NOH_BEGIN(f, (uint64_t, i), (uint64_t, total), (noh_duration, start));
+  for (f->i = 0; f->i < WARM_UP + trips; f->i++) {
+    f->start = f->i == WARM_UP ? noh_now() : f->start;
+    NOH_AWAIT(f->total, Sink_total(sink));
+  }
+  report(f->start, trips);
+  NOH_AWAIT(f->total, Driver_stream(self, sink, sink, tells));
+  NOH_AWAIT(f->total, Driver_stream(self, sink, again, tells));
+  expect_total(f->total, 2 * tells);
   NOH_END;
 }
 
 static int run_noh(const struct job *job) {
   noh_node node = noh_connect(&(noh_node_options){.url = job->url});
   if (job->trips > 0) {
-    Driver_run(Driver_new(), NOH_IMPORT(node, "sink", Sink), NOH_UNSAFE(job));
+    Driver_run(Driver_new(), NOH_IMPORT(node, "sink", Sink), NOH_IMPORT(node, "sink", Sink),
+               job->trips, job->tells);
   } else if (NOH_WAIT(NOH_EXPORT(node, "sink", Sink, Sink_new(), add, total)) == NOH_OK) {
     announce();
     noh_wait_until_idle();
   }
   return noh_shutdown() != NOH_OK;
 }
-
-/* bare: NATS's defaults, which are also noh's settings. bare-flush: the same, and the server
- * flushes each reply, as noh does. bare-asap: every message is written at once. */
-enum bare { BARE, BARE_FLUSH, BARE_ASAP, BARES };
-static const char *const bare_names[BARES] = {"bare", "bare-flush", "bare-asap"};
 
 static const char subject[] = "noh.name.bare";
 static const char tell[] = "\x84\xa1v\x01\xa4type\xa4Sink\xa4tell\xa3"
@@ -94,15 +103,13 @@ static void require(natsStatus status) {
 }
 
 static void serve_bare(natsConnection *connection, natsSubscription *subscription, natsMsg *message,
-                       void *kind) {
+                       void *unused) {
   static uint64_t answer[ANSWER_SIZE / sizeof(uint64_t) + 1];
-  (void)subscription;
+  (void)subscription, (void)unused;
   const char *reply = natsMsg_GetReply(message);
   answer[0] += !reply;
   if (reply)
     require(natsConnection_Publish(connection, reply, answer, ANSWER_SIZE));
-  if (reply && *(enum bare *)kind == BARE_FLUSH)
-    require(natsConnection_Flush(connection));
   natsMsg_Destroy(message);
 }
 
@@ -115,17 +122,17 @@ static uint64_t ask_bare(natsConnection *connection) {
   return total;
 }
 
-static int run_bare(const struct job *job, enum bare kind) {
+static int run_bare(const struct job *job, bool asap) {
   natsOptions *options;
   natsConnection *connection;
   require(natsOptions_Create(&options));
   require(natsOptions_SetURL(options, job->url));
-  require(natsOptions_SetSendAsap(options, kind == BARE_ASAP));
+  require(natsOptions_SetSendAsap(options, asap));
   require(natsConnection_Connect(&connection, options));
   if (job->trips == 0) {
     natsSubscription *subscription;
-    require(natsConnection_QueueSubscribe(&subscription, connection, subject, "noh", serve_bare,
-                                          &kind));
+    require(
+        natsConnection_QueueSubscribe(&subscription, connection, subject, "noh", serve_bare, NULL));
     require(natsSubscription_SetPendingLimits(subscription, -1, -1));
     require(natsConnection_Flush(connection));
     for (announce();;)
@@ -136,28 +143,28 @@ static int run_bare(const struct job *job, enum bare kind) {
     start = i == WARM_UP ? noh_now() : start;
     ask_bare(connection);
   }
-  noh_duration middle = noh_now();
+  report(start, job->trips);
+  start = noh_now();
   for (uint64_t i = 0; i < job->tells; i++)
     require(natsConnection_Publish(connection, subject, tell, sizeof tell - 1));
-  uint64_t total = ask_bare(connection);
-  report(job, middle - start, noh_now() - middle, total);
+  expect_total(ask_bare(connection), job->tells);
+  report(start, job->tells);
   natsConnection_Destroy(connection);
   natsOptions_Destroy(options);
   return 0;
 }
 
 int main(int argc, char **argv) {
-  static struct job job;
+  struct job job = {0};
   if (argc == 5)
     job = (struct job){.trips = strtoull(argv[3], NULL, 10), .tells = strtoull(argv[4], NULL, 10)};
   if (argc == 3 || (job.trips > 0 && job.tells > 0)) {
     job.url = argv[2];
     if (strcmp(argv[1], "noh") == 0)
       return run_noh(&job);
-    for (enum bare kind = 0; kind < BARES; kind++)
-      if (strcmp(argv[1], bare_names[kind]) == 0)
-        return run_bare(&job, kind);
+    if (strcmp(argv[1], "bare") == 0 || strcmp(argv[1], "bare-default") == 0)
+      return run_bare(&job, strcmp(argv[1], "bare") == 0);
   }
-  fputs("usage: bench-remote noh|bare|bare-flush|bare-asap URL [TRIPS TELLS]\n", stderr);
+  fputs("usage: bench-remote noh|bare|bare-default URL [TRIPS TELLS]\n", stderr);
   return 2;
 }

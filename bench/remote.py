@@ -8,20 +8,32 @@ from statistics import median
 
 from launch import PATIENCE, Server, nats_url, start_nats
 
-SIDES = ["noh", "bare", "bare-flush", "bare-asap"]
-SAME_SETTINGS = ["bare", "bare-flush"]
+SIDES = ["noh", "bare", "bare-default"]
 TRIP_TARGET = 1.3
 RATE_TARGET = 0.7
 FLOOD_TARGET_MS = 10
 
 
-def measure(program: str, side: str, url: str, trips: int, tells: int) -> tuple[float, float]:
-    """Microseconds for a round trip, and millions of one-way messages a second."""
-    with Server(program, side, url, ready=rb"^serving"):
-        said = subprocess.check_output([program, side, url, str(trips), str(tells)],
-                                       timeout=5 * PATIENCE)
-    trip, tell = map(float, said.split())
-    return trip / 1000, 1000 / tell
+def measure(command: list[str], trips: int, tells: int) -> list[float]:
+    with Server(*command, ready=rb"^serving"):
+        said = subprocess.check_output([*command, str(trips), str(tells)], timeout=5 * PATIENCE)
+    return list(map(float, said.split()))
+
+
+def verdict(met: bool) -> str:
+    return "met" if met else "MISSED"
+
+
+def report(ours: list[float], bare: list[float], default: list[float]) -> None:
+    """Each has nanoseconds, as bench-remote prints them."""
+    slower = ours[0] / bare[0]
+    print(f"{'':18}{'noh':>8}{'bare':>8}{'ratio':>8}{'bare-default':>14}")
+    print(f"round trip, us    {ours[0] / 1000:8.0f}{bare[0] / 1000:8.0f}{slower:8.2f}"
+          f"{default[0] / 1000:14.0f}   at most {TRIP_TARGET}: {verdict(slower <= TRIP_TARGET)}")
+    for name, time in ("one way, M/s", ours[1]), ("alternating, M/s", ours[2]):
+        share = bare[1] / time
+        print(f"{name:18}{1000 / time:8.2f}{1000 / bare[1]:8.2f}{share:8.2f}"
+              f"{1000 / default[1]:14.2f}   at least {RATE_TARGET}:", verdict(share >= RATE_TARGET))
 
 
 def flood(program: str, url: str) -> list[int]:
@@ -35,7 +47,7 @@ def report_floods(floods: list[list[int]]) -> None:
     print(f"peer-loss: beside a flood of {sent:,.0f} calls, of which {lost:,.0f} were refused,")
     print(f"  p50 {p50 / 1e6:.2f} ms, the longest {most / 1e6:.1f} ms")
     print(f"  p99 {p99 / 1e6:.2f} ms, target under {FLOOD_TARGET_MS}:",
-          "met" if p99 / 1e6 < FLOOD_TARGET_MS else "MISSED")
+          verdict(p99 / 1e6 < FLOOD_TARGET_MS))
 
 
 def main() -> int:
@@ -43,30 +55,18 @@ def main() -> int:
     parser.add_argument("bin", help="the folder of bench-remote and bench-flood")
     parser.add_argument("--runs", type=int, default=7)
     parser.add_argument("--trips", type=int, default=3000)
-    parser.add_argument("--tells", type=int, default=1000000)
+    parser.add_argument("--tells", type=int, default=400000)
     args = parser.parse_args()
 
-    runs: dict[str, list[tuple[float, float]]] = {side: [] for side in SIDES}
+    runs: dict[str, list[list[float]]] = {side: [] for side in SIDES}
     with start_nats() as server:
+        url = nats_url(server)
         for _ in range(args.runs):
             for side in SIDES:
-                runs[side].append(measure(f"{args.bin}/bench-remote", side, nats_url(server),
-                                          args.trips, args.tells))
-        floods = [flood(f"{args.bin}/bench-flood", nats_url(server)) for _ in range(args.runs)]
-    trip = {side: median(run[0] for run in runs[side]) for side in SIDES}
-    rate = {side: median(run[1] for run in runs[side]) for side in SIDES}
-
-    print(f"{'':12}{'round trip, us':>16}{'noh / it':>10}{'one way, M/s':>16}{'noh / it':>10}")
-    for side in SIDES:
-        print(f"{side:12}{trip[side]:16.1f}{trip['noh'] / trip[side]:10.2f}"
-              f"{rate[side]:16.2f}{rate['noh'] / rate[side]:10.2f}")
-    slower = trip["noh"] / min(trip[side] for side in SAME_SETTINGS)
-    share = rate["noh"] / max(rate[side] for side in SAME_SETTINGS)
-    print("Against the better bare client with the same settings:")
-    print(f"  round trip {slower:.2f}, target at most {TRIP_TARGET}:",
-          "met" if slower <= TRIP_TARGET else "MISSED")
-    print(f"  one way    {share:.2f}, target at least {RATE_TARGET}:",
-          "met" if share >= RATE_TARGET else "MISSED")
+                command = [f"{args.bin}/bench-remote", side, url]
+                runs[side].append(measure(command, args.trips, args.tells))
+        floods = [flood(f"{args.bin}/bench-flood", url) for _ in range(args.runs)]
+    report(*([median(column) for column in zip(*runs[side])] for side in SIDES))
     report_floods(floods)
     return 0
 

@@ -11,6 +11,9 @@
 
 enum { FIRST_PAUSE_MS = 20, LONGEST_PAUSE_MS = 1000 };
 
+/* Half of the 16 KiB that Linux gives a new socket to send from. */
+enum { MOST_ALLOWANCE = 8192 };
+
 static struct subscription *subscription_at(struct link *link) {
   return CONTAINER_OF(link, struct subscription, link);
 }
@@ -22,7 +25,9 @@ static void log_line(struct line *line, const char *before, const char *words) {
 }
 
 static natsStatus confirm(struct line *line) {
-  return natsConnection_FlushTimeout(line->connection, line->dial.limit_ms);
+  natsStatus status = natsConnection_FlushTimeout(line->connection, line->dial.limit_ms);
+  line->is_confirmed = status == NATS_OK;
+  return status;
 }
 
 /* The callback never waits, and the line bounds and counts what it keeps. So NATS is to drop none.
@@ -143,11 +148,10 @@ static void unsubscribe(struct line *line, struct subscription *subscription) {
 }
 
 static void carry_out(struct line *line, struct growing *batch) {
-  bool unconfirmed = false;
   for (size_t at = 0; at < batch->size;) {
     struct placed_order placed = order_at(batch, at);
     if (placed.order.kind == ORDER_PUBLISH) {
-      unconfirmed = survives(line, noh__line_publish(line, batch, &at));
+      survives(line, noh__line_publish(line, batch, &at));
       continue;
     }
     if (placed.order.kind == ORDER_SUBSCRIBE)
@@ -158,7 +162,7 @@ static void carry_out(struct line *line, struct growing *batch) {
       line->unheeded_losses--;
     at = placed.next;
   }
-  if (unconfirmed && line->connection)
+  if (line->connection && !line->is_confirmed)
     survives(line, confirm(line));
   noh__growing_clear(batch);
 }
@@ -174,14 +178,24 @@ struct news {
   bool closing, lost, complained, due;
 };
 
+static size_t allowance_of(const struct line *line) {
+  if (!line->connection || !line->is_confirmed || line->unheeded_losses > 0)
+    return 0;
+  return line->server_limit < MOST_ALLOWANCE ? line->server_limit : MOST_ALLOWANCE;
+}
+
 /* Sleeps until there is something to do, or until `deadline` if there is one. */
 static struct news take_orders(struct line *line, struct growing *batch,
                                const struct timespec *deadline) {
+  size_t allowance = allowance_of(line);
   pthread_mutex_lock(&line->lock);
+  line->allowance = allowance;
   for (int error = 0; error != ETIMEDOUT &&
                       !(line->orders.size > 0 || line->closing || line->lost || line->complained);)
     error = deadline ? pthread_cond_timedwait(&line->stirred, &line->lock, deadline)
                      : pthread_cond_wait(&line->stirred, &line->lock);
+  line->is_confirmed &= line->allowance == allowance;
+  line->allowance = 0;
   struct growing taken = line->orders;
   line->orders = *batch;
   *batch = taken;

@@ -168,6 +168,7 @@ natsConnection *noh__dial(const struct dial *dial, natsConnectionHandler closed,
   if (status == NATS_OK) { /* these fail only on a bad argument */
     natsOptions_SetAllowReconnect(options, false);
     natsOptions_UseGlobalMessageDelivery(options, true); /* not a thread for each subscription */
+    natsOptions_SetSendAsap(options, true);              /* else each message waits for 1 ms */
     natsOptions_SetTimeout(options, dial->limit_ms);
     natsOptions_SetWriteDeadline(options, dial->limit_ms);
     natsOptions_SetPingInterval(options, dial->limit_ms);

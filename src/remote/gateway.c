@@ -64,7 +64,9 @@ const char *noh__gateway_send(struct gateway *gateway, const struct packer *mess
   if (gateway->phase > PHASE_UP)
     return noh_str_data(gateway->trouble_words);
   struct text payload = {message->bytes.data, message->bytes.size};
-  return noh__line_send(gateway->line, subject, reply, payload, ticket)
+  /* Relaxed: it only chooses who writes. */
+  bool more = atomic_load_explicit(&gateway->queued, memory_order_relaxed) > 0;
+  return noh__line_send(gateway->line, subject, reply, payload, ticket, more)
              ? NULL
              : "the node has more waiting to be sent than its `buffer_limit`";
 }

@@ -3,8 +3,11 @@
 
 #include <stdlib.h>
 
-/* About what NATS and the queue add to a message. */
-enum { MESSAGE_COST = 256, LONGEST_PROBE = 32 };
+enum {
+  MESSAGE_COST = 256, /* about what NATS and the queue add to one in memory */
+  FRAME_BYTES = 64,   /* and NATS and TLS on the wire, at most */
+  LONGEST_PROBE = 32
+};
 
 static struct growing canned(enum verdict verdict, const char *reason) {
   struct packer out = {.limit = SIZE_MAX};
@@ -88,8 +91,18 @@ static bool add_order(struct line *line, struct order order, struct text subject
 }
 
 bool noh__line_send(struct line *line, struct text subject, struct text reply, struct text payload,
-                    uint64_t ticket) {
+                    uint64_t ticket, bool more) {
+  size_t size = FRAME_BYTES + subject.size + reply.size + payload.size;
   pthread_mutex_lock(&line->lock);
+  if (!more && line->orders.size == 0 && size <= line->allowance) {
+    line->allowance -= size;
+    bool written = noh__line_write(line, subject.data, reply.data, payload) == NATS_OK;
+    line->allowance = written ? line->allowance : 0;
+    pthread_mutex_unlock(&line->lock);
+    if (!written)
+      noh__line_flag(line, &line->lost);
+    return true;
+  }
   bool has_room = line->orders.size < line->buffer_limit;
   bool wakes =
       has_room && add_order(line, (struct order){.ticket = ticket}, subject, reply, payload);

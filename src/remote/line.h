@@ -1,5 +1,6 @@
-/* A node's line to its NATS server. Calls into NATS can block, so the line's own thread makes them
- * all. The node's gateway, an actor, gives it orders and takes its events, each through a queue.
+/* A node's line to its NATS server. Calls into NATS can block, so the line's own thread makes
+ * them, but for L5. The node's gateway, an actor, gives it orders and takes its events, each
+ * through a queue.
  *
  * L1. NATS's own reconnecting is off: it may write a message again that had already gone out. The
  *     thread makes a new connection instead, and nothing is ever handed to two of them.
@@ -7,8 +8,9 @@
  *     its EVENT_DETACHED, and EVENT_CLOSED is the last of all.
  * L3. What a lost connection had sent may yet arrive, after what the next one sends. So each call
  *     bears the gateway's count of losses, its epoch, and the line sends none of an earlier one.
- * L4. The thread waits for the server to confirm each batch. That sends it at once, where NATS
- * would hold it for a millisecond, and lets the next one grow meanwhile. */
+ * L4. The thread waits for the server to confirm each batch, and the next one grows meanwhile.
+ * L5. Waking the thread costs more than a write. So while it rests after a confirmation, it allows
+ *     the gateway to write some bytes itself: too few to fill the socket, so that cannot block. */
 #ifndef NOH_REMOTE_LINE_H
 #define NOH_REMOTE_LINE_H
 
@@ -71,9 +73,10 @@ struct losses {
 struct line *noh__line_open(noh_service_ *service, const noh_node_options *options,
                             struct text inbox);
 
-/* `reply` may be empty. Returns false if too much is waiting. */
+/* `reply` may be empty, and both end in a zero. `more` says that another is about to follow.
+ * Returns false if too much is waiting. */
 bool noh__line_send(struct line *line, struct text subject, struct text reply, struct text payload,
-                    uint64_t ticket);
+                    uint64_t ticket, bool more);
 
 /* Each needs one noh__line_unsubscribe, unless the line closes first, also if it did not begin. */
 struct subscription *noh__line_subscribe(struct line *line, const char *subject, void *owner);

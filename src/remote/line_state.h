@@ -47,6 +47,7 @@ struct line {
   size_t event_bytes;
   struct losses losses;
   void *waiter;
+  size_t allowance; /* see L5; while it is not 0, the gateway may use the connection */
   bool closing;
   bool left;       /* by the gateway */
   bool ended;      /* its thread has nothing more to do */
@@ -58,6 +59,7 @@ struct line {
   natsConnection *connection; /* NULL while there is none */
   void *pass;
   unsigned unheeded_losses; /* see L3 */
+  bool is_confirmed;        /* the server has all that was written */
   bool has_logged;
   size_t server_limit; /* on a message's bytes */
   struct packer bundle;
@@ -106,6 +108,10 @@ static inline struct placed_order order_at(const struct growing *batch, size_t a
   placed.next = (size_t)(placed.payload.data - batch->data) + placed.payload.size;
   return placed;
 }
+
+/* `reply` may be NULL or empty. */
+natsStatus noh__line_write(struct line *line, const char *subject, const char *reply,
+                           struct text payload);
 
 /* Publishes the message at *at, and for a tell all that follow it to the same actor. Moves *at past
  * those that it has tried, or has given back for want of a connection. */

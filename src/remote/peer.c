@@ -63,7 +63,7 @@ struct peer *noh__peer_of(struct gateway *gateway, struct proxy *proxy) {
   peer->receipt_subject_size =
       noh__subject_of_slot(gateway->inbox, SLOT_RECEIPT, peer->number << RECEIPT_SHIFT | 1, subject)
           .size;
-  memcpy(peer->receipt_subject, subject, peer->receipt_subject_size);
+  memcpy(peer->receipt_subject, subject, peer->receipt_subject_size + 1);
   list_append(&gateway->idle_peers, &peer->link);
   *noh__table_by_number(&gateway->peers_by_number, peer->number) = peer;
   return peer;

@@ -19,13 +19,18 @@ static void give_back(struct line *line, uint64_t ticket, const char *why) {
     noh__line_tell(line, (struct event){EVENT_UNSENT, .number = ticket}, why);
 }
 
+natsStatus noh__line_write(struct line *line, const char *subject, const char *reply,
+                           struct text payload) {
+  int size = (int)payload.size;
+  return reply && reply[0]
+             ? natsConnection_PublishRequest(line->connection, subject, reply, payload.data, size)
+             : natsConnection_Publish(line->connection, subject, payload.data, size);
+}
+
 static natsStatus publish(struct line *line, const struct placed_order *first,
                           struct text payload) {
-  return first->reply[0]
-             ? natsConnection_PublishRequest(line->connection, first->subject, first->reply,
-                                             payload.data, (int)payload.size)
-             : natsConnection_Publish(line->connection, first->subject, payload.data,
-                                      (int)payload.size);
+  line->is_confirmed = false;
+  return noh__line_write(line, first->subject, first->reply, payload);
 }
 
 static natsStatus publish_alone(struct line *line, const struct placed_order *placed) {

@@ -134,10 +134,10 @@ static void take_outcome(noh_watch_ *watch, noh_future *future) {
 }
 
 static void await_outcome(struct served like, struct text reply, noh_future *future) {
-  struct served *served = noh__remote_realloc(NULL, sizeof *served + reply.size);
+  struct served *served = noh__remote_realloc(NULL, sizeof *served + reply.size + 1);
   *served = like;
   served->reply_size = reply.size;
-  memcpy(served->reply, reply.data, reply.size);
+  memcpy(served->reply, reply.data, reply.size + 1);
   served->watch.done = take_outcome;
   served->target->users++;
   list_append(&served->gateway->served, &served->link);
