@@ -96,11 +96,12 @@ bool noh__line_send(struct line *line, struct text subject, struct text reply, s
   pthread_mutex_lock(&line->lock);
   if (!more && line->orders.size == 0 && size <= line->allowance) {
     line->allowance -= size;
-    bool written = noh__line_write(line, subject.data, reply.data, payload) == NATS_OK;
-    line->allowance = written ? line->allowance : 0;
+    if (noh__line_write(line, subject.data, reply.data, payload) != NATS_OK) {
+      line->allowance = 0;
+      line->lost = true; /* under this hold of the lock, while it is still that connection */
+      pthread_cond_signal(&line->stirred);
+    }
     pthread_mutex_unlock(&line->lock);
-    if (!written)
-      noh__line_flag(line, &line->lost);
     return true;
   }
   bool has_room = line->orders.size < line->buffer_limit;

@@ -126,6 +126,7 @@ static void a_frozen_server_blocks_no_worker(void **state) {
     assert_true(status == NOH_NOT_DELIVERED || status == NOH_OUTCOME_UNKNOWN);
     unknown += status == NOH_OUTCOME_UNKNOWN;
   }
+  assert_contains(runtime_log(), "the server did not answer in time");
   assert_in_range(unknown, 1, OUTSTANDING - 1);
   assert_int_equal(noh_node_get_stats(node).disconnects, 1);
   kill(broker_process(), SIGCONT);
@@ -149,6 +150,9 @@ NOH_ASK(Pump, void, run, (Counter, far), (unsigned, id)) {
   NOH_END;
 }
 
+static uint64_t goal;
+static bool has_reached_goal(void *counter) { return total_of(*(Counter *)counter) >= goal; }
+
 /* Counter_step fails a check on a message that comes twice, or out of order. */
 static void the_server_restarts_in_mid_traffic(void **state) {
   (void)state;
@@ -162,8 +166,9 @@ static void the_server_restarts_in_mid_traffic(void **state) {
   for (int restart = 0; restart <= RESTARTS; restart++) {
     if (restart > 0)
       broker_start("");
-    assert_true(eventually(answers, &far));
-    await_total(counter, total_of(counter) + 1000);
+    goal = total_of(counter) + 1000;
+    CHECK(eventually(answers, &far)); /* an assertion would leave the pumps running */
+    CHECK(eventually(has_reached_goal, &counter));
   }
   Pump_stop(pump);
   assert_ok(pumped);
