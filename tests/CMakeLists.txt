@@ -74,6 +74,11 @@ file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMake
 list(TRANSFORM folders REPLACE "/CMakeLists.txt$" "")
 if(NOH_SANITIZE)
   list(REMOVE_ITEM folders ${uninstrumented_folders})
+
+  # No test runs a benchmark. Plain `make` still builds them.
+  get_property(benchmarks DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTY BUILDSYSTEM_TARGETS)
+  list(FILTER benchmarks INCLUDE REGEX "^(bench-.*|noh-bench)$")
+  set_property(TARGET ${benchmarks} PROPERTY EXCLUDE_FROM_ALL ON)
 endif()
 foreach(folder IN LISTS folders)
   add_subdirectory(${folder})
