@@ -2,6 +2,7 @@
 
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
 list(JOIN noh_sanitizer_flags " " flags)
+string(APPEND flags " ${CMAKE_EXE_LINKER_FLAGS}")
 foreach(page IN LISTS pages)
   get_filename_component(name ${page} NAME_WLE)
   add_test(NAME docs/${name}
