@@ -61,7 +61,7 @@ static void dismiss_ready(struct gateway *gateway) {
 
 const char *noh__gateway_send(struct gateway *gateway, const struct packer *message,
                               struct text subject, struct text reply, uint64_t ticket) {
-  /* A call can come on a new connection before EVENT_UP does, so only the line can refuse a reply. */
+  /* A call can come on a new connection before EVENT_UP, so only the line can refuse a reply. */
   if (gateway->phase > (ticket == TICKET_REPLY ? PHASE_DOWN : PHASE_UP))
     return noh_str_data(gateway->trouble_words);
   struct text payload = {message->bytes.data, message->bytes.size};

@@ -180,8 +180,10 @@ static void add_event_and_unlock(struct line *line, struct event event) {
   pthread_mutex_unlock(&line->lock);
   if (!wanted)
     noh__event_destroy(&event);
-  if (waiter)
+  if (waiter) {
+    noh_service_feed_(line->service);
     noh_outside_wake_(waiter);
+  }
 }
 
 void noh__line_tell(struct line *line, struct event event, const char *words) {

@@ -89,6 +89,8 @@ void noh_service_set_poller_(noh_service_ *service, noh_poller_ *poller) {
   noh__sched_set_poller(&service->runtime->sched, poller);
 }
 
+void noh_service_feed_(noh_service_ *service) { noh__sched_feed(&service->runtime->sched); }
+
 bool noh_service_stand_in_(noh_service_ *service) {
   return noh__sched_stand_in(&service->runtime->sched);
 }

@@ -23,6 +23,13 @@ static void note_look(struct sched *sched, uint64_t now) {
   atomic_store_explicit(&sched->looked, now, memory_order_relaxed);
 }
 
+static void note_feed(struct sched *sched, uint64_t now) {
+  /* Relaxed: it only decides whether a worker spins. */
+  atomic_store_explicit(&sched->last_fed, now, memory_order_relaxed);
+}
+
+void noh__sched_feed(struct sched *sched) { note_feed(sched, sched_now(sched)); }
+
 static void deliver(struct sched *sched, struct worker *worker, noh_events_ *events, size_t count) {
   noh_poller_ *poller = sched_poller(sched);
   noh__sched_hold(sched, worker);
@@ -62,8 +69,7 @@ bool noh__worker_wait_for_events(struct worker *worker, uint64_t deadline) {
   uint64_t now = sched_now(sched);
   note_look(sched, now);
   if (count > 0) {
-    /* Relaxed: it only decides whether a worker spins. */
-    atomic_store_explicit(&sched->last_fed, now, memory_order_relaxed);
+    note_feed(sched, now);
     deliver(sched, worker, &events, count);
     worker->fed_until = worker_has_work(worker) ? now + FED_TIME : 0;
   }

@@ -201,7 +201,8 @@ struct deque noh__sched_take_runnables(struct sched *sched, const struct worker 
                                        uint64_t deadline);
 void noh__sched_resume(struct sched *sched, struct deque *taken);
 
-/* As noh_service_set_poller_ and noh_service_stand_in_. */
+/* As noh_service_feed_, noh_service_set_poller_ and noh_service_stand_in_. */
+void noh__sched_feed(struct sched *sched);
 void noh__sched_set_poller(struct sched *sched, noh_poller_ *poller);
 bool noh__sched_stand_in(struct sched *sched);
 

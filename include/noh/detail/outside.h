@@ -65,6 +65,10 @@ NOH_API noh_service_ *noh_service_get_(noh_service_ *(*make)(void));
 NOH_API void noh_service_hold_(noh_service_ *service);
 NOH_API void noh_service_unhold_(noh_service_ *service);
 
+/* Says that work now comes through other threads, which a spinning worker would keep from a
+ * processor. Any thread, until the service has stopped. */
+NOH_API void noh_service_feed_(noh_service_ *service);
+
 /* Writes a line to the runtime's log. Any thread, until the service has stopped. */
 NOH_API void noh_service_log_(const noh_service_ *service, const char *line);
 
