@@ -204,6 +204,10 @@ bool noh__orphan_is_alone(noh_actor *actor);
 /* For an orphan that was alone. Returns true if no message is left and none can come. */
 bool noh__orphan_seal(noh_actor *actor);
 
+/* For a worker's actor with no flag but ACTOR_ALIVE, whose oldest message is a SYSTEM_NOTICE. Ends
+ * it if that is quickly done, and returns whether it was. It is then an ended, sealed orphan. */
+bool noh__actor_end_plainly(struct step *step, struct message *notice);
+
 /* For an ended, sealed orphan: frees it, or leaves that to its last weak handle. */
 void noh__orphan_retire(noh_actor *actor);
 

@@ -27,12 +27,16 @@ static bool counts_as_parked(const noh_actor *actor, struct message *message) {
          !(message->behaviour->flags && request_of(message)->future.kind == FUTURE_HELPER);
 }
 
+static void call_leave_mailbox(struct step *step, struct call *call) {
+  if (call->in_mailbox)
+    mailbox_remove(&step->actor->mailbox, call->message, 0);
+  call->in_mailbox = false;
+}
+
 struct record *noh__record_new(struct step *step, const noh_type *frame_type) {
   noh_actor *actor = step->actor;
   struct call *call = step->call;
-  if (call->in_mailbox)
-    mailbox_remove(&actor->mailbox, call->message, 0);
-  call->in_mailbox = false;
+  call_leave_mailbox(step, call);
 
   struct record *record = pool_alloc(sizeof *record + frame_size(frame_type));
   *record = (struct record){
@@ -229,6 +233,9 @@ noh_reply *noh_defer(void) {
     noh_panic("an async helper cannot defer its answer");
   if (!request->future.owner || request->has_value)
     noh_panic("a request has one answer, so it can be deferred once");
+
+  call_leave_mailbox(step, step->call);
+  (void)noh__call_family(step, step->call); /* which tells the quick path that it has changed */
 
   /* The request may now go back at any time, so the arguments move to a copy that has no asker. */
   const noh_behaviour *behaviour = request->message.behaviour;

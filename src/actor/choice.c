@@ -13,7 +13,11 @@ static NEVER_INLINE struct isaac *seed_generator(noh_runtime *runtime, struct st
 
 static ALWAYS_INLINE struct isaac *generator_in(noh_runtime *runtime) {
   struct station *station = runner_station(runtime);
-  return LIKELY(station->generator) ? station->generator : seed_generator(runtime, station);
+  struct isaac *generator =
+      LIKELY(station->generator) ? station->generator : seed_generator(runtime, station);
+  if (station == noh__thread.station && !noh__thread.seam)
+    noh__thread.generator = generator;
+  return generator;
 }
 
 static ALWAYS_INLINE uint32_t pick(struct isaac *generator, uint32_t count) {
@@ -117,14 +121,11 @@ static ALWAYS_INLINE bool accept_at(struct alt *alt, noh_duration timeout, uint6
 static NEVER_INLINE bool draw_again(struct alt *alt, noh_duration timeout, uint64_t open_arms,
                                     uint32_t arm) {
   uint32_t callers = port_callers(alt->ports, alt->fixed[arm]);
-  return accept_at(alt, timeout, open_arms, arm,
-                   isaac_below(noh__thread.station->generator, callers));
+  return accept_at(alt, timeout, open_arms, arm, isaac_below(noh__thread.generator, callers));
 }
 
 static ALWAYS_INLINE bool is_quick(const struct alt *alt, const noh_alt_site *site) {
-  const struct station *station = noh__thread.station;
-  return LIKELY(alt->quick_site == site && !alt->call && station && station->generator &&
-                !noh__thread.seam && !borrows_and_scopes() &&
+  return LIKELY(alt->quick_site == site && !alt->call && !borrows_and_scopes() &&
                 !needs_marker(alt->actor, alt->ports));
 }
 
@@ -132,17 +133,19 @@ static ALWAYS_INLINE bool is_quick(const struct alt *alt, const noh_alt_site *si
  * chance in that try, and again in the count that follows a miss. */
 bool noh_alt(const noh_frame *frame, const noh_alt_site *site, noh_duration timeout,
              uint64_t open_arms, noh_port_set *const *sets) {
-  if (UNLIKELY(!frame || !frame->accepted || !is_quick(alt_of(frame->accepted), site)))
+  struct isaac *generator = noh__thread.generator;
+  if (UNLIKELY(!generator || !frame || !frame->accepted ||
+               !is_quick(alt_of(frame->accepted), site)))
     return noh__alt_slowly(frame, site, timeout, open_arms, sets);
   struct alt *alt = alt_of(frame->accepted);
-  struct isaac *generator = noh__thread.station->generator;
-  uint32_t arm, place;
-  if (!isaac_try_below(generator, site->arm_count, &arm) || !(open_arms >> arm & 1))
+  uint32_t word, arm, place;
+  if (!isaac_try_next(generator, &word) || !half_below(word >> 16, site->arm_count, &arm) ||
+      !(open_arms >> arm & 1))
     return count_ports(alt, timeout, open_arms);
   uint32_t callers = port_callers(alt->ports, alt->fixed[arm]);
   if (callers == 0)
     return count_ports(alt, timeout, open_arms);
-  if (UNLIKELY(!isaac_try_below(generator, callers, &place)))
+  if (UNLIKELY(!half_below((uint16_t)word, callers, &place)))
     return draw_again(alt, timeout, open_arms, arm);
   return accept_at(alt, timeout, open_arms, arm, place);
 }

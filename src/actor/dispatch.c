@@ -13,69 +13,54 @@ static bool is_plain(const noh_actor *actor) {
   return (actor->flags | ACTOR_ORPHAN) == (ACTOR_ALIVE | ACTOR_ORPHAN);
 }
 
-static ALWAYS_INLINE void finish(struct step *step, const noh_actor *actor) {
-  if (UNLIKELY(borrows_and_scopes() || !is_plain(actor) || !list_empty(&step->ready)))
-    noh__step_finish(step);
+/* Whether the step that has just run leaves nothing to do, given that `dirt` is 0 too. */
+static ALWAYS_INLINE bool ended_cleanly(const struct step *step, const noh_actor *actor,
+                                        uint64_t dirt) {
+  uint32_t flags = (actor->flags | ACTOR_ORPHAN) ^ (ACTOR_ALIVE | ACTOR_ORPHAN);
+  return LIKELY((dirt | flags | borrows_and_scopes()) == 0 && list_empty(&step->ready));
 }
 
-static ALWAYS_INLINE enum progress finish_and_try_idle(struct step *step, noh_actor *actor) {
-  finish(step, actor);
-  bool idle = actor->flags == ACTOR_ALIVE && !mailbox_peek(&actor->mailbox) &&
-              mailbox_try_idle(&actor->mailbox, MAILBOX_IDLE);
-  return idle ? TURN_DONE : TURN_GOES_ON;
+/* A message runs where it lies in the mailbox, so that one exchange can both take it out and mark
+ * the actor idle. `call` is reused while it has no family, since nothing has then changed in it. */
+static ALWAYS_INLINE bool run_in_place(struct step *step, struct worker *worker, noh_actor *actor,
+                                       struct call *call, struct message *message) {
+  counter_add(&worker->messages, 1);
+  call->message = message;
+  step->call = call;
+  message->behaviour->run(actor_state(actor), message_args(message));
+  step->call = NULL;
+  return ended_cleanly(step, actor, call->family) && LIKELY(message->behaviour->args.traits == 0);
 }
 
-static ALWAYS_INLINE enum progress remove_tell(struct step *step, noh_actor *actor,
-                                               struct message *message) {
-  size_t size = tell_size(message->behaviour);
-  bool may_idle = actor->flags == ACTOR_ALIVE && list_empty(&step->ready);
-  bool last = mailbox_remove(&actor->mailbox, message, may_idle ? MAILBOX_IDLE : 0);
-  pool_free(message, size);
-  if (LIKELY(may_idle))
-    return last ? TURN_DONE : TURN_GOES_ON;
-  finish(step, actor);
-  return TURN_GOES_ON;
+/* Returns true if the actor is now idle. An orphan must first find out whether it is to end. */
+static ALWAYS_INLINE bool take_out(noh_actor *actor, struct message *message) {
+  unsigned marks = actor->flags == ACTOR_ALIVE ? MAILBOX_IDLE : 0;
+  return mailbox_remove(&actor->mailbox, message, marks) && marks;
 }
 
-/* For a tell that had counted arguments, borrowed, or called for a frame or a helper. */
-static NEVER_INLINE enum progress finish_tell(struct step *step, struct call *call) {
+/* For a message that had counted arguments, borrowed, deferred, or called for a frame or a helper.
+ */
+static NEVER_INLINE enum progress finish_in_place(struct step *step, struct call *call) {
+  noh_actor *actor = step->actor;
   struct call ended = *call;
   call_check_scopes(step, call);
   *call = (struct call){.in_mailbox = true};
-  if (!ended.in_mailbox) {
+  struct message *message = ended.message;
+  if (ended.in_mailbox && message->behaviour->flags == 0) {
+    fields_release(&message->behaviour->args, message_args(message));
+    step_release_borrows(step);
+    bool idle = list_empty(&step->ready) ? take_out(actor, message)
+                                         : (mailbox_remove(&actor->mailbox, message, 0), false);
+    pool_free(message, tell_size(message->behaviour));
+    if (idle)
+      return TURN_DONE;
+  } else {
+    if (ended.in_mailbox)
+      mailbox_remove(&actor->mailbox, message, 0);
     noh__call_finish(step, &ended);
-    step_finish(step);
-    return TURN_GOES_ON;
   }
-  fields_release(&ended.message->behaviour->args, message_args(ended.message));
-  step_release_borrows(step);
-  return remove_tell(step, step->actor, ended.message);
-}
-
-/* A tell runs where it lies in the mailbox, so that one exchange can both take it out and mark the
- * actor idle. `call` is reused while it has no family, since nothing has then changed in it. */
-static ALWAYS_INLINE enum progress run_tell(struct step *step, noh_actor *actor, struct call *call,
-                                            struct message *message) {
-  const noh_behaviour *behaviour = message->behaviour;
-  call->message = message;
-  step->call = call;
-  behaviour->run(actor_state(actor), message_args(message));
-  step->call = NULL;
-  if (call->family | behaviour->args.traits | borrows_and_scopes())
-    return finish_tell(step, call);
-  return remove_tell(step, actor, message);
-}
-
-static ALWAYS_INLINE void run_request(struct step *step, struct request *request) {
-  struct call call = {.message = &request->message};
-  call_run(step, &call);
-  if (UNLIKELY(call.record || call.message != &request->message ||
-               request->message.behaviour->args.traits || !request_is_answered(request))) {
-    noh__call_finish(step, &call);
-    return;
-  }
-  request->outcome = NOH_OK;
-  post_answer(request);
+  step_finish(step);
+  return TURN_GOES_ON;
 }
 
 /* The behaviour that waits for `future`, if nothing else does; or NULL. */
@@ -87,21 +72,48 @@ static ALWAYS_INLINE struct record *sole_awaiter(const noh_future *future) {
   return CONTAINER_OF(watch, struct record, watch);
 }
 
-/* Resumes at once a behaviour that is alone in waiting for a plain future. */
-static ALWAYS_INLINE void take_answer(struct step *step, struct request *request) {
+static NEVER_INLINE void finish_resume(struct step *step, struct call *call) {
+  call_check_scopes(step, call);
+  noh__call_finish(step, call);
+  step_finish(step);
+}
+
+static NEVER_INLINE void take_answer_slowly(struct step *step, struct request *request) {
+  noh__future_return(step, &request->future, (noh_status)request->outcome);
+  step_finish(step);
+}
+
+/* For a plain actor: resumes at once a behaviour that is alone in waiting for a plain future.
+ * `call` has no more than a message, a record and `parked`. Returns true if the actor is now idle.
+ */
+static ALWAYS_INLINE bool take_answer(struct step *step, noh_actor *actor, struct call *call,
+                                      struct request *request) {
   noh_future *future = &request->future;
   struct record *record = sole_awaiter(future);
-  if (UNLIKELY(!record || future->alarm || future->abroad)) {
-    noh__future_return(step, future, (noh_status)request->outcome);
-    return;
+  if (UNLIKELY(!record || future->alarm || future->abroad || request->outcome != NOH_OK)) {
+    take_answer_slowly(step, request);
+    return false;
   }
-  future->status = request->outcome;
+  future->status = NOH_OK;
   future->away = false;
-  step->actor->away--;
+  actor->away--;
   list_init(&future->watches);
   list_init(&record->watch.link);
-  record->view.value = LIKELY(request->outcome == NOH_OK) ? request_answer(request) : NULL;
-  record_run(step, record);
+  record->view.value = request_answer(request);
+  call->message = record->message;
+  call->record = record;
+  call->parked = false;
+  step->call = call;
+  record->run(actor_state(actor), message_args(record->message));
+  step->call = NULL;
+  if (UNLIKELY(!call->parked) || !ended_cleanly(step, actor, 0)) {
+    finish_resume(step, call);
+    return false;
+  }
+  /* An orphan that has just parked on a future is in use. Only an alt would make that depend on its
+   * handles. */
+  return (LIKELY(actor->flags == ACTOR_ALIVE) || !actor_extra(actor)) &&
+         mailbox_try_idle(&actor->mailbox, MAILBOX_IDLE);
 }
 
 /* Files the oldest message, a call, and those that follow it. No code of the actor runs for them,
@@ -120,62 +132,140 @@ static NEVER_INLINE enum progress dispatch_calls(struct step *step, struct messa
   }
 }
 
-static NEVER_INLINE enum progress dispatch_request(struct step *step, struct worker *worker,
-                                                   struct request *request) {
+static NEVER_INLINE enum progress dispatch_notice(struct step *step, struct message *notice) {
   noh_actor *actor = step->actor;
-  if (UNLIKELY(request->outcome == NOH_PENDING && request_is_unwanted(request)))
-    return noh__turn_advance(step, false);
-  mailbox_remove(&actor->mailbox, &request->message, 0);
-  if (request->outcome != NOH_PENDING) {
-    take_answer(step, request);
-  } else {
-    counter_add(&worker->messages, 1);
-    run_request(step, request);
-  }
-  return finish_and_try_idle(step, actor);
-}
-
-/* For an answer that has woken its actor. */
-static ALWAYS_INLINE enum progress dispatch_answer(struct step *step, noh_actor *actor,
-                                                   struct request *request) {
-  if (UNLIKELY(actor_signals(actor))) {
-    mailbox_put_back(&actor->mailbox, &request->message);
+  if (!noh__actor_end_plainly(step, notice))
+    return noh__turn_take_notice(step, notice);
+  if (UNLIKELY(borrows_and_scopes() || !list_empty(&step->ready) || actor->away > 0 ||
+               actor_extra(actor))) { /* a field's destructor has been busy */
+    noh__step_finish(step);
     return TURN_GOES_ON;
   }
-  if (LIKELY(is_plain(actor)))
-    take_answer(step, request);
-  else
-    noh__step_take_in(step, &request->message);
-  return finish_and_try_idle(step, actor);
+  noh__orphan_retire(actor);
+  return TURN_DONE;
 }
 
-static ALWAYS_INLINE enum progress dispatch(struct step *step, struct worker *worker,
-                                            noh_actor *actor, struct call *call) {
+/* For whatever has no path of its own in `serve_turn`. */
+static NEVER_INLINE enum progress dispatch_other(struct step *step, struct call *resumed) {
+  noh_actor *actor = step->actor;
   struct message *message = mailbox_peek(&actor->mailbox);
-  if (UNLIKELY(!message || actor_signals(actor) || !is_plain(actor)))
+  if (!message || actor_signals(actor) || !is_plain(actor))
     return noh__turn_advance(step, false);
   uint32_t flags = message->behaviour->flags;
-  if (LIKELY(flags == 0)) {
-    counter_add(&worker->messages, 1);
-    return run_tell(step, actor, call, message);
-  }
-  if (flags == PORT_FLAGS && request_of(message)->outcome == NOH_PENDING)
-    return dispatch_calls(step, message);
-  if (flags & NOH_BEHAVIOUR_ANSWERS)
-    return dispatch_request(step, worker, request_of(message));
-  return flags == SYSTEM_NOTICE ? noh__turn_take_notice(step, message)
-                                : noh__turn_advance(step, false);
+  if (!(flags & NOH_BEHAVIOUR_ANSWERS))
+    return noh__turn_advance(step, false);
+  if (request_of(message)->outcome == NOH_PENDING)
+    return flags == PORT_FLAGS ? dispatch_calls(step, message) : noh__turn_advance(step, false);
+  mailbox_remove(&actor->mailbox, message, 0);
+  return take_answer(step, actor, resumed, request_of(message)) ? TURN_DONE : TURN_GOES_ON;
 }
 
-static ALWAYS_INLINE void end_turn(struct step *step, struct worker *worker, noh_actor *actor,
-                                   enum progress progress) {
-  while (UNLIKELY(progress == TURN_GOES_ON))
+/* For an answer that has woken an actor which has something else to attend to. */
+static NEVER_INLINE void take_answer_late(struct step *step, struct request *request) {
+  if (actor_signals(step->actor)) {
+    mailbox_put_back(&step->actor->mailbox, &request->message);
+    return;
+  }
+  noh__step_take_in(step, &request->message);
+  noh__step_finish(step);
+}
+
+/* For an answer that has woken its actor. Returns true if that is idle again. */
+static ALWAYS_INLINE bool begin_with_answer(struct step *step, struct call *resumed,
+                                            struct request *request) {
+  noh_actor *actor = step->actor = request->future.owner;
+  if (LIKELY(!actor_signals(actor) && is_plain(actor)))
+    return take_answer(step, actor, resumed, request);
+  take_answer_late(step, request);
+  return false;
+}
+
+static ALWAYS_INLINE bool is_wanted_ask(struct message *message) {
+  return is_on_its_way(message, NOH_BEHAVIOUR_ANSWERS) && !request_is_unwanted(request_of(message));
+}
+
+static NEVER_INLINE bool answer_through_mailbox(noh_actor *actor, struct request *request) {
+  mailbox_remove(&actor->mailbox, &request->message, 0);
+  post(request->future.owner, &request->message);
+  return actor->flags == ACTOR_ALIVE && mailbox_try_idle(&actor->mailbox, MAILBOX_IDLE);
+}
+
+struct calls {
+  struct call fresh, resumed;
+};
+
+/* Handles at most `left` messages of step->actor. If that goes idle on answering an idle asker, and
+ * nothing else is to run next, the asker's turn follows here and takes the activation over. So
+ * step->actor may change. */
+static ALWAYS_INLINE enum progress serve_turn(struct step *step, struct worker *worker,
+                                              struct calls *calls, unsigned left, bool hands_over) {
+  for (noh_actor *actor = step->actor; left > 0; left--) {
+    struct message *message = mailbox_peek(&actor->mailbox);
+    bool quick = LIKELY(message && !actor_signals(actor) && is_plain(actor));
+    enum progress progress;
+    if (quick && LIKELY(message->behaviour->flags == 0)) {
+      if (run_in_place(step, worker, actor, &calls->fresh, message)) {
+        bool idle = take_out(actor, message);
+        pool_free(message, tell_size(message->behaviour));
+        if (idle)
+          return TURN_DONE;
+        continue;
+      }
+      progress = finish_in_place(step, &calls->fresh);
+    } else if (quick && is_wanted_ask(message)) {
+      struct request *request = request_of(message);
+      if (run_in_place(step, worker, actor, &calls->fresh, message) &&
+          request_is_answered(request)) {
+        request->outcome = NOH_OK;
+        /* The asker is woken first, so that nothing which the actor sends later passes its answer.
+         */
+        if (UNLIKELY(!wake_asker(request))) {
+          if (answer_through_mailbox(actor, request))
+            return TURN_DONE;
+          continue;
+        }
+        bool idle = take_out(actor, message);
+        if (UNLIKELY(!idle || !hands_over || worker_has_next(worker))) {
+          worker_activate(worker, runnable_of_answer(request), false);
+          if (idle)
+            return TURN_DONE;
+          continue;
+        }
+        counter_add(&worker->turns, 1);
+        if (begin_with_answer(step, &calls->resumed, request))
+          return TURN_DONE;
+        actor = step->actor;
+        continue;
+      }
+      progress = finish_in_place(step, &calls->fresh);
+    } else if (quick && message->behaviour->flags == SYSTEM_NOTICE) {
+      progress = dispatch_notice(step, message);
+    } else {
+      progress = dispatch_other(step, &calls->resumed);
+    }
+    if (progress != TURN_GOES_ON)
+      return progress;
+  }
+  return TURN_GOES_ON;
+}
+
+static NEVER_INLINE void end_turn_slowly(struct step *step, struct worker *worker,
+                                         enum progress progress) {
+  while (progress == TURN_GOES_ON)
     progress = noh__turn_advance(step, true);
-  step->actor = NULL; /* a loop may let values go before the next turn */
+  if (progress == TURN_DONE)
+    worker_end_activations(worker, 1);
+  else
+    noh__worker_requeue(worker, step->actor);
+}
+
+static ALWAYS_INLINE void end_turn(struct step *step, struct worker *worker,
+                                   enum progress progress) {
   if (LIKELY(progress == TURN_DONE))
     worker_end_activations(worker, 1);
   else
-    noh__worker_requeue(worker, actor);
+    end_turn_slowly(step, worker, progress);
+  step->actor = NULL; /* a loop may let values go before the next turn */
 }
 
 /* A server with many callers leaves their answers side by side in the queue. Each leads through a
@@ -206,22 +296,20 @@ static void run_as_worker(struct step *step, const void *unused) {
   (void)unused;
   struct worker *worker = noh__thread.worker;
   unsigned batch = noh__thread.station->runtime->options.batch;
-  struct call call = {.in_mailbox = true};
+  struct calls calls = {.fresh.in_mailbox = true};
   for (void *runnable; (runnable = worker_next(worker));) {
-    noh_actor *actor;
-    enum progress progress = TURN_GOES_ON;
     unsigned left = batch;
-    if (runnable_is_answer(runnable)) {
-      fetch_later_answers(worker);
-      actor = step->actor = answer_in(runnable)->future.owner;
-      progress = dispatch_answer(step, actor, answer_in(runnable));
-      left--;
+    if (!runnable_is_answer(runnable)) {
+      step->actor = runnable;
     } else {
-      actor = step->actor = runnable;
+      fetch_later_answers(worker);
+      if (begin_with_answer(step, &calls.resumed, answer_in(runnable))) {
+        end_turn(step, worker, TURN_DONE);
+        continue;
+      }
+      left--;
     }
-    for (; progress == TURN_GOES_ON && left > 0; left--)
-      progress = dispatch(step, worker, actor, &call);
-    end_turn(step, worker, actor, progress);
+    end_turn(step, worker, serve_turn(step, worker, &calls, left, true));
   }
 }
 
@@ -230,18 +318,18 @@ static void run_as_visitor(struct step *step, const void *unused) {
   (void)unused;
   struct worker *worker = noh__thread.worker;
   unsigned batch = noh__thread.station->runtime->options.batch;
-  struct call call = {.in_mailbox = true};
+  struct calls calls = {.fresh.in_mailbox = true};
   for (void *runnable; (runnable = noh__hosted_next(worker));) {
     bool answered = runnable_is_answer(runnable);
-    noh_actor *actor = step->actor = answered ? answer_in(runnable)->future.owner : runnable;
+    step->actor = answered ? answer_in(runnable)->future.owner : runnable;
     if (answered)
-      mailbox_put_back(&actor->mailbox, &answer_in(runnable)->message);
+      mailbox_put_back(&step->actor->mailbox, &answer_in(runnable)->message);
     enum progress progress;
     unsigned left = batch;
     do
-      progress = dispatch(step, worker, actor, &call);
+      progress = serve_turn(step, worker, &calls, 1, false);
     while (progress == TURN_GOES_ON && --left > 0 && !hosted_is_late(worker->sched));
-    end_turn(step, worker, actor, progress);
+    end_turn(step, worker, progress);
   }
 }
 
@@ -261,6 +349,7 @@ static void serve(struct station *station, void (*run)(struct step *, const void
   step_leave(&step);
   noh__thread.direct = NULL;
   noh__thread.station = NULL;
+  noh__thread.generator = NULL;
   noh__thread.worker = NULL;
   region_close_cursor();
 }

@@ -11,6 +11,8 @@
  */
 #include "actor/send.h"
 
+#include "value/value.h"
+
 #define STRONG_ONE ((uint64_t)1)
 #define STRONG_FULL ((uint64_t)1 << 31)
 #define WEAK_ONE ((uint64_t)1 << 32)
@@ -143,6 +145,25 @@ bool noh__orphan_seal(noh_actor *actor) {
   atomic_fetch_xor_explicit(&actor->counts, empty ? SEALING | ENDED : SEALING,
                             memory_order_release);
   return empty;
+}
+
+/* H2 and H3 at once, for the commonest end: that of an actor with nothing but fields, whose notice
+ * is all that is left of any handle. */
+bool noh__actor_end_plainly(struct step *step, struct message *notice) {
+  noh_actor *actor = step->actor;
+  const noh_actor_type *type = actor->type;
+  if (actor->records || actor->away > 0 || actor_extra(actor) || type->finalize ||
+      load_counts(actor) != STRONG_ONE + WEAK_ONE || !mailbox_remove_final(&actor->mailbox, notice))
+    return false;
+  /* Relaxed: nobody else can reach the word. */
+  atomic_store_explicit(&actor->counts, STRONG_ONE + WEAK_ONE + ENDED, memory_order_relaxed);
+  actor->flags = ACTOR_ORPHAN | NOH_CAUSE_UNUSED << ACTOR_CAUSE_SHIFT;
+  pool_free(notice, sizeof *notice);
+  step->abandoning = true;
+  fields_release(&type->state, actor_state(actor));
+  step->abandoning = false;
+  counter_add(&noh__thread.station->tallies[TALLY_FINALIZED], 1);
+  return true;
 }
 
 void noh__orphan_retire(noh_actor *actor) {

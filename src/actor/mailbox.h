@@ -144,6 +144,16 @@ static inline struct message *mailbox_await_link(_Atomic(struct message *) *link
   return message;
 }
 
+/* Takes out the oldest message if it is the only one, where nobody can send another. */
+static ALWAYS_INLINE bool mailbox_remove_final(struct mailbox *box, struct message *oldest) {
+  /* Relaxed, both: the caller has seen that every sender is done. */
+  if (atomic_load_explicit(&box->tail, memory_order_relaxed) != (uintptr_t)oldest)
+    return false;
+  atomic_store_explicit(&box->tail, (uintptr_t)&box->first, memory_order_relaxed);
+  mailbox_set_first(box, NULL);
+  return true;
+}
+
 /* Makes `message` the oldest. */
 static inline void mailbox_put_back(struct mailbox *box, struct message *message) {
   atomic_store_explicit(&message->next, NULL, memory_order_relaxed); /* as in mailbox_push */

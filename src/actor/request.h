@@ -112,16 +112,25 @@ static ALWAYS_INLINE struct request *answer_in(void *runnable) {
   return (void *)((char *)runnable - RUNNABLE_ANSWER);
 }
 
+static ALWAYS_INLINE void *runnable_of_answer(struct request *request) {
+  return (char *)request + RUNNABLE_ANSWER;
+}
+
+/* If it returns true, the caller must run the asker with this answer, or queue that. */
+static ALWAYS_INLINE bool wake_asker(struct request *request) {
+  noh_actor *asker = request->future.owner;
+  if (!is_direct(asker) || !mailbox_try_wake(&asker->mailbox))
+    return false;
+  counter_add(&noh__thread.worker->sent, 1);
+  return true;
+}
+
 /* Returns a request, whose outcome is set, to an asker in another step. */
 static ALWAYS_INLINE void post_answer(struct request *request) {
-  noh_actor *asker = request->future.owner;
-  if (!is_direct(asker) || !mailbox_try_wake(&asker->mailbox)) {
-    post(asker, &request->message);
-    return;
-  }
-  struct worker *worker = noh__thread.worker;
-  counter_add(&worker->sent, 1);
-  worker_activate(worker, (char *)request + RUNNABLE_ANSWER, false);
+  if (wake_asker(request))
+    worker_activate_one_of_many(noh__thread.worker, runnable_of_answer(request));
+  else
+    post(request->future.owner, &request->message);
 }
 
 /* Keeps *value as the answer. */

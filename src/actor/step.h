@@ -51,6 +51,7 @@ struct thread {
   struct seam *seam;           /* of the simulator that it runs, or NULL */
   struct noh_offer *offer;     /* the innermost that is open */
   struct station *own_station; /* on an actor's own thread, which is no worker */
+  struct isaac *generator;     /* its station's, once an alt has used that outside a simulation */
   struct span *span;           /* the innermost that is open */
 };
 
@@ -117,8 +118,16 @@ static inline uint64_t tally(noh_runtime *runtime, enum tally which) {
 
 /* Makes the calling thread the runner of `actor`, inside whatever it was doing. */
 static inline void step_enter(struct step *step, noh_actor *actor) {
-  *step = (struct step){.actor = actor, .borrows = borrows_begin(), .outer = noh__thread.step};
+  /* Field by field: for a literal, gcc first clears it all with a slow string instruction. */
+  step->actor = actor;
+  step->call = NULL;
   list_init(&step->ready);
+  step->trash = NULL;
+  step->emptying_trash = step->abandoning = step->failure_owned = step->finalizing = false;
+  step->borrows = borrows_begin();
+  step->latch = NULL;
+  step->on_failure = NULL;
+  step->outer = noh__thread.step;
   noh__thread.step = step;
   region_close_cursor();
 }

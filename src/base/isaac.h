@@ -7,12 +7,9 @@
 enum { ISAAC_WORDS = 256 };
 
 struct isaac {
-  size_t used; /* half words of `block`; of a type that a caller's counts cannot alias */
+  size_t used; /* words of `block`; of a type that a caller's counts cannot alias */
   uint32_t a, b, c;
-  union {
-    uint32_t block[ISAAC_WORDS];
-    uint16_t halves[2 * ISAAC_WORDS];
-  };
+  uint32_t block[ISAAC_WORDS];
   uint32_t memory[ISAAC_WORDS];
 };
 
@@ -22,11 +19,17 @@ void noh__isaac_seed(struct isaac *isaac, const uint32_t *seed, size_t count);
 void noh__isaac_generate(struct isaac *isaac);
 
 static inline uint32_t isaac_next(struct isaac *isaac) {
-  isaac->used += isaac->used % 2;
-  if (UNLIKELY(isaac->used == 2 * ISAAC_WORDS))
+  if (UNLIKELY(isaac->used == ISAAC_WORDS))
     noh__isaac_generate(isaac);
-  isaac->used += 2;
-  return isaac->block[isaac->used / 2 - 1];
+  return isaac->block[isaac->used++];
+}
+
+/* The same with no call. Returns false if the block is used up. */
+static ALWAYS_INLINE bool isaac_try_next(struct isaac *isaac, uint32_t *word) {
+  if (UNLIKELY(isaac->used == ISAAC_WORDS))
+    return false;
+  *word = isaac->block[isaac->used++];
+  return true;
 }
 
 /* Each number below `bound`, which is not 0, with equal chance. The product's high half is the
@@ -39,14 +42,13 @@ static inline uint32_t isaac_below(struct isaac *isaac, uint32_t bound) {
   }
 }
 
-/* The same from half a word, with no call and no loop. Returns false, having favoured no result, if
- * the bound is large, the half must be drawn again, or the block is used up. */
-static ALWAYS_INLINE bool isaac_try_below(struct isaac *isaac, uint32_t bound, uint32_t *result) {
-  if (UNLIKELY(bound > UINT16_MAX || isaac->used == 2 * ISAAC_WORDS))
-    return false;
-  uint32_t product = isaac->halves[isaac->used++] * bound;
+/* The same from 16 random bits, with no loop. Returns false, having favoured no result, if they may
+ * be among those to be drawn again. All are, for a bound over 2^16. */
+static ALWAYS_INLINE bool half_below(uint32_t half, uint32_t bound, uint32_t *result) {
+  uint32_t product = half * bound;
   *result = product >> 16;
-  return LIKELY((uint16_t)product >= bound) || (uint16_t)product >= 0x10000 % bound;
+  return LIKELY((uint16_t)product >= bound) ||
+         (bound <= UINT16_MAX && (uint16_t)product >= 0x10000 % bound);
 }
 
 #endif

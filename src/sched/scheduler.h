@@ -285,6 +285,17 @@ static ALWAYS_INLINE void worker_activate(struct worker *worker, void *runnable,
     noh__worker_summon(worker);
 }
 
+/* The same for one of many that have run before, most of which find the slot taken. */
+static ALWAYS_INLINE void worker_activate_one_of_many(struct worker *worker, void *runnable) {
+  if (!worker_has_next(worker) || !worker->alone || worker->queue.count == worker->queue.capacity) {
+    worker_activate(worker, runnable, false);
+    return;
+  }
+  counter_add(&worker->begun, 1);
+  *deque_at(&worker->queue, worker->queue.count++) = runnable;
+  worker_set_waiting(worker, worker_waiting(worker) + 1);
+}
+
 static inline void worker_end_activations(struct worker *worker, uint64_t count) {
   /* [quiet] release: whoever sees these ended sees all that they began. */
   atomic_store_explicit(&worker->ended, counter_read(&worker->ended) + count, memory_order_release);

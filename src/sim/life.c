@@ -20,6 +20,7 @@ void noh__sim_begin(uint64_t seed, unsigned faults, bool for_process) {
   simulator->current = &simulator->thread;
   noh__chance_seed(simulator, seed);
   noh__thread.seam = &simulator->seam;
+  noh__thread.generator = NULL;
 }
 
 bool noh__sim_is_for_process(void) { return simulator_here()->for_process; }

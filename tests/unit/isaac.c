@@ -72,15 +72,15 @@ TEST(of_all_half_words_each_result_is_given_by_equally_many) {
   for (size_t i = 0; i < COUNT_OF(bounds); i++) {
     memset(hits, 0, sizeof hits);
     for (uint32_t half = 0; half <= UINT16_MAX; half++) {
-      generator.used = 0;
-      generator.halves[0] = (uint16_t)half;
-      if (isaac_try_below(&generator, bounds[i], &result))
+      if (half_below(half, bounds[i], &result))
         hits[result]++;
     }
     for (uint32_t number = 0; number < bounds[i]; number++)
       assert_int_equal(hits[number], (UINT16_MAX + 1) / bounds[i]);
   }
-  assert_false(isaac_try_below(&generator, UINT16_MAX + 1, &result));
+  for (uint32_t half = 0; half <= UINT16_MAX; half++)
+    assert_false(half_below(half, UINT16_MAX + 1, &result) ||
+                 half_below(half, UINT32_MAX, &result));
 }
 
 int main(void) {
