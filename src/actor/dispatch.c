@@ -32,14 +32,14 @@ static ALWAYS_INLINE bool run_in_place(struct step *step, struct worker *worker,
   return ended_cleanly(step, actor, call->family) && LIKELY(message->behaviour->args.traits == 0);
 }
 
-/* Returns true if the actor is now idle. An orphan must first find out whether it is to end. */
+/* Returns true if the actor is now idle: it may then end, and its descriptors go. An orphan must
+ * first find out whether it is to end. */
 static ALWAYS_INLINE bool take_out(noh_actor *actor, struct message *message) {
   unsigned marks = actor->flags == ACTOR_ALIVE ? MAILBOX_IDLE : 0;
   return mailbox_remove(&actor->mailbox, message, marks) && marks;
 }
 
-/* For a message that had counted arguments, borrowed, deferred, or called for a frame or a helper.
- */
+/* For a message that had counted arguments, borrowed, deferred, or got a frame or a helper. */
 static NEVER_INLINE enum progress finish_in_place(struct step *step, struct call *call) {
   noh_actor *actor = step->actor;
   struct call ended = *call;
@@ -49,9 +49,10 @@ static NEVER_INLINE enum progress finish_in_place(struct step *step, struct call
   if (ended.in_mailbox && message->behaviour->flags == 0) {
     fields_release(&message->behaviour->args, message_args(message));
     step_release_borrows(step);
+    size_t size = tell_size(message->behaviour);
     bool idle = list_empty(&step->ready) ? take_out(actor, message)
                                          : (mailbox_remove(&actor->mailbox, message, 0), false);
-    pool_free(message, tell_size(message->behaviour));
+    pool_free(message, size);
     if (idle)
       return TURN_DONE;
   } else {
@@ -84,8 +85,7 @@ static NEVER_INLINE void take_answer_slowly(struct step *step, struct request *r
 }
 
 /* For a plain actor: resumes at once a behaviour that is alone in waiting for a plain future.
- * `call` has no more than a message, a record and `parked`. Returns true if the actor is now idle.
- */
+ * `call` has no more than a message, a record and `parked`. Returns true if it is now idle. */
 static ALWAYS_INLINE bool take_answer(struct step *step, noh_actor *actor, struct call *call,
                                       struct request *request) {
   noh_future *future = &request->future;
@@ -205,8 +205,9 @@ static ALWAYS_INLINE enum progress serve_turn(struct step *step, struct worker *
     enum progress progress;
     if (quick && LIKELY(message->behaviour->flags == 0)) {
       if (run_in_place(step, worker, actor, &calls->fresh, message)) {
+        size_t size = tell_size(message->behaviour);
         bool idle = take_out(actor, message);
-        pool_free(message, tell_size(message->behaviour));
+        pool_free(message, size);
         if (idle)
           return TURN_DONE;
         continue;
@@ -217,21 +218,19 @@ static ALWAYS_INLINE enum progress serve_turn(struct step *step, struct worker *
       if (run_in_place(step, worker, actor, &calls->fresh, message) &&
           request_is_answered(request)) {
         request->outcome = NOH_OK;
-        /* The asker is woken first, so that nothing which the actor sends later passes its answer.
-         */
+        /* Woken first, so that nothing which the actor sends later passes the answer. */
         if (UNLIKELY(!wake_asker(request))) {
           if (answer_through_mailbox(actor, request))
             return TURN_DONE;
           continue;
         }
         bool idle = take_out(actor, message);
-        if (UNLIKELY(!idle || !hands_over || worker_has_next(worker))) {
+        if (UNLIKELY(!idle || !hands_over || !worker_take_turn(worker))) {
           worker_activate(worker, runnable_of_answer(request), false);
           if (idle)
             return TURN_DONE;
           continue;
         }
-        counter_add(&worker->turns, 1);
         if (begin_with_answer(step, &calls->resumed, request))
           return TURN_DONE;
         actor = step->actor;

@@ -37,7 +37,7 @@ static inline uint64_t counter_read(const _Atomic uint64_t *counter) {
 }
 
 static inline void counter_add(_Atomic uint64_t *counter, uint64_t amount) {
-  atomic_store_explicit(counter, counter_read(counter) + amount, memory_order_relaxed);
+  add_as_sole_writer(counter, amount);
 }
 
 #endif

@@ -43,7 +43,7 @@ static inline uint32_t isaac_below(struct isaac *isaac, uint32_t bound) {
 }
 
 /* The same from 16 random bits, with no loop. Returns false, having favoured no result, if they may
- * be among those to be drawn again. All are, for a bound over 2^16. */
+ * be among those to be drawn again. All are, for a bound of 2^16 or more. */
 static ALWAYS_INLINE bool half_below(uint32_t half, uint32_t bound, uint32_t *result) {
   uint32_t product = half * bound;
   *result = product >> 16;

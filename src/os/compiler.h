@@ -3,6 +3,7 @@
 #define NOH_OS_COMPILER_H
 
 #include <setjmp.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -67,6 +68,17 @@ static inline unsigned highest_bit(uint64_t bits) { return 63U - (unsigned)__bui
 #ifndef THREAD_SANITIZER
 #define THREAD_SANITIZER 0
 #endif
+
+/* For a word that only the calling thread writes; relaxed. No compiler fuses an atomic load and
+ * store into the one instruction that x86 has for them. */
+static ALWAYS_INLINE void add_as_sole_writer(_Atomic uint64_t *word, uint64_t amount) {
+#if defined(__x86_64__) && !defined(ADDRESS_SANITIZER) && !THREAD_SANITIZER
+  __asm__ volatile("addq %1, %0" : "+m"(*word) : "er"(amount));
+#else
+  atomic_store_explicit(word, atomic_load_explicit(word, memory_order_relaxed) + amount,
+                        memory_order_relaxed);
+#endif
+}
 
 /* Neither saves a signal mask. The compiler's own pair costs three stores, which every spawn pays,
  * but the sanitizers cannot follow it. A function that sets a buffer may not also jump to it. */

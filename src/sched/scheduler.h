@@ -329,4 +329,13 @@ static ALWAYS_INLINE void *worker_next(struct worker *worker) {
   return runnable;
 }
 
+/* Begins a turn for a runnable that was never queued, if `worker_next` would have given it next. */
+static ALWAYS_INLINE bool worker_take_turn(struct worker *worker) {
+  if (worker_has_next(worker) || worker->until_tick <= 1 || sched_injected(worker->sched) > 0)
+    return false;
+  worker->until_tick--;
+  counter_add(&worker->turns, 1);
+  return true;
+}
+
 #endif
