@@ -67,6 +67,14 @@ noh_add_program_per_file(${PROJECT_SOURCE_DIR}/bench bench-)
 noh_add_program_from_folder(${PROJECT_SOURCE_DIR}/bench/noh noh-bench)
 noh_add_scenario_benchmark(${PROJECT_SOURCE_DIR}/bench/scenarios)
 
+if(TARGET noh-bench) # the same program on the shared library, for bench/scale.py
+  get_target_property(sources noh-bench SOURCES)
+  add_executable(noh-bench-shared EXCLUDE_FROM_ALL ${sources})
+  set_target_properties(noh-bench-shared PROPERTIES RUNTIME_OUTPUT_DIRECTORY
+                                                    ${PROJECT_BINARY_DIR}/bin)
+  target_link_libraries(noh-bench-shared PRIVATE noh_shared m)
+endif()
+
 file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*)
 find_package(SQLite3 QUIET)
 if(NOT SQLite3_FOUND)
