@@ -4,9 +4,10 @@
 #   make run       finds the identical files under DIR
 #   make test      builds and runs the tests; CTEST_ARGS='-R quota' picks some
 #   make cluster   spreads a job over three processes and a NATS server, and kills one of them
-#   make bench     runs the four below; BENCH_ARGS='--runs 3' goes to the first three
+#   make bench     runs the five below; BENCH_ARGS='--runs 3' goes to the first four
 #     bench-actors     actors and loops beside other runtimes; BENCH_ARGS='--workloads ring sum'
 #     bench-servers    kv beside Redis, and echo beside Go and Tokio; BENCH_ARGS='--only echo'
+#     bench-latency    the time of one ask, idle and in a flood, beside Go and Tokio
 #     bench-remote     remote actors beside NATS's bare client
 #     bench-dispatch   the cost of an alt as its waiting calls grow
 #   make install   into PREFIX, under DESTDIR if that is set
@@ -33,8 +34,8 @@ COMPILE = MAKEFLAGS=--no-print-directory cmake --build "$(BUILD)" --parallel $(J
 with_home = $(patsubst ~/%,$(HOME)/%,$1)
 prepare_bench = @scripts/install-packages build bench && $(CONFIGURE) && $(COMPILE) --target $1
 
-.PHONY: all run cluster test bench bench-actors bench-servers bench-remote bench-dispatch install \
-  format clean
+.PHONY: all run cluster test bench bench-actors bench-servers bench-latency bench-remote \
+  bench-dispatch install format clean
 .NOTPARALLEL:
 
 all:
@@ -60,7 +61,7 @@ test:
 	@$(COMPILE)
 	cd "$(BUILD)" && ctest --output-on-failure --no-tests=error --parallel $(TEST_JOBS) $(CTEST_ARGS)
 
-bench: bench-actors bench-servers bench-remote bench-dispatch
+bench: bench-actors bench-servers bench-latency bench-remote bench-dispatch
 
 bench-actors:
 	$(call prepare_bench,noh-bench)
@@ -71,6 +72,11 @@ bench-servers:
 	$(call prepare_bench,kv bench-echo bench-load)
 	python3 bench/peers/run.py setup --build "$(PEERS)" --if-stale --only servers
 	python3 bench/servers.py --bin "$(BUILD)/bin" --peers "$(PEERS)" $(BENCH_ARGS)
+
+bench-latency:
+	$(call prepare_bench,bench-latency)
+	python3 bench/peers/run.py setup --build "$(PEERS)" --if-stale --only latency
+	python3 bench/latency.py --bin "$(BUILD)/bin" --peers "$(PEERS)" $(BENCH_ARGS)
 
 bench-remote:
 	$(call prepare_bench,bench-remote bench-flood)

@@ -119,6 +119,8 @@ BUILDERS: dict[str, Callable[[Path, Path], None]] = {
     "bin/openmp": partial(build_cpp, ["-funroll-loops", "-fopenmp"]),
     "servers/go-echo": partial(build_go, "go/echo/main.go"),
     "servers/tokio-echo": build_rust,
+    "latency/go-latency": partial(build_go, "go/latency/main.go"),
+    "latency/tokio-latency": build_rust,
 }
 
 
@@ -293,7 +295,9 @@ def main() -> int:
     for command in (building, comparing):
         command.add_argument("--build", type=lambda text: Path(text).resolve(), required=True)
     building.add_argument("--if-stale", action="store_true", help="keep what is up to date")
-    building.add_argument("--only", choices=["bin", "servers"], default="", help="one folder")
+    building.add_argument(
+        "--only", choices=["bin", "servers", "latency"], default="", help="one folder"
+    )
     comparing.add_argument("--ours", type=Path, help="a program to rate against the fastest peer")
     comparing.add_argument(
         "--workloads", nargs="+", choices=WORKLOADS, help="default: all that ours offers"
