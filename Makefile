@@ -66,7 +66,12 @@ bench: bench-actors bench-servers bench-latency bench-remote bench-dispatch
 bench-actors:
 	$(call prepare_bench,noh-bench)
 	python3 bench/peers/run.py setup --build "$(PEERS)" --if-stale --only bin
-	python3 bench/peers/run.py compare --build "$(PEERS)" --ours "$(BUILD)/bin/noh-bench" $(BENCH_ARGS)
+	python3 bench/peers/run.py compare --build "$(PEERS)" --ours "$(BUILD)/bin/noh-bench" \
+	  --json "$(BUILD)/samples.json" $(BENCH_ARGS)
+
+bench-scale:
+	$(call prepare_bench,noh-bench noh-bench-shared)
+	python3 bench/scale.py "$(BUILD)/bin" $(BENCH_ARGS)
 
 bench-servers:
 	$(call prepare_bench,kv bench-echo bench-load)

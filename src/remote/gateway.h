@@ -219,7 +219,7 @@ static inline struct packer *next_notice(struct gateway *gateway) {
 
 /* gateway.c */
 
-void noh__gateway_start(struct gateway *gateway, const noh_node_options *options);
+void noh__gateway_start(struct gateway *gateway, const noh_node_options *given);
 void noh__gateway_end(struct gateway *gateway);
 void noh__gateway_settle(struct gateway *gateway);
 void noh__gateway_close(struct gateway *gateway, noh_reply *reply, noh_duration limit);
