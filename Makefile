@@ -4,8 +4,9 @@
 #   make run       finds the identical files under DIR
 #   make test      builds and runs the tests; CTEST_ARGS='-R quota' picks some
 #   make cluster   spreads a job over three processes and a NATS server, and kills one of them
-#   make bench     runs the five below; BENCH_ARGS='--runs 3' goes to the first four
+#   make bench     runs the six below; BENCH_ARGS='--runs 3' goes to all but the last
 #     bench-actors     actors and loops beside other runtimes; BENCH_ARGS='--workloads ring sum'
+#     bench-scale      those on more workers, at ten times the size, and on the shared library
 #     bench-servers    kv beside Redis, and echo beside Go and Tokio; BENCH_ARGS='--only echo'
 #     bench-latency    the time of one ask, idle and in a flood, beside Go and Tokio
 #     bench-remote     remote actors beside NATS's bare client
@@ -34,8 +35,8 @@ COMPILE = MAKEFLAGS=--no-print-directory cmake --build "$(BUILD)" --parallel $(J
 with_home = $(patsubst ~/%,$(HOME)/%,$1)
 prepare_bench = @scripts/install-packages build bench && $(CONFIGURE) && $(COMPILE) --target $1
 
-.PHONY: all run cluster test bench bench-actors bench-servers bench-latency bench-remote \
-  bench-dispatch install format clean
+.PHONY: all run cluster test bench bench-actors bench-scale bench-servers bench-latency \
+  bench-remote bench-dispatch install format clean
 .NOTPARALLEL:
 
 all:
@@ -61,7 +62,7 @@ test:
 	@$(COMPILE)
 	cd "$(BUILD)" && ctest --output-on-failure --no-tests=error --parallel $(TEST_JOBS) $(CTEST_ARGS)
 
-bench: bench-actors bench-servers bench-latency bench-remote bench-dispatch
+bench: bench-actors bench-scale bench-servers bench-latency bench-remote bench-dispatch
 
 bench-actors:
 	$(call prepare_bench,noh-bench)

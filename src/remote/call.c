@@ -143,7 +143,7 @@ void noh__call_take_answer(struct gateway *gateway, uint64_t number, const struc
     return;
   if (reply && reply->verdict == VERDICT_FULL)
     noh__peer_is_full(gateway, noh__proxy_of(ask->proxy)->peer);
-  if (status_of(reply) == NOH_OK)
+  if (reply && status_of(reply) == NOH_OK)
     take_value(gateway, ask, reply);
   else
     end_ask(gateway, ask, status_of(reply), NULL, words_of(reply));
