@@ -79,7 +79,8 @@ def print_table(races: dict[str, list[Race]]) -> None:
 
 def draw(races: dict[str, list[Race]]) -> str:
     rows = "".join(f"{name} {one.ratio} {two.ratio}\n" for name, (one, two) in races.items())
-    return subprocess.check_output(["gnuplot"], input=f"$ratios << END\n{rows}END{CHART}", text=True)
+    script = f"$ratios << END\n{rows}END{CHART}"
+    return subprocess.check_output(["gnuplot"], input=script, text=True)
 
 
 def main() -> int:

@@ -29,7 +29,7 @@ WORKLOADS = {
     "select": linear(2000, 1000),
     "trees": linear(4000, 8 * 2047, 8 * 131_071),
     "for_fine": linear(200_000),
-    "for_uneven": linear(2000),
+    "for_uneven": Workload(2000, 6325, lambda n: n * n // 2000),  # in rows of 2,000
     "sum": linear(4000),
     "nested": Workload(36, 41, lambda n: fibonacci(n + 1) - 1),
     "find_first": linear(4000),
