@@ -145,6 +145,12 @@ static NEVER_INLINE enum progress dispatch_notice(struct step *step, struct mess
   return TURN_DONE;
 }
 
+static NEVER_INLINE enum progress dispatch_answer(struct step *step, struct call *resumed,
+                                                  struct request *request) {
+  mailbox_remove(&step->actor->mailbox, &request->message, 0);
+  return take_answer(step, step->actor, resumed, request) ? TURN_DONE : TURN_GOES_ON;
+}
+
 /* For whatever has no path of its own in `serve_turn`. */
 static NEVER_INLINE enum progress dispatch_other(struct step *step, struct call *resumed) {
   noh_actor *actor = step->actor;
@@ -156,8 +162,7 @@ static NEVER_INLINE enum progress dispatch_other(struct step *step, struct call 
     return noh__turn_advance(step, false);
   if (request_of(message)->outcome == NOH_PENDING)
     return flags == PORT_FLAGS ? dispatch_calls(step, message) : noh__turn_advance(step, false);
-  mailbox_remove(&actor->mailbox, message, 0);
-  return take_answer(step, actor, resumed, request_of(message)) ? TURN_DONE : TURN_GOES_ON;
+  return dispatch_answer(step, resumed, request_of(message));
 }
 
 /* For an answer that has woken an actor which has something else to attend to. */
