@@ -116,7 +116,8 @@ bool noh__line_send(struct line *line, struct text subject, struct text reply, s
 static void order_for(struct line *line, enum order_kind kind, struct subscription *subscription) {
   const struct text none = {0};
   pthread_mutex_lock(&line->lock);
-  add_order(line, (struct order){.subscription = subscription, .kind = (uint8_t)kind}, none, none, none);
+  add_order(line, (struct order){.subscription = subscription, .kind = (uint8_t)kind}, none, none,
+            none);
   pthread_mutex_unlock(&line->lock);
   pthread_cond_signal(&line->stirred);
 }

@@ -128,7 +128,7 @@ static void a_server_that_takes_no_probes_is_tried_again(void **state) {
 static void a_node_that_cannot_keep_up_refuses_and_counts(void **state) {
   (void)state;
   enum { CALLS = 100 }; /* all their refusals fit in the buffer, even if none is written yet */
-  noh_runtime *idle; /* nobody runs it, but while this thread waits */
+  noh_runtime *idle;    /* nobody runs it, but while this thread waits */
   assert_int_equal(noh_runtime_create(&(noh_options){.polled = true}, &idle), NOH_OK);
   noh_runtime_use(idle);
   noh_node node = CONNECT(.buffer_limit = 16384);
