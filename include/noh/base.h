@@ -10,8 +10,8 @@
 
 NOH_EXTERN_C_BEGIN_
 
-#define NOH_VERSION_MAJOR 0
-#define NOH_VERSION_MINOR 1
+#define NOH_VERSION_MAJOR 1
+#define NOH_VERSION_MINOR 0
 #define NOH_VERSION_PATCH 0
 
 /* What a correct program can meet. Later versions add statuses, so give a switch a default. */
