@@ -28,8 +28,6 @@ include(cmake/library.cmake)
 include(cmake/install.cmake)
 
 include(cmake/native.cmake)
-install(FILES cmake/native.cmake cmake/native_link.cmake cmake/native_check.cmake
-        DESTINATION ${CMAKE_INSTALL_DATADIR}/noh)
 if(noh_top_level) # a project that embeds noh may link every target to libraries of its own
   noh_accept_native(noh_static)
   noh_accept_native(noh_shared)
@@ -42,6 +40,9 @@ if(NOH_PROGRAMS)
   include(cmake/programs.cmake)
 endif()
 include(cmake/tool.cmake)
+if(noh_top_level)
+  include(cmake/package.cmake)
+endif()
 if(NOH_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -9,7 +9,7 @@ set(implicit
     "ld-linux.*" ld64
     gcc gcc_s gcc_eh atomic gcov "stdc[+][+]" "c[+][+]" "c[+][+]abi"
     asan hwasan lsan tsan ubsan "clang_rt[.].*"
-    noh noh-io)
+    noh noh-io noh-remote)
 list(JOIN implicit "|" implicit)
 
 macro(get variable key)

@@ -1,4 +1,4 @@
-/* A user's program that needs libnoh-io, built against the installed tree. */
+/* A user's program that needs libnoh-io. */
 #include <noh/io.h>
 
 NOH_MAIN(argc, argv) {

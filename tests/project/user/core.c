@@ -1,4 +1,4 @@
-/* A user's program, built against the installed tree. */
+/* A user's program that needs only libnoh. */
 #include <noh/noh.h>
 #include <stdio.h>
 

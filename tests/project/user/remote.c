@@ -1,5 +1,4 @@
-/* A user's program that needs libnoh-remote, built against the installed tree. With no URL it
- * connects to nothing. */
+/* A user's program that needs libnoh-remote. With no URL it connects to nothing. */
 #include <noh/remote.h>
 #include <stdio.h>
 
