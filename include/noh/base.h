@@ -10,6 +10,7 @@
 
 NOH_EXTERN_C_BEGIN_
 
+/* The version of these headers. */
 #define NOH_VERSION_MAJOR 1
 #define NOH_VERSION_MINOR 0
 #define NOH_VERSION_PATCH 0
@@ -42,6 +43,7 @@ NOH_API const char *noh_status_name(noh_status status);
 /* Nanoseconds. A negative duration counts as 0. */
 typedef int64_t noh_duration;
 
+/* A noh_duration of `count` microseconds, milliseconds or seconds; and one that never passes. */
 #define NOH_US(count) ((noh_duration)((count) * (noh_duration)1000))
 #define NOH_MS(count) ((noh_duration)((count) * (noh_duration)1000000))
 #define NOH_SECONDS(count) ((noh_duration)((count) * (noh_duration)1000000000))

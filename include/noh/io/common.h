@@ -26,6 +26,7 @@
 
 NOH_EXTERN_C_BEGIN_
 
+/* The most threads that either pool may be given. */
 #define NOH_MAX_POOL_THREADS 1024
 
 /* Set fields by name. A field left zero takes its default. */

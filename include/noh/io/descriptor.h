@@ -6,6 +6,7 @@
 
 NOH_EXTERN_C_BEGIN_
 
+/* The events of noh_descriptor_ready. Combine them with |. */
 enum { NOH_READABLE = 1, NOH_WRITABLE = 2 };
 
 /* Completes when the descriptor is ready for any of `events`, with those that it is ready for. An

@@ -6,6 +6,7 @@
 
 NOH_EXTERN_C_BEGIN_
 
+/* The most addresses that one look-up gives. */
 #define NOH_MAX_ENDPOINTS 16
 
 /* Plain data. `version` is 4 or 6, or 0 for no endpoint. `ip` is in network order, and IPv4 takes

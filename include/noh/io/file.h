@@ -12,11 +12,14 @@
 NOH_EXTERN_C_BEGIN_
 
 NOH_API void noh_file_destroy_(void *file);
+
+/* An open file, from noh_file_open. */
 NOH_RESOURCE_TYPE_(noh_file, noh_file_destroy_);
 
 /* The most bytes that one read of a file gives. */
 #define NOH_MAX_FILE_READ ((size_t)1 << 30)
 
+/* The flags of noh_file_open. Combine them with |. */
 enum {
   NOH_FILE_READ = 1,
   NOH_FILE_WRITE = 2,
@@ -28,10 +31,11 @@ enum {
   NOH_FILE_NO_FOLLOW = 128 /* a symbolic link is not followed */
 };
 
+/* The `kind` in noh_file_facts. */
 enum { NOH_FILE_IS_OTHER, NOH_FILE_IS_REGULAR, NOH_FILE_IS_DIRECTORY, NOH_FILE_IS_LINK };
 
-/* `kind` is one of the above. The times, of the last change to its contents and to anything about
- * it, are in nanoseconds since 1970. */
+/* What a stat gives. The times, of the last change to the contents and to anything about the file,
+ * are in nanoseconds since 1970. */
 #ifdef NOH_MACRO_LAYER_
 NOH_STRUCT(noh_file_facts, (uint32_t, kind), (uint32_t, permissions), (uint64_t, size),
            (uint64_t, device), (uint64_t, inode), (int64_t, modified), (int64_t, changed));
@@ -47,8 +51,8 @@ typedef struct noh_file_facts {
 } noh_file_facts;
 #endif
 
-/* It never waits for the other end of a named pipe. Panics unless `flags` has NOH_FILE_READ,
- * NOH_FILE_WRITE or NOH_FILE_APPEND. */
+/* Opens a file. It never waits for the other end of a named pipe. Panics unless `flags` has
+ * NOH_FILE_READ, NOH_FILE_WRITE or NOH_FILE_APPEND. */
 NOH_API NOH_FUTURE_OF_(void) noh_file_open(noh_file *file, const char *path, unsigned flags);
 
 /* `size` bytes from `offset` on; fewer only at the end of the file.
@@ -56,10 +60,12 @@ NOH_API NOH_FUTURE_OF_(void) noh_file_open(noh_file *file, const char *path, uns
  * Errors: EFBIG if `size` is past NOH_MAX_FILE_READ. */
 NOH_API NOH_FUTURE_OF_(noh_bytes) noh_file_read(noh_file *file, uint64_t offset, size_t size);
 
-/* Writes all the bytes. They are on the disk only after noh_file_sync. */
+/* Write all the bytes, or set the file's size. Either is on the disk only after noh_file_sync. */
 NOH_API NOH_FUTURE_OF_(void) noh_file_write(noh_file *file, uint64_t offset, noh_bytes bytes);
 NOH_API NOH_FUTURE_OF_(void) noh_file_resize(noh_file *file, uint64_t size);
 NOH_API NOH_FUTURE_OF_(void) noh_file_sync(noh_file *file);
+
+/* The facts of an open file. */
 NOH_API NOH_FUTURE_OF_(noh_file_facts) noh_file_stat(noh_file *file);
 
 /* Closes it after the operations already made, which are not cancelled. */
@@ -71,7 +77,7 @@ NOH_API void noh_file_close(noh_file *file);
  *         for a pipe's writer, but gives EAGAIN: read a pipe through noh_socket_open. */
 NOH_API NOH_FUTURE_OF_(noh_bytes) noh_path_read(const char *path, size_t most);
 
-/* `flags` is 0 or NOH_FILE_NO_FOLLOW. */
+/* The facts of a path. `flags` is 0 or NOH_FILE_NO_FOLLOW. */
 NOH_API NOH_FUTURE_OF_(noh_file_facts) noh_path_stat(const char *path, unsigned flags);
 
 /* Puts `from` in the place of `to`, atomically. */
@@ -80,6 +86,7 @@ NOH_API NOH_FUTURE_OF_(void) noh_path_rename(const char *from, const char *to);
 /* Removes a file, a link or an empty directory. */
 NOH_API NOH_FUTURE_OF_(void) noh_path_remove(const char *path);
 
+/* Makes one directory, whose parent must exist. */
 NOH_API NOH_FUTURE_OF_(void) noh_directory_make(const char *path);
 
 /* The names in a directory but for "." and "..", sorted by bytes, each ended by a zero byte. */

@@ -6,9 +6,10 @@
 
 NOH_EXTERN_C_BEGIN_
 
+/* A child process, from noh_process_start. */
 NOH_RESOURCE_TYPE_(noh_process, noh_channel_destroy_);
 
-/* `signal` is what killed it, or else 0 and `status` is its exit status. */
+/* How a child ended. `signal` is what killed it, or else 0 and `status` is its exit status. */
 #ifdef NOH_MACRO_LAYER_
 NOH_STRUCT(noh_process_result, (int, status), (int, signal));
 #else
@@ -46,7 +47,7 @@ NOH_API NOH_FUTURE_OF_(noh_process_result) noh_process_wait(noh_process *process
 /* Sends a signal, unless the child has ended. Panics unless `number` is from 1 to 64. */
 NOH_API void noh_process_signal(noh_process *process, int number);
 
-/* 0 unless it has started. */
+/* The child's process ID; 0 unless it has started. */
 NOH_API int noh_process_id(const noh_process *process);
 
 /* Kills the child if it still runs, as the end of its owner does. No zombie is left. */

@@ -7,6 +7,7 @@
 
 NOH_EXTERN_C_BEGIN_
 
+/* A watch on one signal, from noh_signal_watch. */
 NOH_RESOURCE_TYPE_(noh_signal, noh_channel_destroy_);
 
 /* Watches the signal `number`, from the time that the future completes; it goes on if that is let
@@ -19,6 +20,7 @@ NOH_API NOH_FUTURE_OF_(void) noh_signal_watch(noh_signal *watch, int number);
  * may merge signals that come close together. */
 NOH_API NOH_FUTURE_OF_(unsigned) noh_signal_next(noh_signal *watch);
 
+/* Ends the watch. */
 NOH_API void noh_signal_close(noh_signal *watch);
 
 NOH_EXTERN_C_END_

@@ -6,6 +6,7 @@
 
 NOH_EXTERN_C_BEGIN_
 
+/* One end of a stream of bytes, and a source of connections. */
 NOH_RESOURCE_TYPE_(noh_socket, noh_channel_destroy_);
 NOH_RESOURCE_TYPE_(noh_listener, noh_channel_destroy_);
 
@@ -22,8 +23,9 @@ typedef struct noh_socket_options {
   uint64_t reserved[5];
 } noh_socket_options;
 
-/* Each of these six opens what its first argument points to, and goes on if its future is let go.
- * Port 0 takes a free port. A Unix listener makes `path`, and removes it when it closes.
+/* Each of these, and of the next two, opens what its first argument points to, and goes on if its
+ * future is let go. Port 0 takes a free port. A Unix listener makes `path`, and removes it when it
+ * closes.
  *
  * Errors: EADDRINUSE if `path` exists, as it does after a crash: noh_path_remove removes it. EAGAIN
  *         from noh_unix_connect while the listener's backlog is full. */
@@ -75,7 +77,7 @@ NOH_API size_t noh_socket_unsent(const noh_socket *socket);
  * end of the stream, and a socket can still be read. A pipe or anything else is closed. */
 NOH_API NOH_FUTURE_OF_(void) noh_socket_shutdown(noh_socket *socket);
 
-/* No endpoint, unless it is open and TCP. */
+/* Its own endpoint, or its peer's. There is none unless it is open and TCP. */
 NOH_API noh_endpoint noh_socket_local(const noh_socket *socket);
 NOH_API noh_endpoint noh_socket_peer(const noh_socket *socket);
 NOH_API noh_endpoint noh_listener_local(const noh_listener *listener);
