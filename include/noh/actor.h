@@ -10,9 +10,11 @@
 
 NOH_EXTERN_C_BEGIN_
 
+/* A pointer to one is a handle, or a weak handle. Both are counted and Sendable. */
 typedef struct noh_actor noh_actor;
 typedef struct noh_weak noh_weak;
 
+/* Describes a type of actor, for noh_spawn. */
 typedef struct noh_actor_type {
   noh_type state; /* its name is the actor type's */
   /* Both may be NULL. `init` gets zeroed state. `finalize` runs as any other step does, or else
@@ -23,11 +25,13 @@ typedef struct noh_actor_type {
   const void *reserved[3];
 } noh_actor_type;
 
+/* The flags of a noh_behaviour. */
 enum {
   NOH_BEHAVIOUR_ANSWERS = 1, /* for noh_ask or noh_async, not noh_send */
   NOH_BEHAVIOUR_PORT = 2     /* see port.h */
 };
 
+/* Describes one kind of message, and the code that handles it. */
 typedef struct noh_behaviour {
   /* Called to begin, and again after each await that parked. */
   void (*run)(void *state, const void *args);
@@ -37,7 +41,7 @@ typedef struct noh_behaviour {
   const void *reserved[2];
 } noh_behaviour;
 
-/* Set fields by name. A field left zero takes its default. */
+/* For noh_spawn and NOH_SPAWN. Set fields by name. A field left zero takes its default. */
 typedef struct noh_spawn_options {
   noh_runtime *runtime; /* default: the thread's current runtime */
   const char *name;     /* copied; shown in reports */
@@ -56,8 +60,7 @@ typedef struct noh_spawn_options {
   const void *owner;
   /* What the owner does if this child fails; copied. Default: it fails too. */
   const struct noh_supervision *supervision;
-  /* The child never runs at the same time as its owner, nor as those above whom that one excludes.
-   */
+  /* The child never runs beside its owner, nor beside the ancestors that its owner excludes. */
   bool exclusive;
   /* Gives the actor a thread of its own, which it may block. Its init, behaviours, restarts,
    * finalizer and the destructors of its fields run there, and the thread ends with it. The spawner

@@ -18,7 +18,7 @@
 
 /* NOH_ASK_ADDRESS(Name, R, fields...);
  *
- * The same for any NOH_ASK that answers with an R. It defines
+ * As NOH_ADDRESS, for any NOH_ASK that answers with an R. It defines
  * `noh_future(R) Name_ask(Name to, fields...)`.
  *
  * Errors: if the actor has ended, the future completes without a value. */

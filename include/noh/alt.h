@@ -39,12 +39,14 @@
  */
 #define NOH_ALT(timeout, ...) NOH_ALT_("NOH_ALT", __COUNTER__, 0, timeout, __VA_ARGS__)
 
-/* The same, but it takes the first ready arm. */
+/* NOH_PRIORITY_ALT(timeout, arms...);
+ *
+ * As NOH_ALT, but it takes the first ready arm. */
 #define NOH_PRIORITY_ALT(timeout, ...) \
   NOH_ALT_("NOH_PRIORITY_ALT", __COUNTER__, NOH_ALT_SITE_PRIORITY, timeout, __VA_ARGS__)
 
-/* What the behaviour's last alt accepted. It lasts until its next alt or its end, across awaits.
- * All panic if it has come through none. */
+/* The next six are about what the behaviour's last alt accepted. That lasts until its next alt or
+ * its end, across awaits. All panic if it has come through no alt. */
 
 /* Whether it was a call on `arm`; and the arm's index, or NOH_NO_ARM after a timeout. */
 #define NOH_GOT(arm) (NOH_ACCEPTED_->behaviour == NOH_PORT_OF_(arm))
@@ -77,7 +79,7 @@
   NOH_DEFINE_PARSED_(NOH_DEFINE_PORT_TYPE_, Name, NOH_FIRST_(__VA_ARGS__), \
                      NOH_PARSE_(Name, __VA_ARGS__))
 
-/* The type of a set of such ports, which is counted and Local; and a new, empty one, borrowed.
+/* The type of a set of dynamic ports, which is counted and Local; and a new, empty one, borrowed.
  * When a set is let go, its ports close. */
 #define noh_port_set(Name) NOH_STRUCTURAL_(NOH_KIND_PORT_SET, Name)
 #define NOH_PORT_SET_NEW(Name) NOH_NEW_PORT_SET_(Name)
@@ -90,7 +92,7 @@
 /* Moves a dynamic port, with its waiting calls, to another set. */
 #define NOH_PORT_MOVE(port, set) NOH_MOVE_PORT_(port, set)
 
-/* In the next two, `port` is a dynamic port or NOH_FIXED_PORT(arm). */
+/* The running actor's fixed port `arm`, which the next two take as they do a dynamic port. */
 #define NOH_FIXED_PORT(arm) NOH_FIXED_PORT_(arm)
 
 /* Completes waiting and later calls with NOH_CLOSED and `reason`, a C string or NULL. */

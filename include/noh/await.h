@@ -40,8 +40,14 @@
  * that is NOH_OK, the destination is not evaluated. */
 #define NOH_TRY_AWAIT(status, ...) NOH_TRY_AWAIT_("NOH_TRY_AWAIT", 0, status, __VA_ARGS__)
 
-/* As the two above, but no other behaviour of the actor begins or resumes meanwhile. Helpers that
- * this one started still run. An answer that needs this actor to handle a message never comes. */
+/* NOH_AWAIT_HOLDING([destination,] future);
+ * NOH_TRY_AWAIT_HOLDING(status, [destination,] future);
+ *
+ * As NOH_AWAIT and NOH_TRY_AWAIT, but no other behaviour of the actor begins or resumes meanwhile.
+ * Helpers that this one started still run.
+ *
+ * Errors: an answer that needs this actor to handle a message never comes. If that is through a
+ *         ring of asks, one of them completes with NOH_DEADLOCK; see docs/inspection.md. */
 #define NOH_AWAIT_HOLDING(...) NOH_AWAIT_("NOH_AWAIT_HOLDING", NOH_SITE_HOLDING, __VA_ARGS__)
 #define NOH_TRY_AWAIT_HOLDING(status, ...) \
   NOH_TRY_AWAIT_("NOH_TRY_AWAIT_HOLDING", NOH_SITE_HOLDING, status, __VA_ARGS__)

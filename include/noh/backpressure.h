@@ -20,7 +20,7 @@
 
 /* noh_future(R) NOH_TRY_ASK(ask, to, arguments...)
  *
- * The same for a request. If the mailbox is full, the future has completed with NOH_FULL. */
+ * As NOH_TRY_SEND, for a request. If the mailbox is full, the future's status is NOH_FULL. */
 #define NOH_TRY_ASK(ask, ...) NOH_TRY_ASK_(ask, NOH_FIRST_(__VA_ARGS__), __VA_ARGS__)
 
 /* noh_future(void) NOH_SEND_WHEN_ROOM(send, to, arguments...)
@@ -39,7 +39,7 @@
 
 /* NOH_STREAM(Name, T);
  *
- * Declares a bounded channel of any Sendable T. It may stand in a header, and defines
+ * Declares a bounded channel of any Sendable T. It may stand in a header, and defines:
  *
  *   Name_sender, Name_receiver       its ends, which are counted and Sendable
  *   Name                             a NOH_STRUCT of both, called `sender` and `receiver`
@@ -53,8 +53,8 @@
  * get with NOH_WITHIN: one that loses a NOH_ANY still takes an item.
  *
  * Errors: once all senders have gone, or one has closed it, a get on the empty stream completes
- * with NOH_CLOSED. So does a put once all receivers have gone. If one of them failed, the status is
- * NOH_FAILED, with its reason. */
+ *         with NOH_CLOSED. So does a put once all receivers have gone. If one of them failed, the
+ *         status is NOH_FAILED, with its reason. */
 #define NOH_STREAM(Name, T) NOH_DEFINE_STREAM_(Name, T, Name##_put, Name##_get)
 
 #endif

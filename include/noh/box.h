@@ -15,6 +15,7 @@
 
 NOH_EXTERN_C_BEGIN_
 
+/* A pointer to one is a box, which is Sendable. */
 typedef struct noh_box noh_box;
 
 /* A borrowed box with a content of zeros. */

@@ -62,6 +62,7 @@ typedef struct noh_gc_stats {
   uint64_t reserved[12];
 } noh_gc_stats;
 
+/* What the running actor's region holds now, and has done so far. */
 NOH_API noh_gc_stats noh_gc_get_stats(const void *state);
 
 /* Settings for the whole process. A region takes them when it is made, so call these before the

@@ -18,22 +18,24 @@
 
 NOH_EXTERN_C_BEGIN_
 
+/* A list that grows, and a hash table. A copy of the pointer is the same container. */
 typedef struct noh_list noh_list;
 typedef struct noh_dict noh_dict;
 
+/* A new, empty list in the running actor's region; and the number of items in a list. */
 NOH_API noh_list *noh_list_new(const void *state, const noh_field *item);
 NOH_API size_t noh_list_size(const noh_list *list);
 
-/* The items lie side by side. Write a counted one with noh_set. */
+/* The item at `index`. The items lie side by side. Write a counted one with noh_set. */
 NOH_API void *noh_list_at(const noh_list *list, size_t index);
 
-/* Both shift the later items. Inserting at the list's size appends. */
+/* Inserting and removing shift the later items. Inserting at the list's size appends. */
 NOH_API void noh_list_insert(noh_list *list, size_t index, const void *value);
 NOH_API void noh_list_remove(noh_list *list, size_t index);
 NOH_API void noh_list_clear(noh_list *list);
 
-/* Keys are compared by value, field by field; all NaNs are one key. Their hash has a secret seed.
- * Panics if the key is Local. */
+/* A new, empty dict; and the number of keys in a dict. Keys are compared by value, field by field,
+ * and all NaNs are one key. Their hash has a secret seed. Panics if the key is Local. */
 NOH_API noh_dict *noh_dict_new(const void *state, const noh_field *key, const noh_field *value);
 NOH_API size_t noh_dict_size(const noh_dict *dict);
 
@@ -43,7 +45,7 @@ NOH_API void *noh_dict_find(const noh_dict *dict, const void *key);
 /* Sets the key's value, and returns whether the key is new. A dict takes at most 2^31 keys. */
 NOH_API bool noh_dict_put(noh_dict *dict, const void *key, const void *value);
 
-/* Returns whether the key was there. */
+/* Remove one key, and return whether it was there; or remove all. */
 NOH_API bool noh_dict_remove(noh_dict *dict, const void *key);
 NOH_API void noh_dict_clear(noh_dict *dict);
 

@@ -10,9 +10,11 @@
 
 NOH_EXTERN_C_BEGIN_
 
+/* The duty to answer one request, from noh_defer. A pointer to one is counted and Sendable. */
 typedef struct noh_reply noh_reply;
 
-/* The runtime's. It lasts until its behaviour ends. Later versions add fields. */
+/* What a behaviour keeps across its awaits. The runtime owns it, and it lasts until the behaviour
+ * ends. Later versions add fields. */
 typedef struct noh_frame {
   void *data;     /* zeroed at first; its fields are let go when the behaviour ends */
   uint32_t point; /* 0 at first, then that of the last await */
@@ -22,6 +24,7 @@ typedef struct noh_frame {
   const struct noh_accepted *accepted;
 } noh_frame;
 
+/* The flags of a noh_await_site. */
 enum {
   /* Until the future completes, no other behaviour of the actor begins or resumes. Helpers that
    * this behaviour started still run. */

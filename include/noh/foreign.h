@@ -19,13 +19,12 @@
 /* NOH_NATIVE(Name, P, destructor);
  *
  * Declares Name, which owns a pointer of type P, such as NOH_NATIVE(File, FILE *, fclose). Its
- * member `pointer` can be read. It stands at file scope, and uses __COUNTER__ as NOH_STRUCT does.
- */
+ * member `pointer` can be read. It stands at file scope, and uses __COUNTER__ like NOH_STRUCT. */
 #define NOH_NATIVE(Name, P, destructor) NOH_DEFINE_NATIVE_(Name, __COUNTER__, P, destructor)
 
 /* NOH_OPAQUE(Name, T, destructor);
  *
- * The same for a foreign struct T that is held in place, as the member `value`. Set it up there;
+ * As NOH_NATIVE, for a foreign struct T that is held in place as the member `value`. Fill it there;
  * the destructor takes a T *. It never moves, and nor does a collected object that holds it.
  * A T that can be all zeros while in use, as `struct { int fd; }` can, needs a flag beside that. */
 #define NOH_OPAQUE(Name, T, destructor) NOH_DEFINE_OPAQUE_(Name, __COUNTER__, T, destructor)

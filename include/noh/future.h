@@ -10,6 +10,7 @@
 
 NOH_EXTERN_C_BEGIN_
 
+/* A future, and a group of futures. A pointer to either is counted and Local. */
 typedef struct noh_future noh_future;
 typedef struct noh_group noh_group;
 
@@ -66,8 +67,8 @@ NOH_API const void *noh_future_value(const noh_future *future);
  * Panics inside an actor. */
 NOH_API noh_status noh_wait(noh_future *future);
 
-/* A group holds any number of futures. It is Local, and borrowed when made. Each call but
- * noh_group_all takes constant time. */
+/* A group holds any number of futures, and keeps those that are added. It is Local, and borrowed
+ * when made. Each call on one but noh_group_all takes constant time. */
 NOH_API noh_group *noh_group_new(void);
 NOH_API void noh_group_add(noh_group *group, noh_future *future);
 NOH_API size_t noh_group_size(const noh_group *group);

@@ -22,11 +22,11 @@
  * pointer instead, and is not traced. It stands at file scope, also in a header. Define T with
  * NOH_STRUCT, before or after.
  *
- * The second form also declares `void finalize(T *)`, for you to define. It runs
- * once for each object made by NOH_NEW, when a collection finds the object unreached or its actor
- * ends. What the object reaches is still whole. It runs as the actor, and may send, spawn and
- * allocate, but not await or call an async helper. noh_gc_state gives it `self`, or NULL at the
- * actor's end. An object that it makes reachable again stays, with its counted fields null. */
+ * The second form also declares `void finalize(T *)`, for you to define. It runs once for each
+ * object made by NOH_NEW, when a collection finds the object unreached or its actor ends. What the
+ * object reaches is still whole. It runs as the actor, and may send, spawn and allocate, but not
+ * await or call an async helper. noh_gc_state gives it `self`, or NULL at the actor's end. An
+ * object that it makes reachable again stays, with its counted fields null. */
 #define NOH_GC(...) \
   NOH_PICK_(NOH_IS_SINGLE_(__VA_ARGS__), NOH_DEFINE_GC_, NOH_DEFINE_FINALIZED_GC_)(__VA_ARGS__)
 

@@ -12,6 +12,7 @@
 
 NOH_EXTERN_C_BEGIN_
 
+/* The forms in which noh_dump writes. */
 typedef enum noh_dump_format { NOH_DUMP_TEXT = 0, NOH_DUMP_JSON = 1 } noh_dump_format;
 
 /* Describes each living actor: its type, name, owner, backlog, heap and timers, and where each

@@ -9,6 +9,7 @@
 
 NOH_EXTERN_C_BEGIN_
 
+/* Room for an offer, which the caller provides from noh_offer_begin to noh_offer_end. */
 typedef struct noh_offer {
   noh_actor *to_;
   struct noh_offer *outer_;
@@ -32,14 +33,15 @@ NOH_API bool noh_offer_begin(noh_offer *offer, noh_actor *to, bool waits);
  * each that begins.
  *
  * Errors: NOH_STOPPED or NOH_FAILED if the actor ends first. NOH_DEADLOCK for a cycle of actors
- * that wait only for room in each other's full mailboxes; one that runs through other waits is
- *         reported as any deadlock is. A time limit or a cancellation has no effect once the
- * message is in. With any status but NOH_OK, the message was not delivered. */
+ *         that wait only for room in each other's full mailboxes; one that runs through other waits
+ *         is reported as any deadlock is. A time limit or a cancellation has no effect once the
+ *         message is in. With any status but NOH_OK, the message was not delivered. */
 NOH_API noh_future *noh_offer_end(noh_offer *offer);
 
 /* A borrowed future that has completed with NOH_FULL, to stand for a refused request. */
 NOH_API noh_future *noh_refusal(void);
 
+/* How busy a limited actor is. */
 typedef struct noh_load {
   size_t queued;       /* messages that have a place */
   size_t waiting;      /* senders that wait for one */

@@ -21,8 +21,7 @@
  *            loop.
  * Errors:    noh_fail in a pass abandons it, and skips that loop's pieces that have not begun. The
  *            other passes, with their inner loops, run to their end, and what was gathered is sent.
- *            Then the caller fails with that reason, or with one of several. A plain thread panics.
- */
+ *            Then the caller fails with that reason, or one of several. A plain thread panics. */
 #ifndef NOH_LOOP_H
 #define NOH_LOOP_H
 
@@ -88,6 +87,7 @@ typedef size_t noh_par_finder(size_t lo, size_t hi, void *data);
  * are searched by the caller alone. */
 NOH_API size_t noh_par_find(size_t lo, size_t hi, noh_par_finder *find, void *data);
 
+/* The flags of a noh_par_loop. */
 enum {
   NOH_PAR_LOOP_EACH = 1 /* as noh_par_each, and `grain` is not read; else as noh_par_range */
 };
@@ -107,8 +107,8 @@ typedef struct noh_par_loop {
   uint64_t reserved[3];
 } noh_par_loop;
 
-/* `status` is NOH_OK, or NOH_FAILED if a pass failed; later versions may add others. `reason` says
- * why in words, or is "", and lasts for the call. */
+/* The completion of a noh_par_then. `status` is NOH_OK, or NOH_FAILED if a pass failed; later
+ * versions may add others. `reason` says why in words, or is "", and lasts for the call. */
 typedef void noh_par_done(noh_status status, const char *reason, void *data);
 
 /* Starts the loop and returns at once. After the last piece, a worker calls `done` once, as a pass.

@@ -60,7 +60,10 @@
  *            function they let go of the values too: to return one, bind it with NOH_LET first. */
 #define NOH_SCOPE NOH_GUARDED_BLOCK_
 
-/* Count one more holder of a counted value, and one fewer, for values in memory that noh does not
+/* NOH_RETAIN(value);
+ * NOH_RELEASE(value);
+ *
+ * Count one more holder of a counted value, and one fewer, for values in memory that noh does not
  * know, such as a C library's callback data.
  *
  * Threads:   any, unless the value is Local.

@@ -18,9 +18,11 @@
 
 NOH_EXTERN_C_BEGIN_
 
+/* The most arms that an alt may have, and the arm of an alt that has timed out. */
 #define NOH_MAX_ARMS 64
 #define NOH_NO_ARM (-1)
 
+/* A port, and a set of dynamic ports that one arm waits on. */
 typedef struct noh_port noh_port;
 typedef struct noh_port_set noh_port_set;
 
@@ -53,6 +55,7 @@ NOH_API void noh_port_close(noh_port *port, const char *reason);
 /* How many calls have left the mailbox and wait on the port. */
 NOH_API size_t noh_port_waiting(const noh_port *port);
 
+/* The flags of a noh_alt_site. */
 enum {
   NOH_ALT_SITE_PRIORITY = 1 /* takes the first ready arm, not one at random */
 };
@@ -80,7 +83,7 @@ typedef struct noh_alt_site {
 NOH_API bool noh_alt(const noh_frame *frame, const noh_alt_site *site, noh_duration timeout,
                      uint64_t open_arms, noh_port_set *const *sets);
 
-/* Later versions add fields. */
+/* The call that an alt has accepted. Later versions add fields. */
 typedef struct noh_accepted {
   int arm;                        /* NOH_NO_ARM after a timeout, and then the rest is zero */
   const noh_behaviour *behaviour; /* the site's arms[arm] */

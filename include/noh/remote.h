@@ -9,8 +9,8 @@
  * Beside the statuses of a local ask, a remote one can end with NOH_NOT_DELIVERED or
  * NOH_OUTCOME_UNKNOWN. After NOH_TIMED_OUT and NOH_CANCELLED the outcome is unknown too.
  *
- * Threads:   any. The futures are as in future.h, and in C++ each is a
- *            noh_future *. What gives one cannot stand in a pass of a parallel loop.
+ * Threads:   any. The futures are as in future.h, and in C++ each is a `noh_future *`. What gives
+ *            one cannot stand in a pass of a parallel loop.
  * Ownership: results are borrowed, and strings and arrays are copied.
  * Errors:    a null node or handle is a panic. A function that gives a future also logs its
  *            failure, unless the node is closed. */
@@ -27,20 +27,20 @@
 
 NOH_EXTERN_C_BEGIN_
 
-/* A name is words of letters, digits, '_' and '-', with a dot between any two. Its case, and white
- * space around it, do not count. */
+/* The most characters in a name. A name is words of letters, digits, '_' and '-', with a dot
+ * between any two. Its case, and white space around it, do not count. */
 #define NOH_MAX_REMOTE_NAME 200
 
-/* Structs, records, vectors, maps and arrays inside each other, in one message. */
+/* The most structs, records, vectors, maps and arrays inside each other, in one message. */
 #define NOH_MAX_REMOTE_DEPTH 100
 
-/* Actors whose handles a node has sent away, and keeps alive, at one time. */
+/* The most actors whose handles a node has sent away, and keeps alive, at one time. */
 #define NOH_MAX_REMOTE_HANDLES 1000000
 
-/* Counted and Sendable, within its process. */
+/* One connection to NATS, from noh_connect. It is counted and Sendable, within its process. */
 NOH_COUNTED_TYPE_(noh_node, NOH_KIND_NODE);
 
-/* Set fields by name. A field left zero takes its default. */
+/* For noh_connect. Set fields by name. A field left zero takes its default. */
 typedef struct noh_node_options {
   /* Such as "nats://10.0.0.1:4222", or several with commas between. It has no default. */
   const char *url;
@@ -81,6 +81,7 @@ typedef struct noh_node_options {
   uint64_t reserved[14];
 } noh_node_options;
 
+/* What a node has done so far. */
 typedef struct noh_node_stats {
   /* Calls to remote actors. The first is the sum of the other three. */
   uint64_t sent;
@@ -128,7 +129,7 @@ NOH_API NOH_FUTURE_OF_(void) noh_node_ready(noh_node node);
  *         had received may yet begin. */
 NOH_API NOH_FUTURE_OF_(void) noh_node_close(noh_node node, noh_duration limit);
 
-/* A closed node still has its counts. */
+/* The node's counts, also after it has closed. */
 NOH_API noh_node_stats noh_node_get_stats(noh_node node);
 
 /* Lets other nodes call these behaviours of `actor` under `name`. Nodes that export one name are a
@@ -168,7 +169,7 @@ NOH_EXTERN_C_END_
  * noh_future(void) NOH_ALLOW(node, X, behaviours...)
  * X                NOH_IMPORT(node, name, X)
  *
- * The functions above, with types. A behaviour is given by its name alone, as in
+ * noh_export, noh_allow and noh_import, with types. A behaviour is given by its name alone, as in
  * NOH_EXPORT(node, "counter", Counter, counter, add, total). Use the first two in the file that
  * defines the behaviours, after them. Each argument is evaluated once. */
 #define NOH_EXPORT(node, name, X, ...) NOH_EXPORT_(node, name, X, __VA_ARGS__)

@@ -13,12 +13,15 @@
 
 NOH_EXTERN_C_BEGIN_
 
+/* The most workers in a runtime, and what noh_worker_index gives on a thread that is no worker. */
 #define NOH_MAX_WORKERS 4096
 #define NOH_NO_WORKER (-1)
 
+/* A set of workers, and the actors that they run. */
 typedef struct noh_runtime noh_runtime;
 
-/* Set fields by name. A field left zero takes its default. */
+/* For noh_configure and noh_runtime_create. Set fields by name. A field left zero takes its
+ * default. */
 typedef struct noh_options {
   /* At most NOH_MAX_WORKERS. Default: the environment variable NOH_WORKERS, or else as many as
    * the affinity mask and the cgroup quota allow. */
@@ -77,6 +80,7 @@ typedef struct noh_budget {
   uint64_t reserved[2];
 } noh_budget;
 
+/* What a runtime has done so far. */
 typedef struct noh_stats {
   unsigned workers;        /* threads that started; 0 in a polled runtime */
   unsigned workers_wanted; /* more than `workers` if the system refused a thread */
@@ -121,7 +125,7 @@ NOH_API noh_status noh_runtime_stop_within(noh_runtime *runtime, noh_duration li
  *
  * Errors: NOH_INVALID for a bad option or NOH_WORKERS, or for `polled` in an actor or a pass.
  *         NOH_NO_RESOURCES if no worker could start. The cause has been logged, and *runtime is
- * NULL. */
+ *         NULL. */
 NOH_API noh_status noh_runtime_create(const noh_options *options, noh_runtime **runtime);
 
 /* Runs a polled runtime here until nothing is ready or the budget is used up, and never sleeps. It

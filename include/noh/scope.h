@@ -10,11 +10,13 @@
 
 NOH_EXTERN_C_BEGIN_
 
+/* An open scope. */
 typedef struct noh_scope {
   size_t mark_;
   size_t depth_;
 } noh_scope;
 
+/* Opens a scope on the calling thread, for noh_scope_leave or noh_scope_merge to close. */
 NOH_API noh_scope noh_scope_enter(void);
 
 /* Lets go of what was made since `scope` was entered. Scopes close innermost first, on the

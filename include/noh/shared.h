@@ -23,15 +23,16 @@
 
 NOH_EXTERN_C_BEGIN_
 
+/* A pointer to one is a vector, or a map. Both are counted and Sendable. */
 typedef struct noh_vector noh_vector;
 typedef struct noh_map noh_map;
 
-/* Copies `count` items. */
+/* A new vector with copies of `count` items; the size of a vector; and one of its items. */
 NOH_API noh_vector *noh_vector_from(const noh_type *type, const void *items, size_t count);
 NOH_API size_t noh_vector_size(const noh_vector *vector);
 NOH_API const void *noh_vector_at(const noh_vector *vector, size_t index);
 
-/* They lie side by side. It may be NULL if there are none. */
+/* All the items, side by side. It may be NULL if there are none. */
 NOH_API const void *noh_vector_items(const noh_vector *vector);
 
 /* The item, for writing. Write a counted one with noh_set. */
@@ -48,7 +49,8 @@ NOH_API void noh_vector_insert(noh_vector **slot, const noh_type *type, size_t i
 NOH_API void noh_vector_pop(noh_vector **slot, void *item);
 NOH_API void noh_vector_remove(noh_vector **slot, size_t index, void *item);
 
-/* Keys are compared as by noh_equal, and their hash has a secret seed. A map takes at most 2^31. */
+/* The number of keys, which is at most 2^31. They are compared as by noh_equal, and their hash has
+ * a secret seed. */
 NOH_API size_t noh_map_size(const noh_map *map);
 
 /* The key's value, or NULL. */
@@ -61,7 +63,7 @@ NOH_API const void *noh_map_at(const noh_map *map, size_t index);
 /* The key's value, for writing. A key that is absent is added, with a value of zeros. */
 NOH_API void *noh_map_edit(noh_map **slot, const noh_type *type, const void *key);
 
-/* Returns whether the key was there. */
+/* Removes a key, and returns whether it was there. */
 NOH_API bool noh_map_remove(noh_map **slot, const void *key);
 
 /* A record is a pointer to its fields. They are copied from *fields, or are zeros for NULL. */

@@ -14,23 +14,26 @@
 
 NOH_EXTERN_C_BEGIN_
 
-/* Text in any encoding. It may hold zero bytes, and one more always follows it. */
+/* A noh_str is text in any encoding. It may hold zero bytes, and one more always follows it. A
+ * noh_bytes has no such end, and so can be sliced. Both are counted and Sendable. */
 NOH_COUNTED_TYPE_(noh_str, NOH_KIND_STR);
 NOH_COUNTED_TYPE_(noh_bytes, NOH_KIND_BYTES);
 
-/* Each copies its input. NULL gives the empty string. */
+/* Each makes a string, and copies its input. NULL gives the empty string. A format is printf's. */
 NOH_API noh_str noh_str_new(const char *text);
 NOH_API noh_str noh_str_from(const char *text, size_t size);
 NOH_API noh_str noh_str_format(const char *format, ...) NOH_PRINTF_(1, 2);
 NOH_API noh_str noh_str_concat(noh_str first, noh_str second);
 
-NOH_API const char *noh_str_data(noh_str text); /* never NULL */
-NOH_API size_t noh_str_size(noh_str text);      /* in bytes */
+/* The text, which is never NULL; its size in bytes; and whether two have the same bytes. */
+NOH_API const char *noh_str_data(noh_str text);
+NOH_API size_t noh_str_size(noh_str text);
 NOH_API bool noh_str_equal(noh_str a, noh_str b);
 
 /* Below, at or above 0 as `a` sorts before, with or after `b`, by unsigned bytes. */
 NOH_API int noh_str_compare(noh_str a, noh_str b);
 
+/* Add to the end of the string in *slot: `size` bytes, or what printf would write. */
 NOH_API void noh_str_append(noh_str *slot, const char *text, size_t size);
 NOH_API void noh_str_append_format(noh_str *slot, const char *format, ...) NOH_PRINTF_(2, 3);
 
@@ -48,13 +51,15 @@ NOH_API noh_bytes noh_bytes_new(size_t size, uint8_t **data);
  * if they are out of range. */
 NOH_API noh_bytes noh_bytes_slice(noh_bytes bytes, size_t offset, size_t size);
 
+/* Adds `size` bytes to the end of those in *slot. */
 NOH_API void noh_bytes_append(noh_bytes *slot, const void *data, size_t size);
 
 /* Drops the last bytes or adds zeros. Gives all of them, to be written until the value is next
  * resized, appended to, kept, sliced or sent. */
 NOH_API uint8_t *noh_bytes_resize(noh_bytes *slot, size_t size);
 
-NOH_API const uint8_t *noh_bytes_data(noh_bytes bytes); /* never NULL */
+/* As noh_str_data, noh_str_size, noh_str_equal and noh_str_compare. The data is never NULL. */
+NOH_API const uint8_t *noh_bytes_data(noh_bytes bytes);
 NOH_API size_t noh_bytes_size(noh_bytes bytes);
 NOH_API bool noh_bytes_equal(noh_bytes a, noh_bytes b);
 NOH_API int noh_bytes_compare(noh_bytes a, noh_bytes b);

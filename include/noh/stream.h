@@ -15,6 +15,7 @@
 
 NOH_EXTERN_C_BEGIN_
 
+/* A pointer to one is a sending or a receiving end, which is counted and Sendable. */
 typedef struct noh_stream_end noh_stream_end;
 
 /* Two ports. The arguments of `put` are one item, and its answer is void. `get` has no arguments,

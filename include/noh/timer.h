@@ -14,6 +14,8 @@
 NOH_EXTERN_C_BEGIN_
 
 NOH_API void noh_timer_destroy_(void *timer);
+
+/* A timer, running or stopped. */
 NOH_RESOURCE_TYPE_(noh_timer, noh_timer_destroy_);
 
 /* The address of a NOH_DO that takes the number of expiries since its last message. */
@@ -23,7 +25,7 @@ NOH_ADDRESS(noh_tick, (uint64_t, expiries));
 typedef noh_address noh_tick;
 #endif
 
-/* Set fields by name. A field left zero takes its default. */
+/* For noh_timer_start. Set fields by name. A field left zero takes its default. */
 typedef struct noh_timer_options {
   noh_duration after; /* until the first expiry; default: `every` */
   noh_duration every; /* between expiries, without drift; default: it expires once */
@@ -36,7 +38,8 @@ typedef struct noh_timer_options {
  *
  * Threads:   any; one at a time for each timer.
  * Ownership: it keeps `to` while it runs, so a strong address keeps its actor alive.
- * Errors:    panics on a null address, or if the timer is a local variable. */
+ * Errors:    panics on a null address or null options, if the timer is a local variable, and in a
+ *            pass of a loop. */
 NOH_API void noh_timer_start(noh_timer *timer, noh_tick to, const noh_timer_options *options);
 
 /* No message of the timer begins after this returns, not even one that is queued already. Only

@@ -47,7 +47,7 @@ NOH_API const char *noh_end_reason(void);
  * Errors:    a null handle is a panic. */
 NOH_API noh_future *noh_stop(noh_actor *actor, noh_duration limit);
 
-/* The same, but the actor ends after the step that it is in, and so do its children, before it.
+/* As noh_stop, but the actor ends after the step that it is in, and so do its children, before it.
  * Its queued messages and parked behaviours are dropped, and their askers get NOH_STOPPED. An
  * owner's call ends an exclusive child before it returns. A caller that kills itself or an ancestor
  * ends before the future completes. */
@@ -113,7 +113,7 @@ typedef struct noh_supervision {
  *            exclusive child, or one with NOH_RESTART_ALL, to another actor is a panic too. */
 NOH_API void noh_child_adopt(void *slot, noh_actor *child);
 
-/* Links between exclusive children and their owners, from any actor up. */
+/* The most links between exclusive children and their owners, from any actor up. */
 #define NOH_MAX_EXCLUSIVE_DEPTH 1000
 
 /* The state of the nearest ancestor whose type has this name, among those that the running actor

@@ -12,6 +12,7 @@ NOH_EXTERN_C_BEGIN_
 /* No state, message, answer or frame may need more alignment than this. */
 #define NOH_MAX_ALIGN 16
 
+/* What a field or a value is, and so how noh keeps it. */
 typedef enum noh_kind {
   NOH_KIND_VOID = 0,
   NOH_KIND_BOOL = 1,
@@ -62,7 +63,10 @@ enum {
   NOH_TRAIT_NESTED = 512      /* holds a vector, a map or a shared record */
 };
 
+/* Describes a struct: the state of an actor, the arguments of a message, a frame or a value. */
 typedef struct noh_type noh_type;
+
+/* What a `trace` hook is given, to pass on to noh_gc_trace. */
 typedef struct noh_tracer noh_tracer;
 
 /* What a list of fields cannot say. Either may be NULL. */
@@ -75,6 +79,7 @@ typedef struct noh_type_hooks {
   const void *reserved[6];
 } noh_type_hooks;
 
+/* Describes one field of a struct, or an answer, or the items of a container. */
 typedef struct noh_field {
   const char *name;
   const noh_type *type; /* of a struct, or of what a vector, map, record or box holds */
@@ -84,6 +89,7 @@ typedef struct noh_field {
   uint32_t count; /* items of an array; 0 for a field that is no array */
 } noh_field;
 
+/* The members of a noh_type. `traits` holds NOH_TRAIT_COUNTED and the like. */
 struct noh_type {
   const char *name;
   const noh_field *fields;

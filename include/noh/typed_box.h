@@ -5,7 +5,7 @@
  * is left empty, and so is every variable that borrowed from it.
  *
  * Errors: `=`, NOH_SET and NOH_LET refuse a box, and so do shared values and loops. Opening an
- * empty box is a panic, and so is moving one that is open or has been moved. */
+ *         empty box is a panic, and so is moving one that is open or has been moved. */
 #ifndef NOH_TYPED_BOX_H
 #define NOH_TYPED_BOX_H
 

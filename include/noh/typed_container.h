@@ -48,8 +48,7 @@
 
 /* T_rc NOH_NEW_RC(self, T, initializers...)
  *
- * As NOH_NEW, but makes an Rc, which is borrowed. A finalizer named in NOH_GC does not run for it.
- */
+ * As NOH_NEW, but makes an Rc, borrowed. A finalizer named in NOH_GC does not run for it. */
 #define NOH_NEW_RC(self, ...) NOH_NEW_RC_NAMED_(self, NOH_FIRST_(__VA_ARGS__), __VA_ARGS__)
 #define NOH_NEW_RC_NAMED_(...) NOH_MAKE_RC_(__VA_ARGS__)
 

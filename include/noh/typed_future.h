@@ -28,8 +28,8 @@
   NOH_CHECKED_(NOH_EXPECT_FUTURE_("NOH_WITHIN", future), \
                (__typeof__(future))noh_untyped_(noh_within(duration, noh_untyped_(future))))
 
-/* Completes a pending future with NOH_CANCELLED, and returns whether it was pending. A behaviour
- * that has begun is not interrupted. */
+/* Completes a pending future with NOH_CANCELLED, and returns whether it did. A behaviour that has
+ * begun is not interrupted, and a port's call that has been accepted cannot be cancelled. */
 #define NOH_CANCEL(future) noh_future_cancel(NOH_PLAIN_FUTURE_("NOH_CANCEL", future))
 
 /* The future's noh_status, and in words why it has no value. The words last as long as it does. */
@@ -44,14 +44,20 @@
   (*NOH_CHECKED_(NOH_EXPECT_VALUE_(future), \
                  (const NOH_PAYLOAD_(future) *)noh_future_value(noh_untyped_(future))))
 
-/* A noh_future(void) that completes when all the futures have, with the status of the first that is
- * not NOH_OK. NOH_ALL takes up to 64, of any types; NOH_ALL_OF takes `count` from an array. */
+/* noh_future(void) NOH_ALL(futures...)
+ * noh_future(void) NOH_ALL_OF(array, count)
+ *
+ * Completes when all the futures have, with the status of the first that is not NOH_OK.
+ * NOH_ALL takes up to 64, of any types; NOH_ALL_OF takes `count` from an array. */
 #define NOH_ALL(...) NOH_TYPED_FUTURE_(void, noh_all(NOH_FUTURE_LIST_("NOH_ALL", __VA_ARGS__)))
 #define NOH_ALL_OF(array, count) \
   NOH_TYPED_FUTURE_(void, noh_all(NOH_FUTURE_ARRAY_("NOH_ALL_OF", array), count))
 
-/* A noh_future(size_t) of the index of the first future to complete, whatever its status. The
- * others go on. The arguments are as above; a `count` of 0 gives NOH_EMPTY. */
+/* noh_future(size_t) NOH_ANY(futures...)
+ * noh_future(size_t) NOH_ANY_OF(array, count)
+ *
+ * The index of the first future to complete, whatever its status. The others go on. The arguments
+ * are as for NOH_ALL; a `count` of 0 gives NOH_EMPTY. */
 #define NOH_ANY(...) NOH_TYPED_FUTURE_(size_t, noh_any(NOH_FUTURE_LIST_("NOH_ANY", __VA_ARGS__)))
 #define NOH_ANY_OF(array, count) \
   NOH_TYPED_FUTURE_(size_t, noh_any(NOH_FUTURE_ARRAY_("NOH_ANY_OF", array), count))

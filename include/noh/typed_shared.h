@@ -40,11 +40,13 @@
 #define NOH_MAP(Name, K, V) NOH_DEFINE_MAP_(Name, __COUNTER__, field2_##Name, K, field1_##Name, V)
 
 /* NOH_RECORD(Name, fields...);
+ * NOH_DECLARE_RECORD(Name);
+ * NOH_DEFINE_RECORD(Name, fields...);
  *
  * Declares Name, and the struct Name_fields. The member `fields` of a Name points to a const one,
  * and is NULL in a null record. A field may be a Name. For types that refer to each other, such as
- * a record that holds a vector of its like, write the two halves apart: NOH_DECLARE_RECORD(Name)
- * before the others, and NOH_DEFINE_RECORD(Name, fields...) after them. */
+ * a record that holds a vector of its like, write the two halves apart: NOH_DECLARE_RECORD before
+ * the others, and NOH_DEFINE_RECORD after them. */
 #define NOH_RECORD(...)                        \
   NOH_DECLARE_RECORD(NOH_FIRST_(__VA_ARGS__)); \
   NOH_DEFINE_RECORD(__VA_ARGS__)
@@ -71,19 +73,23 @@
  *            side of `=` would do either, use NOH_SET, which evaluates that first. */
 #define NOH_EDIT(...) NOH_EDIT_PATH_(NOH_LENGTH_(__VA_ARGS__), NOH_FIRST_(__VA_ARGS__), __VA_ARGS__)
 
-/* Writes to the vector in a slot. Inserting and removing shift the later items.
+/* void NOH_PUSH(slot, T item)
+ * void NOH_INSERT(slot, size_t index, T item)
+ * T    NOH_POP(slot)
+ * T   *NOH_RESIZE(slot, size_t size)
  *
- *   void NOH_PUSH(slot, T item)
- *   void NOH_INSERT(slot, size_t index, T item)
- *   T    NOH_POP(slot)
- *   T   *NOH_RESIZE(slot, size_t size)    adds zeros; gives all the items, as NOH_EDIT gives one */
+ * Write to the vector in a slot. Inserting shifts the later items. NOH_RESIZE drops the last items
+ * or adds zeros, and gives all the items, as NOH_EDIT gives one. */
 #define NOH_PUSH(slot, ...) NOH_PUSH_(slot, __VA_ARGS__)
 #define NOH_INSERT(slot, index, ...) NOH_INSERT_(slot, index, __VA_ARGS__)
 #define NOH_POP(slot) NOH_POP_(slot)
 #define NOH_RESIZE(slot, size) NOH_RESIZE_(slot, size)
 
-/* T    NOH_REMOVE(slot, size_t index)    from a vector
- * bool NOH_REMOVE(slot, K key)           from a map: whether the key was there */
+/* T    NOH_REMOVE(slot, size_t index)
+ * bool NOH_REMOVE(slot, K key)
+ *
+ * Takes an item out of a vector, which shifts the later ones. Or takes a key out of a map, and
+ * returns whether it was there. */
 #define NOH_REMOVE(slot, ...) NOH_REMOVE_(slot, __VA_ARGS__)
 
 /* Whether two counted values or NOH_STRUCTs of one type have the same contents, as by noh_equal. */
