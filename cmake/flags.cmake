@@ -25,6 +25,16 @@ add_library(noh_private INTERFACE)
 target_include_directories(noh_private INTERFACE ${PROJECT_SOURCE_DIR}/include
                                                  ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(noh_private INTERFACE _GNU_SOURCE=)
+
+# The name of the folders, in src/ and tests/, that hold what differs between systems.
+if(WIN32)
+  set(noh_system windows)
+  target_compile_definitions(noh_private INTERFACE _WIN32_WINNT=0x0A00 WIN32_LEAN_AND_MEAN)
+  target_compile_options(noh_private INTERFACE -mno-ms-bitfields) # as compact as elsewhere
+else()
+  set(noh_system posix)
+endif()
+
 if(NOH_CHECKED OR NOH_SANITIZE)
   target_compile_definitions(noh_private INTERFACE NOH_CHECKED=1)
 endif()

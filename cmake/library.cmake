@@ -4,10 +4,16 @@
 set(noh_layers os base mem value sched gc actor par inspect sim runtime)
 
 list(TRANSFORM noh_layers REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0/*.c" OUTPUT_VARIABLE patterns)
-file(GLOB library_sources CONFIGURE_DEPENDS ${patterns})
+file(GLOB library_sources CONFIGURE_DEPENDS ${patterns}
+                                            ${PROJECT_SOURCE_DIR}/src/os/${noh_system}/*.c)
 
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
+if(WIN32)
+  set(noh_system_libraries synchronization bcrypt ntdll)
+else()
+  set(noh_system_libraries Threads::Threads ${CMAKE_DL_LIBS})
+endif()
 
 # Makes TARGET_static and TARGET_shared, the files libNAME.*, and the alias noh::NAME.
 function(noh_add_libraries target name)
@@ -23,14 +29,18 @@ function(noh_add_libraries target name)
     set_target_properties(${library} PROPERTIES OUTPUT_NAME ${name})
     target_include_directories(${library} INTERFACE
                                $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-    target_link_libraries(${library} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+    target_link_libraries(${library} PRIVATE ${noh_system_libraries})
     target_link_options(${library} INTERFACE ${noh_sanitizer_flags})
   endforeach()
 
   set_target_properties(${target}_shared PROPERTIES VERSION ${PROJECT_VERSION}
                                                     SOVERSION ${PROJECT_VERSION_MAJOR})
-  # The library's calls to its own public functions skip the procedure linkage table.
-  target_link_options(${target}_shared PRIVATE LINKER:-Bsymbolic-functions)
+  if(WIN32) # Windows has no visibility, and marks for export would spoil the static library.
+    target_link_options(${target}_shared PRIVATE -static-libgcc
+                        LINKER:--version-script=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/dll_exports.map)
+  else() # The library's calls to its own public functions skip the procedure linkage table.
+    target_link_options(${target}_shared PRIVATE LINKER:-Bsymbolic-functions)
+  endif()
   if(NOT NOH_SANITIZE) # clang leaves a sanitizer's functions for the program to supply
     target_link_options(${target}_shared PRIVATE LINKER:--no-undefined)
   endif()

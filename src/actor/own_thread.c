@@ -155,14 +155,14 @@ static void thread_main(void *argument) {
   }
   noh__thread.own_station = NULL;
   free(thread->station.generator);
-  free(thread);
+  aligned_delete(thread);
   if (before)
     noh__os_thread_join(before);
 }
 
 int noh__own_thread_start(noh_actor *actor) {
   noh_runtime *runtime = actor->runtime;
-  struct own_thread *thread = aligned_alloc(_Alignof(struct own_thread), sizeof *thread);
+  struct own_thread *thread = aligned_new(_Alignof(struct own_thread), sizeof *thread);
   if (!thread)
     noh__out_of_memory(sizeof *thread);
   *thread = (struct own_thread){
@@ -174,7 +174,7 @@ int noh__own_thread_start(noh_actor *actor) {
   int error =
       noh__os_thread_start(&thread->thread, thread_main, thread, runtime->options.stack_size, name);
   if (error != 0) {
-    free(thread);
+    aligned_delete(thread);
     return error;
   }
   noh__weak_retain(actor);

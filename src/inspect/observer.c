@@ -13,7 +13,7 @@ void noh__observer_new(noh_runtime *runtime, struct trace *trace) {
     return;
   unsigned lanes = runtime->sched.count + 1;
   size_t size = sizeof(struct observer) + lanes * sizeof(struct lane);
-  struct observer *observer = aligned_alloc(_Alignof(struct observer), size);
+  struct observer *observer = aligned_new(_Alignof(struct observer), size);
   if (!observer)
     noh__out_of_memory(size);
   memset(observer, 0, size);
@@ -35,7 +35,7 @@ void noh__observer_free(struct observer *observer) {
   }
   if (observer)
     free(observer->trace);
-  free(observer);
+  aligned_delete(observer);
 }
 
 static struct label **label_slot(const struct lane *lane, const noh_actor_type *type,

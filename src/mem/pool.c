@@ -28,7 +28,7 @@ void *noh__pool_alloc_slowly(size_t size) {
 
 void *noh__pool_alloc_frame(void) {
   void *frame = size_is_pooled(FRAME_BYTES) ? noh__heap_alloc_frame(own_cache()->heap)
-                                            : aligned_alloc(FRAME_SPACING, FRAME_SPACING);
+                                            : aligned_new(FRAME_SPACING, FRAME_SPACING);
   if (!frame)
     noh__out_of_memory(FRAME_SPACING);
   return frame;

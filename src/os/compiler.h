@@ -7,19 +7,25 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define NEVER_INLINE __attribute__((noinline))
+
+#ifdef _WIN32
+#define HIDDEN /* the linker picks a DLL's exports by name */
+#else
 #define HIDDEN __attribute__((visibility("hidden")))
+#endif
 
 /* Initial-exec access is one instruction. The price: all such variables together must fit the
  * loader's reserve for plug-ins, about 1.6 KiB in glibc, so large state goes behind a pointer.
  *
  * Under UndefinedBehaviorSanitizer, gcc's null test reads the flags of an initial-exec `add` that
- * the linker then turns into a `lea`, which sets none. */
-#ifdef NOH_UNDEFINED_SANITIZER
+ * the linker then turns into a `lea`, which sets none. Windows has no such models. */
+#if defined(NOH_UNDEFINED_SANITIZER) || defined(_WIN32)
 #define THREAD_LOCAL _Thread_local
 #else
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
@@ -27,6 +33,21 @@
 
 /* Two lines, since processors fetch them in pairs. */
 #define CACHE_LINE 128
+
+/* As aligned_alloc and free. Windows lacks the first, and has a free of its own for such blocks. */
+#ifdef _WIN32
+#include <malloc.h>
+
+static inline void *aligned_new(size_t alignment, size_t size) {
+  return _aligned_malloc(size, alignment);
+}
+static inline void aligned_delete(void *block) { _aligned_free(block); }
+#else
+static inline void *aligned_new(size_t alignment, size_t size) {
+  return aligned_alloc(alignment, size);
+}
+static inline void aligned_delete(void *block) { free(block); }
+#endif
 
 static inline void cpu_relax(void) {
 #if defined(__x86_64__) || defined(__i386__)
@@ -37,6 +58,9 @@ static inline void cpu_relax(void) {
 }
 
 static inline void prefetch_for_write(const void *address) { __builtin_prefetch(address, 1); }
+
+/* The isnan of mingw-w64 draws a warning about conversions. */
+#define IS_NAN(number) __builtin_isnan(number)
 
 #define RETURN_ADDRESS() __builtin_return_address(0)
 
@@ -86,6 +110,11 @@ static ALWAYS_INLINE void add_as_sole_writer(_Atomic uint64_t *word, uint64_t am
 typedef void *jump_buffer[5];
 #define JUMP_SET(buffer) __builtin_setjmp(buffer)
 #define JUMP_TO(buffer) __builtin_longjmp(buffer, 1)
+#elif defined(_WIN32)
+/* With no frame to unwind to, longjmp only restores registers, and runs no handler on its way. */
+typedef jmp_buf jump_buffer;
+#define JUMP_SET(buffer) _setjmp(buffer, NULL)
+#define JUMP_TO(buffer) longjmp(buffer, 1)
 #else
 typedef sigjmp_buf jump_buffer;
 #define JUMP_SET(buffer) sigsetjmp(buffer, 0)

@@ -1,4 +1,5 @@
-/* What noh asks of the operating system. Every platform #ifdef lives in this folder. */
+/* What noh asks of the operating system. Every platform #ifdef lives in this folder. posix/ and
+ * windows/ each implement this header, and the build takes one of them. */
 #ifndef NOH_OS_OS_H
 #define NOH_OS_OS_H
 
@@ -38,7 +39,7 @@ unsigned noh__os_thread_count(void);
 /* The calling thread's stack is [*low, *low + *size); both are 0 if unknown. */
 void noh__os_stack_bounds(uintptr_t *low, size_t *size);
 
-/* Whether `address` lies in one of the calling thread's thread-local variables. Slow. */
+/* Whether `address`, which is within those bounds, lies in a thread-local variable. Slow. */
 bool noh__os_is_thread_local(const void *address);
 
 /* Process life. Each hook is one function for the whole library: every call passes the same. */
@@ -48,7 +49,8 @@ bool noh__os_is_thread_local(const void *address);
 void noh__os_at_thread_exit(void (*hook)(void));
 
 /* Calls `hook` when the library is unloaded or the process exits. If it returns true, or none
- * was given, no thread-exit hook runs from then on. */
+ * was given, no thread-exit hook runs from then on. A DLL hears of the exit only once Windows has
+ * killed the other threads, whatever locks they held, and so does not call it then. */
 void noh__os_at_unload(bool (*hook)(void));
 
 /* Calls `hook` in the child after each fork, once however often it was registered. */
@@ -92,6 +94,7 @@ void noh__os_signal_ring(void);
 /* For "USR1" or "SIGUSR1" and the like; 0 for a name that is not catchable. */
 int noh__os_signal_named(const char *name);
 bool noh__os_signal_is_catchable(int signal);
+const char *noh__os_signal_choices(void); /* the catchable ones, in words */
 
 /* Calls are counted: after the last catcher has left, the signal does what it did before. */
 void noh__os_signal_catch(int signal, bool catches);
@@ -116,8 +119,8 @@ void noh__os_populate(void *start, size_t size);
 /* How many processors this process may use: its affinity mask, capped by its CPU quota. */
 unsigned noh__os_cpu_count(void);
 
-/* The smaller of `affinity` and the tightest quota, rounded up, of the process's cgroup (v1 or
- * v2) and its ancestors. `root` is put before each path read: "" outside tests. */
+/* Linux only: the smaller of `affinity` and the tightest quota, rounded up, of the process's cgroup
+ * (v1 or v2) and its ancestors. `root` is put before each path read: "" outside tests. */
 unsigned noh__os_cpus_under_quota(const char *root, unsigned affinity);
 
 /* Fills `buffer` with bytes that an outsider cannot guess. */

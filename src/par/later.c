@@ -100,7 +100,7 @@ static struct plan plan_of(const noh_par_loop *loop) {
 
 static struct later *later_new(const noh_par_loop *given, unsigned refused) {
   struct plan plan = plan_of(given);
-  struct later *later = aligned_alloc(_Alignof(struct later), sizeof *later);
+  struct later *later = aligned_new(_Alignof(struct later), sizeof *later);
   if (!later)
     noh__out_of_memory(sizeof *later);
   *later = (struct later){.captures = captures_keep(given->data, given->type, refused)};
@@ -116,7 +116,7 @@ static struct later *later_new(const noh_par_loop *given, unsigned refused) {
 static void later_free(struct later *later) {
   captures_drop(later->captures);
   captures_drop(later->done_captures);
-  free(later);
+  aligned_delete(later);
 }
 
 static void start(struct loop *loop) {

@@ -1,6 +1,7 @@
 /* The sums of floats and doubles. Their order of additions is part of the API; see noh/loop.h. */
 #include "par/loop.h"
 
+#include "os/compiler.h"
 #include "os/lanes.h"
 
 #include <math.h>
@@ -56,7 +57,7 @@ struct sum {
   T noh__sum_##plural(const struct instruction_set *set, const T *items, size_t count) {      \
     T total = count <= BLOCK ? block_of_##plural(set->add_##plural, items, count)             \
                              : total_of_##plural(set->add_##plural, items, count);            \
-    return isnan(total) ? (T)NAN : total;                                                     \
+    return IS_NAN(total) ? (T)NAN : total;                                                    \
   }
 
 DEFINE_SUM(double, doubles)

@@ -53,7 +53,7 @@ static bool read_signal(noh_options *options) {
   }
   if ((!name && options->dump_signal == 0) || noh__os_signal_is_catchable(options->dump_signal))
     return true;
-  const char *choices = "USR1, USR2, QUIT, HUP, INT, TERM or a real-time signal";
+  const char *choices = noh__os_signal_choices();
   if (name)
     noh__log(options, "NOH_DUMP_SIGNAL is \"%.64s\", but must be %s", name, choices);
   else

@@ -39,8 +39,8 @@ static void heap_gone(void *argument) {
   if (runtime->sched.seam)
     noh__sim_forget(runtime);
   noh__sched_destroy(&runtime->sched);
-  free(runtime->stations);
-  free(runtime);
+  aligned_delete(runtime->stations);
+  aligned_delete(runtime);
 }
 
 void noh__runtime_pin(noh_runtime *runtime) {
@@ -67,7 +67,7 @@ static bool add_heap(noh_runtime *runtime, struct heap **heap) {
 }
 
 static void *zeroed_lines(size_t size) {
-  void *block = aligned_alloc(CACHE_LINE, size);
+  void *block = aligned_new(CACHE_LINE, size);
   return block ? memset(block, 0, size) : NULL;
 }
 

@@ -33,7 +33,7 @@ static struct task_stack *first_stack(const struct tasks *tasks) {
 }
 
 static struct task_stack *add_stack(struct tasks *tasks, enum task_stack_use use) {
-  struct task_stack *stack = aligned_alloc(_Alignof(struct task_stack), sizeof *stack);
+  struct task_stack *stack = aligned_new(_Alignof(struct task_stack), sizeof *stack);
   if (!stack)
     noh__out_of_memory(sizeof *stack);
   memset(stack, 0, sizeof *stack);
@@ -89,7 +89,7 @@ void noh__stack_return(struct task_stack *stack, const struct worker *worker) {
 void noh__tasks_destroy(struct tasks *tasks) {
   for (struct task_stack *stack = first_stack(tasks), *next; stack; stack = next) {
     next = stack->next;
-    free(stack);
+    aligned_delete(stack);
   }
 }
 

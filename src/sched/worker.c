@@ -20,7 +20,7 @@ enum { MAX_TICK_TURNS = 64 };
 #define AGE_TIME MICROSECONDS(200)
 
 bool noh__sched_init(struct sched *sched, unsigned count, void (*trim)(struct worker *)) {
-  struct worker *workers = aligned_alloc(_Alignof(struct worker), count * sizeof *workers);
+  struct worker *workers = aligned_new(_Alignof(struct worker), count * sizeof *workers);
   if (!workers)
     return false;
   memset(workers, 0, count * sizeof *workers);
@@ -55,7 +55,7 @@ void noh__sched_destroy(struct sched *sched) {
   }
   noh__deque_trim(&sched->inject);
   noh__tasks_destroy(&sched->tasks);
-  free(sched->workers);
+  aligned_delete(sched->workers);
 }
 
 static NEVER_INLINE void queue_slowly(struct worker *worker, void *runnable, bool fresh) {

@@ -68,7 +68,7 @@ static long double number_in(const void *value, size_t size) {
 }
 
 static void add_number(struct hasher *hasher, long double number) {
-  double near = number == 0 ? 0 : isnan(number) ? NAN : (double)number;
+  double near = number == 0 ? 0 : IS_NAN(number) ? NAN : (double)number;
   add_bytes(hasher, (const char *)&near, sizeof near);
 }
 
@@ -117,7 +117,9 @@ static bool texts_equal(const struct buffer *a, const struct buffer *b) {
   return size == text_size(b) && (size == 0 || a == b || memcmp(a->data, b->data, size) == 0);
 }
 
-static bool numbers_equal(long double a, long double b) { return a == b || (isnan(a) && isnan(b)); }
+static bool numbers_equal(long double a, long double b) {
+  return a == b || (IS_NAN(a) && IS_NAN(b));
+}
 
 static bool items_equal(const noh_field *field, const char *a, const char *b) {
   if (kind_is_buffer(field->kind))

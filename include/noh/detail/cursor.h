@@ -22,6 +22,18 @@ typedef struct noh_gc_thread_ {
   noh_gc_room_ *room;
 } noh_gc_thread_;
 
+#ifdef _WIN32
+
+/* A DLL cannot export a thread's variable, so only the library uses it. */
+extern _Thread_local noh_gc_thread_ noh_gc_cursor_;
+
+static inline void *noh_gc_bump_(const void *state, const noh_type *type, size_t size) {
+  (void)size;
+  return noh_gc_new(state, type, NULL, NULL);
+}
+
+#else
+
 NOH_API extern _Thread_local noh_gc_thread_ noh_gc_cursor_
     __attribute__((__tls_model__("initial-exec")));
 
@@ -40,5 +52,7 @@ noh_gc_bump_(const void *state, const noh_type *type, size_t size) {
   }
   return noh_gc_new(state, type, NULL, NULL);
 }
+
+#endif
 
 #endif

@@ -1,7 +1,7 @@
 /* Sleeping on a word. The kernel knows a private futex by its address alone, which is why a wake
  * needs no memory behind it. */
 #include "os/os.h"
-#include "os/timespec.h"
+#include "os/posix/timespec.h"
 
 #include <limits.h>
 #include <linux/futex.h>

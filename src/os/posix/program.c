@@ -1,5 +1,5 @@
 /* The program's surroundings and its code, for reports. */
-#include "os/os.h"
+#include "os/frames.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -42,12 +42,9 @@ char *noh__os_create_file(const char *path) {
 }
 
 void noh__os_call_site(struct call_site *site, const void *caller) {
-  void *frames[16];
-  int count = backtrace(frames, sizeof frames / sizeof *frames);
-  *site = (struct call_site){{caller, NULL}};
-  for (int i = 0; i + 1 < count && !site->returns[1]; i++)
-    if (frames[i] == caller)
-      site->returns[1] = frames[i + 1];
+  void *frames[OS_FRAMES_SOUGHT];
+  int count = backtrace(frames, OS_FRAMES_SOUGHT);
+  *site = call_site_among(frames, count, caller);
 }
 
 void noh__os_describe_return(const void *address, char *text, size_t size) {

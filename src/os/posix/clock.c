@@ -1,6 +1,6 @@
 /* The monotonic clock, and giving up the processor. */
 #include "os/os.h"
-#include "os/timespec.h"
+#include "os/posix/timespec.h"
 
 #include <errno.h>
 #include <sched.h>
