@@ -28,7 +28,9 @@ include(cmake/library.cmake)
 include(cmake/install.cmake)
 
 include(cmake/native.cmake)
-if(noh_top_level) # a project that embeds noh may link every target to libraries of its own
+# A project that embeds noh may link every target to libraries of its own. The check knows the
+# system libraries of Linux only.
+if(noh_top_level AND NOT WIN32)
   noh_accept_native(noh_static)
   noh_accept_native(noh_shared)
 endif()
