@@ -59,3 +59,12 @@ noh_add_server_test(kv-replies kv_replies.py)
 noh_add_server_test(kv-server kv_server.py)
 noh_add_server_test(chat chat.py)
 noh_add_server_test(cluster primes.py)
+
+if(TARGET jobs)
+  foreach(workers 1 2 8)
+    add_test(NAME jobs/${workers} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/jobs.py)
+    set_property(TEST jobs/${workers} PROPERTY ENVIRONMENT NOH_WORKERS=${workers}
+                 JOBS=$<TARGET_FILE:jobs>)
+    noh_limit_tests(jobs/${workers})
+  endforeach()
+endif()
