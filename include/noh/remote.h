@@ -42,7 +42,7 @@ NOH_COUNTED_TYPE_(noh_node, NOH_KIND_NODE);
 
 /* For noh_connect. Set fields by name. A field left zero takes its default. */
 typedef struct noh_node_options {
-  /* Such as "nats://10.0.0.1:4222", or several with commas between. It has no default. */
+  /* Such as "nats://10.0.0.1:4222", or up to 64 with commas between. It has no default. */
   const char *url;
   /* A name of at most 64 characters, which the node's own subjects then have after "noh.node.", so
    * that NATS's permissions can tell them from others'. Default: none. */
