@@ -20,8 +20,12 @@ if dpkg-deb --contents "$deb" | grep -vE '^([-d]rw.r-.r-.|lrwxrwxrwx) root/root 
   fail "those entries lie outside /usr, are not root's, or have the wrong mode"
 fi
 
-expect "the prefix" "$(pkg-config --variable=prefix --dont-define-prefix \
-  "root/usr/$LIBDIR/pkgconfig/noh.pc")" /usr
+expect "the prefix" "$(grep ^prefix= "root/usr/$LIBDIR/pkgconfig/noh.pc")" prefix=/usr
+read -ra flags <<<"$(PKG_CONFIG_PATH=root/usr/$LIBDIR/pkgconfig \
+  pkg-config --define-variable=prefix="$work/root/usr" --cflags --libs noh)"
+"$CC" user/core.c -o core "${flags[@]}"
+LD_LIBRARY_PATH=root/usr/$LIBDIR expect_programs ./core
+
 build out -DCMAKE_PREFIX_PATH="$work/root/usr" -DPARTS="io;remote" -DBUILD_SHARED_LIBS=ON
 expect_form shared out/core
 expect_programs out/{core,io,remote}

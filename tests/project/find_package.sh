@@ -26,7 +26,8 @@ PKG_CONFIG_LIBDIR=$work refused "libnoh-io needs pkg-config to find libuv" -DPAR
 
 build out -DPARTS="io;remote" -DVERSION="${VERSION%%.*}"
 expect_form static out/core
-expect_programs out/{core,io,remote}
+expect_form shared out/shared/core
+expect_programs out/{core,shared/core,io,remote}
 
 build out -DBUILD_SHARED_LIBS=ON
 expect_form shared out/core

@@ -309,7 +309,8 @@ class Native(unittest.TestCase):
             (project.source / "noh").symlink_to(ROOT)
             (project.source / "atlas.c").write_text(MAIN)
             (project.source / "tiles.c").write_text("int tiles;\n")
-            project.configure(PKG_CONFIG_PATH=f"{prefix}/{LIBDIR}/pkgconfig")
+            project.configure(PKG_CONFIG_PATH=f"{prefix}/{LIBDIR}/pkgconfig",
+                              CMAKE_PREFIX_PATH=str(prefix))
             self.assertIn(one_line(report), one_line(project.build("--target", "atlas")))
             project.write(text.replace("(atlas png)", "(atlas png z)"))
             self.assertEqual(chains(project.build("--target", "atlas")), [])

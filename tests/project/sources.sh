@@ -34,7 +34,8 @@ git -C "$unpacked" tag "v$VERSION"
 
 CC=gcc CFLAGS='' build out -DURL="file://$unpacked" -DPARTS="io;remote" -DCMAKE_BUILD_TYPE=Debug
 expect_form static out/core
-expect_programs out/{core,io,remote}
+expect_form shared out/shared/core
+expect_programs out/{core,shared/core,io,remote}
 
 mkdir -p "$kept"
 cp out/_deps/noh-build/libnoh*.so "$kept"

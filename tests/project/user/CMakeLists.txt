@@ -16,6 +16,10 @@ add_executable(core core.c)
 target_link_libraries(core PRIVATE noh::noh)
 noh_accept_native(core)
 
+add_executable(shared_core core.c)
+target_link_libraries(shared_core PRIVATE noh::noh-shared)
+set_target_properties(shared_core PROPERTIES OUTPUT_NAME core RUNTIME_OUTPUT_DIRECTORY shared)
+
 foreach(part IN LISTS PARTS)
   add_executable(${part} ${part}.c)
   target_link_libraries(${part} PRIVATE noh::noh-${part})
