@@ -10,7 +10,7 @@
 # Each test is labelled with its folder. Sanitizer builds leave out the folders whose tests run none
 # of the instrumented code.
 
-set(uninstrumented_folders compile project)
+set(uninstrumented_folders abi frozen compile project)
 
 find_path(CMOCKA_INCLUDE_DIR cmocka.h)
 find_library(CMOCKA_LIBRARY cmocka)
