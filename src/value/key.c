@@ -81,15 +81,17 @@ static bool is_flat(const noh_field *field) {
          !kind_is_buffer(field->kind);
 }
 
-static void add_field(struct hasher *hasher, const noh_field *field, const char *item) {
+static void add_struct(struct hasher *hasher, const noh_type *type, const char *fields);
+
+static ALWAYS_INLINE void add_field(struct hasher *hasher, const noh_field *field,
+                                    const char *item) {
   if (is_flat(field)) {
     add_bytes(hasher, item, field_items(field) * field->size);
     return;
   }
   for (size_t left = field_items(field); left > 0; left--, item += field->size) {
     if (field->kind == NOH_KIND_STRUCT) {
-      for (size_t i = 0; i < field->type->field_count; i++)
-        add_field(hasher, &field->type->fields[i], item + field->type->fields[i].offset);
+      add_struct(hasher, field->type, item);
     } else if (kind_is_buffer(field->kind)) {
       const struct buffer *text = value_ref(item);
       add_word(hasher, text_size(text));
@@ -99,6 +101,11 @@ static void add_field(struct hasher *hasher, const noh_field *field, const char 
       add_number(hasher, number_in(item, field->size));
     }
   }
+}
+
+static void add_struct(struct hasher *hasher, const noh_type *type, const char *fields) {
+  for (size_t i = 0; i < type->field_count; i++)
+    add_field(hasher, &type->fields[i], fields + type->fields[i].offset);
 }
 
 uint64_t noh__key_hash(const uint64_t seed[2], const noh_field *field, const void *key) {
@@ -121,24 +128,31 @@ static bool numbers_equal(long double a, long double b) {
   return a == b || (IS_NAN(a) && IS_NAN(b));
 }
 
-static bool items_equal(const noh_field *field, const char *a, const char *b) {
-  if (kind_is_buffer(field->kind))
-    return texts_equal(value_ref(a), value_ref(b));
-  if (field->kind == NOH_KIND_FLOAT)
-    return numbers_equal(number_in(a, field->size), number_in(b, field->size));
-  for (size_t i = 0; i < field->type->field_count; i++) {
-    const noh_field *inner = &field->type->fields[i];
-    if (!noh__key_equal(inner, a + inner->offset, b + inner->offset))
+static bool structs_equal(const noh_type *type, const char *a, const char *b);
+
+static ALWAYS_INLINE bool fields_equal(const noh_field *field, const char *a, const char *b) {
+  if (is_flat(field))
+    return memcmp(a, b, field_items(field) * field->size) == 0;
+  for (size_t left = field_items(field); left > 0; left--, a += field->size, b += field->size) {
+    bool equal = field->kind == NOH_KIND_STRUCT ? structs_equal(field->type, a, b)
+                 : kind_is_buffer(field->kind)
+                     ? texts_equal(value_ref(a), value_ref(b))
+                     : numbers_equal(number_in(a, field->size), number_in(b, field->size));
+    if (!equal)
+      return false;
+  }
+  return true;
+}
+
+static bool structs_equal(const noh_type *type, const char *a, const char *b) {
+  for (size_t i = 0; i < type->field_count; i++) {
+    const noh_field *field = &type->fields[i];
+    if (!fields_equal(field, a + field->offset, b + field->offset))
       return false;
   }
   return true;
 }
 
 bool noh__key_equal(const noh_field *field, const void *a, const void *b) {
-  if (is_flat(field))
-    return memcmp(a, b, field_items(field) * field->size) == 0;
-  for (size_t i = 0; i < field_items(field); i++)
-    if (!items_equal(field, (const char *)a + i * field->size, (const char *)b + i * field->size))
-      return false;
-  return true;
+  return fields_equal(field, a, b);
 }

@@ -69,6 +69,8 @@ void noh__fields_release(const noh_type *type, const void *fields) {
     const char *item = (const char *)fields + field->offset;
     if (LIKELY(field->kind >= NOH_KIND_STR && field->count == 0))
       release_ref(field->kind, item);
+    else if (field->count == 0 && field->kind == NOH_KIND_STRUCT)
+      fields_release(field->type, item);
     else
       release_items(field, item);
   }
