@@ -3,6 +3,7 @@
 #include "actor/backlog.h"
 #include "actor/collector.h"
 #include "actor/limit.h"
+#include "actor/outside.h"
 #include "actor/port.h"
 #include "base/hooks.h"
 
@@ -168,6 +169,10 @@ static NEVER_INLINE bool await_slowly(const noh_frame *frame, noh_future *future
   move_to(record, site);
   watch_start(&record->watch, future);
   bool parks = future->status == NOH_PENDING;
+  if (future->status == NOH_OK && future->kind == FUTURE_OUTSIDE)
+    record->view.value = outside_operation(future);
+  else if (future->status == NOH_OK && future->kind == FUTURE_SLEEP)
+    record->view.value = future; /* it has none to read, and this says that it is complete */
   if (last)
     future_release(step, last);
   if (!parks && !step->call->nested) /* so that a loop of such awaits does not pile borrows up */

@@ -1,9 +1,11 @@
-/* A worker's loop, with quick paths for a tell, a request, a call and an answer to an actor that
- * has no flag or signal to attend to. All else goes to turn.c, which could serve these too.
+/* A worker's loop, with quick paths for a tell, a request, a call, an answer and an outside event
+ * to an actor that has no flag or signal to attend to. All else goes to turn.c, which could serve
+ * these too.
  *
  * The worker's step is its thread's outermost, so whatever the thread has borrowed is the step's.
  */
 #include "actor/exclusion.h"
+#include "actor/outside.h"
 #include "actor/port.h"
 #include "sched/hosted.h"
 
@@ -73,10 +75,38 @@ static ALWAYS_INLINE struct record *sole_awaiter(const noh_future *future) {
   return CONTAINER_OF(watch, struct record, watch);
 }
 
-static NEVER_INLINE void finish_resume(struct step *step, struct call *call) {
+/* For a plain actor whose behaviour has just parked on a future. That keeps an orphan in use: only
+ * an alt would make it depend on its handles. */
+static ALWAYS_INLINE bool idle_parked(noh_actor *actor) {
+  return (LIKELY(actor->flags == ACTOR_ALIVE) || !ports_of(actor)) &&
+         mailbox_try_idle(&actor->mailbox, MAILBOX_IDLE);
+}
+
+static NEVER_INLINE bool finish_resume(struct step *step, struct call *call) {
   call_check_scopes(step, call);
+  if (call->parked) {
+    step_release_borrows(step);
+    if (ended_cleanly(step, step->actor, 0))
+      return idle_parked(step->actor);
+  }
   noh__call_finish(step, call);
   step_finish(step);
+  return false;
+}
+
+/* For a plain actor. `call` has no more than a message, a record and `parked`. Returns true if the
+ * actor is now idle. */
+static ALWAYS_INLINE bool resume(struct step *step, noh_actor *actor, struct call *call,
+                                 struct record *record) {
+  call->message = record->message;
+  call->record = record;
+  call->parked = false;
+  step->call = call;
+  record->run(actor_state(actor), message_args(record->message));
+  step->call = NULL;
+  if (UNLIKELY(!call->parked) || !ended_cleanly(step, actor, 0))
+    return finish_resume(step, call);
+  return idle_parked(actor);
 }
 
 static NEVER_INLINE void take_answer_slowly(struct step *step, struct request *request) {
@@ -85,7 +115,7 @@ static NEVER_INLINE void take_answer_slowly(struct step *step, struct request *r
 }
 
 /* For a plain actor: resumes at once a behaviour that is alone in waiting for a plain future.
- * `call` has no more than a message, a record and `parked`. Returns true if it is now idle. */
+ * Returns true if it is now idle. */
 static ALWAYS_INLINE bool take_answer(struct step *step, noh_actor *actor, struct call *call,
                                       struct request *request) {
   noh_future *future = &request->future;
@@ -100,20 +130,28 @@ static ALWAYS_INLINE bool take_answer(struct step *step, noh_actor *actor, struc
   list_init(&future->watches);
   list_init(&record->watch.link);
   record->view.value = request_answer(request);
-  call->message = record->message;
-  call->record = record;
-  call->parked = false;
-  step->call = call;
-  record->run(actor_state(actor), message_args(record->message));
-  step->call = NULL;
-  if (UNLIKELY(!call->parked) || !ended_cleanly(step, actor, 0)) {
-    finish_resume(step, call);
-    return false;
+  return resume(step, actor, call, record);
+}
+
+/* The same for a library's operation, which its waking may or may not complete. */
+static NEVER_INLINE enum progress dispatch_outside(struct step *step, struct call *resumed,
+                                                   struct message *message) {
+  noh_actor *actor = step->actor;
+  noh_future *future = &CONTAINER_OF(message, struct outside, message)->future;
+  struct record *record = sole_awaiter(future);
+  mailbox_remove(&actor->mailbox, message, 0);
+  noh__outside_take_in(step, message);
+  if (UNLIKELY(!record || step->ready.next != &record->watch.link ||
+               step->ready.prev != &record->watch.link || !is_plain(actor) ||
+               actor_signals(actor) || borrows_and_scopes())) {
+    step_finish(step);
+    return TURN_GOES_ON;
   }
-  /* An orphan that has just parked on a future is in use. Only an alt would make that depend on its
-   * handles. */
-  return (LIKELY(actor->flags == ACTOR_ALIVE) || !actor_extra(actor)) &&
-         mailbox_try_idle(&actor->mailbox, MAILBOX_IDLE);
+  list_init(&step->ready);
+  list_init(&record->watch.link);
+  if (LIKELY(future->status == NOH_OK))
+    record->view.value = outside_operation(future);
+  return resume(step, actor, resumed, record) ? TURN_DONE : TURN_GOES_ON;
 }
 
 /* Files the oldest message, a call, and those that follow it. No code of the actor runs for them,
@@ -159,7 +197,8 @@ static NEVER_INLINE enum progress dispatch_other(struct step *step, struct call 
     return noh__turn_advance(step, false);
   uint32_t flags = message->behaviour->flags;
   if (!(flags & NOH_BEHAVIOUR_ANSWERS))
-    return noh__turn_advance(step, false);
+    return message->behaviour == &noh__outside_behaviour ? dispatch_outside(step, resumed, message)
+                                                         : noh__turn_advance(step, false);
   if (request_of(message)->outcome == NOH_PENDING)
     return flags == PORT_FLAGS ? dispatch_calls(step, message) : noh__turn_advance(step, false);
   return dispatch_answer(step, resumed, request_of(message));

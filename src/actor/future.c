@@ -125,10 +125,22 @@ static NEVER_INLINE void discard(struct step *step, noh_future *future) {
   step->emptying_trash = false;
 }
 
+/* What a library has completed holds no future, so it needs no place in the trash. */
+static NEVER_INLINE void discard_other(struct step *step, noh_future *future) {
+  if (future->status == NOH_PENDING || future->away || future->alarm)
+    discard(step, future);
+  else if (future->kind == FUTURE_OUTSIDE)
+    noh__outside_free((struct outside *)future);
+  else if (future->kind == FUTURE_SLEEP)
+    pool_free(future, sizeof(struct sleep));
+  else
+    discard(step, future);
+}
+
 void noh__future_unused(struct step *step, noh_future *future) {
   struct request *request = (struct request *)future;
   if (UNLIKELY(future->kind != FUTURE_REQUEST || future->away))
-    discard(step, future);
+    discard_other(step, future);
   else if (LIKELY(!request->reason && answer_is_plain(request->message.behaviour)))
     pool_free(request, request_size(request->message.behaviour));
   else /* an answer that was sent holds no future, so this does not recurse */

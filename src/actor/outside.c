@@ -30,6 +30,8 @@ void *noh_outside_new_(const noh_outside_type_ *type, size_t size, unsigned flag
   return memset(outside + 1, 0, size);
 }
 
+noh_future *noh_outside_done_(void) { return noh__future_settled(owner_step(), NOH_OK); }
+
 noh_future *noh_outside_future_(void *operation) { return &outside_of(operation)->future; }
 
 size_t noh_outside_size_(void *operation) { return outside_of(operation)->size; }

@@ -84,7 +84,7 @@ int noh__channel_new(struct io *io, const struct backend *backend, struct channe
   return error;
 }
 
-static struct operation *unpark_first(struct channel *channel, struct link *queue) {
+static ALWAYS_INLINE struct operation *unpark_first(struct channel *channel, struct link *queue) {
   if (list_empty(queue))
     return NULL;
   struct operation *first = CONTAINER_OF(queue->next, struct operation, link);

@@ -37,6 +37,7 @@ struct writing {
   const uint8_t *data; /* what is left */
   size_t size;
   const noh_bytes *whole; /* the caller's, or NULL; good only during the call */
+  int error;              /* that the first try met, which the system tells only once */
 };
 
 static void count_unsent(struct operation *operation) {
@@ -47,6 +48,8 @@ static int try_write(struct operation *operation) {
   struct writing *writing = (struct writing *)operation;
   struct channel *channel = operation->channel;
   size_t size = writing->size;
+  if (writing->error)
+    return writing->error;
   if (channel->output_ended || size == 0)
     return channel->output_ended ? EPIPE : 0;
   int error = channel->backend->network->send(channel, writing->data, &size, NULL);
@@ -75,6 +78,20 @@ static void end_write(struct operation *operation, int outcome) {
   operation->ends_output |= outcome != 0;
 }
 
+/* Most writes find nothing ahead of them, and room for all. Returns the bytes sent. It changes
+ * nothing that could let an operation move, so its section wakes nobody. */
+static size_t send_at_once(struct channel *channel, const void *data, size_t size, int *error) {
+  noh__io_refuse_inherited(channel->io);
+  channel_lock(channel);
+  bool is_free = channel_state(channel) == CHANNEL_OPEN && list_empty(&channel->queues[1]) &&
+                 (channel->ready & NOH_WRITABLE) && !channel->output_ended &&
+                 channel->streak + 1 < LONGEST_STREAK;
+  *error = is_free ? channel->backend->network->send(channel, data, &size, NULL) : EAGAIN;
+  channel->streak = (uint8_t)(channel->streak + is_free);
+  uv_mutex_unlock(&channel->lock);
+  return *error ? 0 : size;
+}
+
 static void *write_all(noh_socket *socket, const void *data, size_t size, const noh_bytes *whole) {
   static const struct operation_type type = {.name = "write",
                                              .flags = NOH_OUTSIDE_GOES_ON_ | NOH_OUTSIDE_HOLDS_,
@@ -84,9 +101,14 @@ static void *write_all(noh_socket *socket, const void *data, size_t size, const 
                                              .enter = count_unsent,
                                              .keep = keep_rest,
                                              .leave = end_write};
+  int error = 0;
+  size_t sent = socket->pointer && size > 0 ? send_at_once(socket->pointer, data, size, &error) : 0;
+  if (LIKELY(sent == size && size > 0))
+    return noh_outside_done_();
   struct writing *writing = noh__operation_new(&type, sizeof *writing);
-  writing->data = data;
-  writing->size = size;
+  writing->data = sent ? (const uint8_t *)data + sent : data;
+  writing->size = size - sent;
+  writing->error = error == EAGAIN || error == EINTR ? 0 : error;
   writing->whole = whole;
   return noh__operation_submit(&writing->operation, socket->pointer);
 }

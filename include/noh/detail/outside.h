@@ -28,6 +28,9 @@ NOH_API void *noh_outside_new_(const noh_outside_type_ *type, size_t size, unsig
 NOH_API noh_future *noh_outside_future_(void *operation);
 NOH_API size_t noh_outside_size_(void *operation);
 
+/* For what has succeeded at once, with no value, and so needs no operation. */
+NOH_API noh_future *noh_outside_done_(void);
+
 NOH_API void noh_outside_lend_(void *operation);
 NOH_API void noh_outside_take_back_(void *operation);
 

@@ -88,6 +88,10 @@ static inline const void *noh_value_in_(const noh_frame *frame) {
   return frame->value ? frame->value : noh_future_value(noh_awaited());
 }
 
+static inline noh_status noh_status_in_(const noh_frame *frame) {
+  return frame->value ? NOH_OK : noh_future_status(noh_awaited());
+}
+
 /* `...` is a future, or a destination and a future. */
 #define NOH_AWAIT_(who, flags, ...)                                        \
   NOH_PICK_(NOH_IS_SINGLE_(__VA_ARGS__), NOH_AWAIT_ONLY_, NOH_AWAIT_INTO_) \
@@ -117,7 +121,7 @@ static inline const void *noh_value_in_(const noh_frame *frame) {
     NOH_CHECK_STATUS_(who, status)                        \
     NOH_CHECK_AWAIT_(who, awaited)                        \
     NOH_PARK_(point, flags, awaited)                      \
-    (void)((status) = noh_future_status(noh_awaited()));  \
+    (void)((status) = noh_status_in_(noh_frame_));        \
   } while (0)
 
 #define NOH_TRY_INTO_(who, point, flags, status, destination, awaited)  \
@@ -126,7 +130,7 @@ static inline const void *noh_value_in_(const noh_frame *frame) {
     NOH_CHECK_AWAIT_(who, awaited)                                      \
     NOH_DESCRIBE_DESTINATION_(who, destination, noh_value_future_)      \
     NOH_PARK_(point, flags, awaited)                                    \
-    if (((status) = noh_future_status(noh_awaited())) == NOH_OK)        \
+    if (((status) = noh_status_in_(noh_frame_)) == NOH_OK)              \
       NOH_TAKE_ANSWER_(noh_set, destination, noh_value_in_(noh_frame_)) \
   } while (0)
 
