@@ -31,13 +31,13 @@ static void end_ask(struct gateway *gateway, struct ask *ask, noh_status status,
 
 /* A tell has nobody to hear why. */
 static void lose_tells(struct gateway *gateway, uint64_t lost, noh_str subject, const char *words) {
-  count(gateway, COUNT_NOT_DELIVERED, lost);
   noh_duration now = noh_now();
-  if (now < gateway->quiet_until)
-    return;
-  gateway->quiet_until = now + NOH_SECONDS(1);
-  noh__gateway_log(gateway, "a message%s%s was not delivered: %s",
-                   noh_str_size(subject) > 0 ? " to " : "", noh_str_data(subject), words);
+  if (now >= gateway->quiet_until) {
+    gateway->quiet_until = now + NOH_SECONDS(1);
+    noh__gateway_log(gateway, "a message%s%s was not delivered: %s",
+                     noh_str_size(subject) > 0 ? " to " : "", noh_str_data(subject), words);
+  }
+  count(gateway, COUNT_NOT_DELIVERED, lost); /* last, so that whoever sees it finds the line */
 }
 
 /* Returns why it did not go, or NULL. */
