@@ -12,6 +12,7 @@
 #     bench-remote     remote actors beside NATS's bare client
 #     bench-dispatch   the cost of an alt as its waiting calls grow
 #   make install   into PREFIX, under DESTDIR if that is set
+#   make package   a .deb and a source archive, in build/
 #   make format    lays out the C and C++ sources
 #   make clean     empties the build folder, but for the peers, which are slow to build
 #
@@ -36,7 +37,7 @@ with_home = $(patsubst ~/%,$(HOME)/%,$1)
 prepare_bench = @scripts/install-packages build bench && $(CONFIGURE) && $(COMPILE) --target $1
 
 .PHONY: all run cluster test bench bench-actors bench-scale bench-servers bench-latency \
-  bench-remote bench-dispatch install format clean
+  bench-remote bench-dispatch install package format clean
 .NOTPARALLEL:
 
 all:
@@ -56,7 +57,7 @@ cluster:
 	PYTHONPATH=bench scripts/cluster "$(BUILD)/bin/cluster"
 
 test:
-	@scripts/install-packages build test
+	@scripts/install-packages build package test
 	@scripts/install-node-packages
 	@$(CONFIGURE) -DNOH_TESTS=ON
 	@$(COMPILE)
@@ -96,6 +97,13 @@ install:
 	@$(CONFIGURE)
 	@$(COMPILE) --target noh_libraries noh_tools
 	DESTDIR="$(DESTDIR)" cmake --install "$(BUILD)" --prefix "$(call with_home,$(PREFIX))"
+
+package:
+	@scripts/install-packages build package
+	@$(CONFIGURE)
+	@$(COMPILE) --target noh_libraries noh_tools
+	cpack --config "$(BUILD)/CPackConfig.cmake"
+	cpack --config "$(BUILD)/CPackSourceConfig.cmake"
 
 format:
 	scripts/list-sources c cpp | xargs -0 clang-format -i
