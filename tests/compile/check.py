@@ -13,7 +13,8 @@ may follow:
     // errors: 1        the most errors that the mistake may give
     // optimize: gcc    this compiler finds the mistake only when it optimizes
 
-Everything is compiled once through -I and once through -isystem.
+Everything is compiled through both -I and -isystem, but a mistake that a static assertion
+refuses only through the first: such an assertion is the same in any header.
 """
 
 import argparse
@@ -90,7 +91,8 @@ def check_silent(compiler: Compiler, source: Path, through: str, flags: list[str
     return [f"not silent with {through} {' '.join(flags)}:\n{output[:4000]}"]
 
 
-def check_mistake(compiler: Compiler, source: Path, through: str, mistake: Mistake) -> list[str]:
+def check_mistake(compiler: Compiler, source: Path, mistake: Mistake,
+                  through: str = "-I") -> list[str]:
     flags = ["-std=c11", f"-D{mistake.name}", *(OPTIMIZED if mistake.optimize else SYNTAX_ONLY)]
     status, output = compiler.run(source, through, flags)
     errors = [line for line in output.splitlines() if re.match(r"\S.*: error: ", line)]
@@ -101,7 +103,9 @@ def check_mistake(compiler: Compiler, source: Path, through: str, mistake: Mista
         return [f"{where}: expected {mistake.words}, but the first error is\n{errors[0]}"]
     if mistake.most_errors is not None and len(errors) > mistake.most_errors:
         return [f"{where}: more than {mistake.most_errors} errors:\n" + "\n".join(errors[:10])]
-    return []
+    if through == "-isystem" or re.search("static.assert", errors[0]):
+        return []
+    return check_mistake(compiler, source, mistake, "-isystem")
 
 
 def main() -> int:
@@ -119,8 +123,8 @@ def main() -> int:
     problems = []
     for through, flags in builds if mistakes else CLEAN_BUILDS:
         problems += check_silent(compiler, source, through, flags)
-        for mistake in mistakes:
-            problems += check_mistake(compiler, source, through, mistake)
+    for mistake in mistakes:
+        problems += check_mistake(compiler, source, mistake)
 
     for problem in problems:
         print(f"{source.name}: {problem}")
