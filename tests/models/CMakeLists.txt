@@ -1,0 +1,46 @@
+# The library's own sources, run by Relacy under the C11 memory model; see docs/verification.md.
+
+if(NOH_SANITIZE OR CMAKE_CROSSCOMPILING OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  return()
+endif()
+
+find_path(RELACY_INCLUDE_DIR relacy/relacy.hpp)
+if(NOT RELACY_INCLUDE_DIR)
+  message(FATAL_ERROR "The tests need Relacy (relacy-dev in Debian).")
+endif()
+enable_language(CXX)
+
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+get_directory_property(warnings COMPILE_OPTIONS)
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
+
+# Fortified, longjmp would refuse to go from one fiber's stack to another's.
+add_library(models_engine OBJECT engine.cpp)
+target_include_directories(models_engine SYSTEM PRIVATE ${RELACY_INCLUDE_DIR})
+target_compile_features(models_engine PRIVATE cxx_std_17)
+target_compile_options(models_engine PRIVATE -O1 -g0 -Wall -U_FORTIFY_SOURCE)
+
+# With no optimization, each access that is written is made. The sanitizer's library is not linked.
+add_library(models_seam INTERFACE)
+target_link_libraries(models_seam INTERFACE noh_private)
+target_compile_definitions(models_seam INTERFACE NOH_CHECKED=1)
+target_compile_options(models_seam INTERFACE
+  -O0 -U_FORTIFY_SOURCE -fsanitize=thread "SHELL:-include ${here}/seam.h" -Wno-unused-value
+  $<IF:$<C_COMPILER_ID:GNU>,--param=tsan-instrument-func-entry-exit=0,-fno-sanitize-thread-func-entry-exit>)
+
+get_target_property(sources noh_objects SOURCES)
+list(FILTER sources EXCLUDE REGEX "/src/os/")
+add_library(models_library STATIC ${sources})
+target_link_libraries(models_library PRIVATE models_seam)
+set_target_properties(models_library PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+add_library(models_programs OBJECT fixtures.c mailbox.c queues.c parking.c quiet.c handles.c
+                                   ancestors.c)
+target_link_libraries(models_programs PRIVATE models_seam)
+target_compile_options(models_programs PRIVATE ${warnings})
+
+add_executable(models main.c hooks.c)
+target_compile_options(models PRIVATE -O1 ${warnings})
+target_link_libraries(models PRIVATE models_engine models_programs models_library noh_static
+                                     noh_private)
+target_link_options(models PRIVATE -no-pie)
