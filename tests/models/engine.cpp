@@ -294,7 +294,7 @@ const char *model_explore(const model_search *wanted, uint64_t *schedules) {
   uint64_t first = 1; /* a random schedule's number is its seed */
   rl::test_result_e result;
   if (search->random) {
-    first += search->seed % (uint64_t(1) << 40);
+    first += search->seed % (uint64_t(1) << 62);
     params.initial_state = std::to_string(first).c_str();
     params.iteration_count = first + search->size - 1;
     result = rl::run_test<Test, rl::random_scheduler<THREADS>>(params, nowhere, false);

@@ -5,6 +5,24 @@
 
 #include "engine.h"
 
+/* Relacy's own generator repeats its low bits for so long that it can starve a thread. */
+#define RL_RANDOM_HPP
+namespace rl {
+class random_generator {
+public:
+  void seed(uint64_t seed) { state = mix(seed); }
+  unsigned rand() { return static_cast<unsigned>(mix(++state) >> 32); }
+
+private:
+  static uint64_t mix(uint64_t bits) {
+    for (int round = 0; round < 3; round++)
+      bits = (bits ^ bits >> 32) * 0x9e3779b97f4a7c15U;
+    return bits;
+  }
+  uint64_t state;
+};
+} // namespace rl
+
 #include <relacy/relacy.hpp>
 
 /* Relacy takes these over for code that is written against it. */
