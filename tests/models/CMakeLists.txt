@@ -29,7 +29,7 @@ target_compile_options(models_seam INTERFACE
   $<IF:$<C_COMPILER_ID:GNU>,--param=tsan-instrument-func-entry-exit=0,-fno-sanitize-thread-func-entry-exit>)
 
 get_target_property(sources noh_objects SOURCES)
-list(FILTER sources EXCLUDE REGEX "/src/os/")
+list(FILTER sources EXCLUDE REGEX "/src/os/([a-z]+/)?[^/]+$")
 add_library(models_library STATIC ${sources})
 target_link_libraries(models_library PRIVATE models_seam)
 set_target_properties(models_library PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
@@ -39,8 +39,44 @@ add_library(models_programs OBJECT fixtures.c mailbox.c queues.c parking.c quiet
 target_link_libraries(models_programs PRIVATE models_seam)
 target_compile_options(models_programs PRIVATE ${warnings})
 
-add_executable(models main.c hooks.c)
-target_compile_options(models PRIVATE -O1 ${warnings})
-target_link_libraries(models PRIVATE models_engine models_programs models_library noh_static
-                                     noh_private)
-target_link_options(models PRIVATE -no-pie)
+add_library(models_main OBJECT main.c hooks.c)
+target_link_libraries(models_main PRIVATE noh_private)
+target_compile_options(models_main PRIVATE -O1 ${warnings})
+
+include(cuts.cmake)
+list(REMOVE_DUPLICATES cut_files)
+list(TRANSFORM cut_files PREPEND ${CMAKE_CURRENT_BINARY_DIR}/cut/ OUTPUT_VARIABLE copies)
+foreach(file copy IN ZIP_LISTS cut_files copies)
+  set(source ${PROJECT_SOURCE_DIR}/src/${file})
+  add_custom_command(OUTPUT ${copy} DEPENDS ${source} cuts.cmake VERBATIM
+                     COMMAND ${CMAKE_COMMAND} -DSOURCE=${source} -DCOPY=${copy} -P ${here}/cuts.cmake)
+endforeach()
+add_library(models_copies OBJECT ${copies})
+target_link_libraries(models_copies PRIVATE models_seam)
+target_compile_options(models_copies PRIVATE -w)
+set_target_properties(models_copies PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+# noh_static supplies only what is left of src/os. A fixed address lets addr2line read a report.
+foreach(program models models-cut)
+  add_executable(${program})
+  target_link_libraries(${program} PRIVATE models_main models_engine models_programs models_library
+                                           noh_static)
+  target_link_options(${program} PRIVATE -no-pie)
+endforeach()
+target_link_libraries(models-cut PRIVATE models_copies)
+
+# The test models/NAME, and models/NAME/FAULT for each fault that this model must catch.
+function(model name)
+  add_test(NAME models/${name} COMMAND models ${name})
+  noh_limit_tests(models/${name})
+  foreach(fault IN LISTS ARGN)
+    set(program models-cut)
+    if(fault MATCHES "[.]")
+      set(program models)
+    endif()
+    add_test(NAME models/${name}/${fault} COMMAND ${program} ${name} ${fault})
+    noh_limit_tests(models/${name}/${fault})
+  endforeach()
+endfunction()
+
+include(faults.cmake)

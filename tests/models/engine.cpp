@@ -44,7 +44,7 @@ public:
   void find() {
     dl_iterate_phdr(take_first_module, this);
     if (size > sizeof initial)
-      abort();
+      outgrown();
     memcpy(initial, block, size);
   }
   void reset() {
@@ -123,7 +123,9 @@ struct Test : rl::test_suite<Test, 1> {
     /* Relacy would run the unused ones in every order, and count each as a schedule. */
     rl::preemption_disabler one_way(rl::ctx());
     while (schedule.started++ < THREADS - 1)
-      rl::ctx().create_thread([](void *) -> void * { return nullptr; }, nullptr)->wait(false, false, $);
+      rl::ctx()
+          .create_thread([](void *) -> void * { return nullptr; }, nullptr)
+          ->wait(false, false, $);
   }
 };
 
@@ -203,7 +205,8 @@ uint64_t model_perform(const model_access *access, bool *wrote) {
     load_newest(atomic, access->failure_order);
   } else {
     uint64_t value = model_result(access, step.read) & UINT64_MAX >> (64 - 8 * access->size);
-    atomic.values[(access->operation == MODEL_STORE ? store : modify)(atomic, access->order)] = value;
+    atomic.values[(access->operation == MODEL_STORE ? store : modify)(atomic, access->order)] =
+        value;
     memcpy(access->object, &value, access->size);
     *wrote = true;
   }
@@ -229,7 +232,7 @@ void model_free(void *block) {
 
 os_thread *model_start(void (*main)(void *), void *argument) {
   if (schedule.started == THREADS - 1)
-    model_fail("the model has too many threads", nullptr, 0);
+    outgrown();
   os_thread *thread = &schedule.threads[schedule.started++];
   *thread = {main, argument, rl::ctx().create_thread(run_thread, thread)};
   return thread;

@@ -28,8 +28,7 @@ struct crew *crew_new(unsigned workers) {
   return crew;
 }
 
-void run_chores(void *argument) {
-  struct worker *worker = argument;
+void run_chores(struct worker *worker) {
   for (struct chore *chore; (chore = worker_next(worker));) {
     EXPECT(chore->runs++ == 0);
     if (chore->run)
@@ -39,14 +38,14 @@ void run_chores(void *argument) {
   }
 }
 
-static void work(void *worker) {
+void be_a_worker(void *worker) {
   noh__worker_first(worker);
   run_chores(worker);
 }
 
 void crew_start(struct crew *crew) {
   for (unsigned i = 0; i < crew->sched.count; i++)
-    crew->threads[i] = model_start(work, &crew->sched.workers[i]);
+    crew->threads[i] = model_start(be_a_worker, &crew->sched.workers[i]);
 }
 
 void crew_stop(struct crew *crew) {

@@ -44,8 +44,9 @@ void crew_start(struct crew *crew);
 void crew_stop(struct crew *crew);
 void crew_free(struct crew *crew);
 
-/* Runs the worker's chores until it is told to leave. */
-void run_chores(void *worker);
+/* Both run the worker's chores until it is told to leave. The second first counts it as busy. */
+void run_chores(struct worker *worker);
+void be_a_worker(void *worker);
 
 /* A whole runtime, which becomes the calling thread's current one. */
 

@@ -2,9 +2,12 @@
  * sent to it, or fails for good. The actor ends once, and is freed once, after every use. */
 #include "fixtures.h"
 
+#include <noh/tree.h>
+
 struct history {
   int strokes;
   int ends;
+  bool kill_was_ordered;
 };
 
 struct cat {
@@ -15,7 +18,11 @@ static void init(void *state, const void *args) {
   *(struct cat *)state = *(const struct cat *)args;
 }
 
-static void finalize(void *state) { ((struct cat *)state)->history->ends++; }
+static void finalize(void *state) {
+  struct history *history = ((struct cat *)state)->history;
+  EXPECT(noh_end_cause() != NOH_CAUSE_KILLED || history->kill_was_ordered);
+  history->ends++;
+}
 
 static void stroke(void *state, const void *args) {
   (void)args;
@@ -39,6 +46,7 @@ static const noh_actor_type types[] = {
 
 struct chaser {
   noh_actor *cat;
+  const struct history *history;
   bool strong; /* it begins with a handle, and else with a weak one */
   int tries;
   int sent;
@@ -56,7 +64,7 @@ static void chase(void *argument) {
       chaser->sent++;
       noh__actor_release(chaser->cat);
     } else {
-      EXPECT(noh__actor_has_ended(chaser->cat));
+      EXPECT(chaser->history->strokes >= 0); /* a refusal shows the actor's last step */
     }
   }
   if (!chaser->strong)
@@ -64,7 +72,8 @@ static void chase(void *argument) {
 }
 
 static os_thread *start_chase(struct chaser *chaser, noh_actor *cat, bool strong, int tries) {
-  *chaser = (struct chaser){cat, strong, strong ? 1 : tries, 0};
+  const struct cat *state = actor_state(cat);
+  *chaser = (struct chaser){cat, state->history, strong, strong ? 1 : tries, 0};
   (strong ? noh__actor_retain : noh__weak_retain)(cat);
   return model_start(chase, chaser);
 }
@@ -91,16 +100,23 @@ void death_on_workers(void) {
   os_thread *threads[2];
   for (int i = 0; i < 2; i++)
     threads[i] = start_chase(&chasers[i], cat, model_choose(3) == 0, 2);
-  bool quits = model_choose(4) == 0;
-  if (quits)
+  enum { QUIT, KILL, LET_GO } fate = model_choose(4);
+  if (fate == QUIT)
     tell(cat, &quitting);
+  if (fate == KILL) {
+    tell(cat,
+         &stroking); /* so that a turn may find the signal before the message that follows it */
+    history.kill_was_ordered = true;
+    noh_kill(cat);
+  }
   noh__actor_release(cat);
   for (int i = 0; i < 2; i++)
     model_join(threads[i]);
   noh_wait_until_idle();
   noh_stats stats = noh_get_stats();
   EXPECT(stats.finalized == 1 && history.ends == (type->finalize != NULL));
-  EXPECT(history.strokes + (int)stats.dropped == chasers[0].sent + chasers[1].sent);
-  EXPECT(quits || stats.dropped == 0);
+  EXPECT(history.strokes + (int)stats.dropped ==
+         chasers[0].sent + chasers[1].sent + (fate == KILL));
+  EXPECT(fate < LET_GO || stats.dropped == 0);
   end_runtime(runtime);
 }

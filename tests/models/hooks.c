@@ -162,10 +162,10 @@ void model_sleep(uint64_t nanoseconds) {
   result __tsan_##name parameters { __VA_ARGS__; }
 #define DEFINE_ACCESS(name, size, writes) \
   DEFINE(void, name, (void *address), model_touch(address, size, writes, RETURN_ADDRESS()))
-#define DEFINE_SIZE(size)                             \
-  DEFINE_ACCESS(read##size, size, false)              \
-  DEFINE_ACCESS(write##size, size, true)              \
-  DEFINE_ACCESS(unaligned_read##size, size, false)    \
+#define DEFINE_SIZE(size)                          \
+  DEFINE_ACCESS(read##size, size, false)           \
+  DEFINE_ACCESS(write##size, size, true)           \
+  DEFINE_ACCESS(unaligned_read##size, size, false) \
   DEFINE_ACCESS(unaligned_write##size, size, true)
 
 DEFINE_SIZE(1)
@@ -173,9 +173,10 @@ DEFINE_SIZE(2)
 DEFINE_SIZE(4)
 DEFINE_SIZE(8)
 DEFINE_SIZE(16)
-DEFINE(void, read_range, (void *from, size_t size), model_touch(from, size, false, RETURN_ADDRESS()))
+DEFINE(void, read_range, (void *from, size_t size),
+       model_touch(from, size, false, RETURN_ADDRESS()))
 DEFINE(void, write_range, (void *to, size_t size), model_touch(to, size, true, RETURN_ADDRESS()))
-DEFINE(void, init, (void), return)
+DEFINE(void, init, (void), return )
 
 /* For an atomic that is read as a plain variable is. */
 DEFINE(uint32_t, atomic32_load, (void *object, memory_order order),

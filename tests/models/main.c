@@ -28,11 +28,15 @@ static const struct model {
     {"mailbox", mailbox_with_three_threads, false, 2, 3},
     {"mail", mail_on_workers, true, 1000, 100000},
     {"queues", actor_queues, false, 1, 2},
+    {"balance", balance, true, 1000, 100000},
     {"tasks", task_stacks, false, 2, 3},
+    {"pins", pinned_slots, false, 4, 6},
+    {"loose", loose_tasks, false, 3, 4},
     {"loops", loops_on_workers, true, 1000, 100000},
     {"parking", parking, true, 1000, 100000},
     {"polling", polling, true, 1000, 100000},
     {"counters", quiet_counters, false, 1, 2},
+    {"holds", quiet_without_lock, false, EVERY, EVERY},
     {"quiet", quiet_on_workers, true, 1000, 100000},
     {"handles", death_in_place, false, 2, 3},
     {"death", death_on_workers, true, 1000, 100000},
@@ -74,7 +78,8 @@ static uint64_t size_of(const struct model *model) {
   if (scale && !full && strcmp(scale, "quick") != 0)
     refuse("NOH_TEST_SCALE", "quick or full", scale);
   uint64_t usual = full ? model->full : model->quick;
-  uint64_t size = number_in("NOH_TEST_SIZE", model_fault && model->random ? SCHEDULES_FOR_A_FAULT : usual);
+  uint64_t size =
+      number_in("NOH_TEST_SIZE", model_fault && model->random ? SCHEDULES_FOR_A_FAULT : usual);
   if (size == 0 && model->random)
     refuse("NOH_TEST_SIZE", "at least 1 for a random search", "0");
   return size < EVERY || model->random ? size : EVERY;

@@ -56,7 +56,26 @@ void quiet_counters(void) {
   crew_free(crew);
 }
 
-/* The whole runtime. Two plain threads each send through the same two actors, and wait. */
+/* A plain thread has a hold, and the reader takes no lock, as in runtime/wait.c. */
+
+static void use_hold(void *argument) {
+  struct relay *relay = argument;
+  relay->steps[0]++;
+  noh__sched_unhold(relay->sched, NULL);
+}
+
+void quiet_without_lock(void) {
+  struct crew *crew = crew_new(1);
+  struct relay relay = {.sched = &crew->sched};
+  noh__sched_hold(&crew->sched, NULL);
+  os_thread *holder = model_start(use_hold, &relay);
+  uint64_t ended = noh__sched_ended(&crew->sched);
+  EXPECT(ended != noh__sched_begun(&crew->sched) || relay.steps[0] == 1);
+  model_join(holder);
+  crew_free(crew);
+}
+
+/* The whole runtime. A plain thread sends through two actors and waits, beside another sender. */
 
 struct link_in_chain {
   noh_actor *next;
@@ -96,14 +115,38 @@ static void send_and_wait(void *argument) {
   EXPECT(hops == 2);
 }
 
+/* It is no hold, and sends to the first actor at a time when no activation need be open. */
+struct background {
+  struct timer timer;
+  noh_actor *first;
+  int hops;
+  struct gate fired;
+};
+
+static void fire(struct timer *timer) {
+  struct background *background = (struct background *)timer;
+  send_note(background->first, (struct note){&background->hops});
+  gate_open(&background->fired);
+}
+
 void quiet_on_workers(void) {
   static const noh_actor_type type = {.state = TYPE_OF(link_in_chain), .init = link_to};
   noh_runtime *runtime = runtime_with_workers(1 + model_choose(2));
   noh_actor *last = spawn(&type, NULL, &(struct link_in_chain){NULL});
   noh_actor *first = spawn(&type, NULL, &(struct link_in_chain){last});
-  os_thread *other = model_start(send_and_wait, first);
-  send_and_wait(first);
-  model_join(other);
+  if (model_choose(2)) {
+    os_thread *other = model_start(send_and_wait, first);
+    send_and_wait(first);
+    model_join(other);
+  } else {
+    struct background background = {.timer = {.fire = fire, .background = true}, .first = first};
+    noh__sched_arm(&runtime->sched, NULL, &background.timer, noh__os_now());
+    noh__os_sleep(MICROSECONDS(100));
+    send_and_wait(first);
+    gate_await(&background.fired);
+    noh_wait_until_idle();
+    EXPECT(background.hops == 2);
+  }
   noh__actor_release(first);
   noh__actor_release(last);
   end_runtime(runtime);

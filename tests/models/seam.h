@@ -26,8 +26,8 @@
 #undef atomic_compare_exchange_weak
 #undef atomic_compare_exchange_weak_explicit
 
-#define SEAM_APPLY(operation, object, operand, order)                                     \
-  ((__typeof__((void)0, *(object)))model_apply(object, sizeof *(object), operation,       \
+#define SEAM_APPLY(operation, object, operand, order)                               \
+  ((__typeof__((void)0, *(object)))model_apply(object, sizeof *(object), operation, \
                                                (uint64_t)(operand), order, __func__, __LINE__))
 #define SEAM_COMPARE(may_fail, object, expected, desired, order, failure_order)           \
   model_compare(object, sizeof *(object), expected, (uint64_t)(desired), may_fail, order, \
@@ -53,13 +53,6 @@
 #define atomic_compare_exchange_weak(...) \
   SEAM_COMPARE(true, __VA_ARGS__, memory_order_seq_cst, memory_order_seq_cst)
 
-#include "os/compiler.h"
-#include "os/os.h"
-
-/* As under AddressSanitizer, each block of the pools is then an allocation of its own. */
-#undef ADDRESS_SANITIZER
-#define ADDRESS_SANITIZER 1
-
 #define malloc(size) model_allocate(16, size)
 #define aligned_alloc model_allocate
 #define calloc model_calloc
@@ -69,6 +62,14 @@
 #define memcpy model_memmove
 #define memmove model_memmove
 #define abort() model_fail("a panic", NULL, 0)
+
+/* Their inline functions get the macros above, and keep their names from those below. */
+#include "os/compiler.h"
+#include "os/os.h"
+
+/* As under AddressSanitizer, each block of the pools is then an allocation of its own. */
+#undef ADDRESS_SANITIZER
+#define ADDRESS_SANITIZER 1
 
 #define cpu_relax model_yield
 #define noh__os_yield model_yield
@@ -83,6 +84,7 @@
 #define noh__os_at_unload(hook) (void)(hook)
 #define noh__os_at_fork_child(hook) (void)(hook)
 #define noh__os_cpu_count() model_cpus
+#define noh__os_stack_bounds(low, size) (*(low) = 0, *(size) = 0)
 #define noh__os_thread_count() 0U
 #define noh__os_setting(name) ((const char *)NULL)
 

@@ -35,12 +35,18 @@ using Variable = rl::var_data_impl<THREADS>;
 
 inline rl::thread_info_base &running() { return *rl::ctx().threadx_; }
 
+/* Not a failure of the model, which would pass for a fault that was caught. */
+[[noreturn]] inline void outgrown() {
+  fputs("models: a schedule needs more memory or threads than the engine has\n", stderr);
+  exit(2);
+}
+
 /* Objects that last for one schedule. */
 template <typename T, size_t CAPACITY> class Store {
 public:
   T *take(size_t count = 1) {
     if (used + count > CAPACITY)
-      model_fail("the model is too large", __func__, __LINE__);
+      outgrown();
     used += count;
     return &items[used - count];
   }
@@ -130,7 +136,7 @@ public:
     size_t from = (arena_used + alignment - 1) / alignment * alignment;
     arena_used = (from + size + GRAIN) / GRAIN * GRAIN;
     if (arena_used > sizeof arena)
-      model_fail("the model is too large", __func__, __LINE__);
+      outgrown();
     Block *block = blocks.take();
     *block = Block{arena + from, size, false, nullptr, {}};
     block->rest.init(running());
