@@ -38,6 +38,8 @@ static void finalize(void *state) {
   const struct member *self = state;
   read_ancestors(self);
   self->family->ends[self->rank]++;
+  if (self->rank == ROOT)
+    noh__actor_release(self->family->members[CHILD]);
 }
 
 static const noh_type member_args = TYPE_OF(member);
@@ -59,6 +61,8 @@ static void init(void *state, const void *args) {
     noh_actor *child = noh_spawn(&type, &options, &(struct member){family, rank});
     if (first)
       noh__actor_retain(family->members[rank] = child);
+    if (rank == CHILD) /* for kill_child */
+      noh__actor_retain(child);
   }
 }
 

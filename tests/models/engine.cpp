@@ -323,7 +323,8 @@ void model_print_trace() {
       printf(" with %#jx", uintmax_t(access.operand));
     printf(", finding %#jx%s\n", uintmax_t(step.read), step.stale ? ", which is stale" : "");
   }
+  printf("the last plain access was at %p (see addr2line)\n", shadow.last_code);
   for (rl::thread_id_t thread = 0; shadow.raced && thread < THREADS; thread++)
     if (const void *code = shadow.raced->code[thread])
-      printf("thread %d last used the word in the race at %p (see addr2line)\n", thread, code);
+      printf("thread %d last used the word in the race at %p\n", thread, code);
 }

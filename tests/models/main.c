@@ -30,7 +30,7 @@ static const struct model {
     {"queues", actor_queues, false, 1, 2},
     {"balance", balance, true, 1000, 100000},
     {"tasks", task_stacks, false, 2, 3},
-    {"pins", pinned_slots, false, 4, 6},
+    {"pins", pinned_slots, false, 5, 7},
     {"loose", loose_tasks, false, 3, 4},
     {"loops", loops_on_workers, true, 1000, 100000},
     {"parking", parking, true, 1000, 100000},

@@ -90,6 +90,7 @@ struct Block {
 class Shadow {
 public:
   const Word *raced = nullptr;
+  const void *last_code = nullptr; /* of a plain access */
 
   void clear() {
     for (const Word &word : words)
@@ -102,6 +103,7 @@ public:
   }
 
   void touch(uintptr_t address, size_t size, bool writes, const void *code) {
+    last_code = code;
     Block *block = block_at(address);
     if (block && writes && size == block->size) {
       overwrite(*block, code);
