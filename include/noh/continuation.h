@@ -19,7 +19,8 @@ typedef struct noh_frame {
   void *data;     /* zeroed at first; its fields are let go when the behaviour ends */
   uint32_t point; /* 0 at first, then that of the last await */
 
-  /* Short cuts, which may be NULL: the value of noh_awaited's future, and noh_alt_accepted(). */
+  /* Short cuts, which may be NULL: the value of noh_awaited's future, which is then NOH_OK, and
+   * noh_alt_accepted(). A void value is not to be read. */
   const void *value;
   const struct noh_accepted *accepted;
 } noh_frame;

@@ -133,7 +133,8 @@ static ALWAYS_INLINE bool take_answer(struct step *step, noh_actor *actor, struc
   return resume(step, actor, call, record);
 }
 
-/* The same for a library's operation, which its waking may or may not complete. */
+/* Takes in a library's operation that has been woken. If that completes it, the one behaviour that
+ * waits for it resumes at once. */
 static NEVER_INLINE enum progress dispatch_outside(struct step *step, struct call *resumed,
                                                    struct message *message) {
   noh_actor *actor = step->actor;

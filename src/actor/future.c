@@ -125,7 +125,7 @@ static NEVER_INLINE void discard(struct step *step, noh_future *future) {
   step->emptying_trash = false;
 }
 
-/* What a library has completed holds no future, so it needs no place in the trash. */
+/* A sleep, and what a library has completed, hold no future, and need no place in the trash. */
 static NEVER_INLINE void discard_other(struct step *step, noh_future *future) {
   if (future->status == NOH_PENDING || future->away || future->alarm)
     discard(step, future);
@@ -162,6 +162,7 @@ noh_future *noh__future_settled(struct step *step, noh_status status) {
   noh_future *future = pool_alloc(sizeof(struct sleep));
   future_init(future, step->actor, FUTURE_SLEEP);
   future->status = (uint8_t)status;
+  ((struct sleep *)future)->until = 0;
   return future;
 }
 

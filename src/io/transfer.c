@@ -37,7 +37,7 @@ struct writing {
   const uint8_t *data; /* what is left */
   size_t size;
   const noh_bytes *whole; /* the caller's, or NULL; good only during the call */
-  int error;              /* that the first try met, which the system tells only once */
+  int tried;              /* what came of send_at_once, which stands for the first attempt; or 0 */
 };
 
 static void count_unsent(struct operation *operation) {
@@ -48,8 +48,10 @@ static int try_write(struct operation *operation) {
   struct writing *writing = (struct writing *)operation;
   struct channel *channel = operation->channel;
   size_t size = writing->size;
-  if (writing->error)
-    return writing->error;
+  int tried = writing->tried;
+  writing->tried = 0;
+  if (tried)
+    return tried;
   if (channel->output_ended || size == 0)
     return channel->output_ended ? EPIPE : 0;
   int error = channel->backend->network->send(channel, writing->data, &size, NULL);
@@ -79,7 +81,8 @@ static void end_write(struct operation *operation, int outcome) {
 }
 
 /* Most writes find nothing ahead of them, and room for all. Returns the bytes sent. It changes
- * nothing that could let an operation move, so its section wakes nobody. */
+ * nothing that could let an operation move, so its section wakes nobody. Only the socket's owner
+ * writes, so nothing gets between this and an operation for the rest. */
 static size_t send_at_once(struct channel *channel, const void *data, size_t size, int *error) {
   noh__io_refuse_inherited(channel->io);
   channel_lock(channel);
@@ -108,7 +111,7 @@ static void *write_all(noh_socket *socket, const void *data, size_t size, const 
   struct writing *writing = noh__operation_new(&type, sizeof *writing);
   writing->data = sent ? (const uint8_t *)data + sent : data;
   writing->size = size - sent;
-  writing->error = error == EAGAIN || error == EINTR ? 0 : error;
+  writing->tried = sent ? PARTLY_DONE : error == EAGAIN ? 0 : error;
   writing->whole = whole;
   return noh__operation_submit(&writing->operation, socket->pointer);
 }
