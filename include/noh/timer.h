@@ -27,7 +27,7 @@ typedef noh_address noh_tick;
 
 /* For noh_timer_start. Set fields by name. A field left zero takes its default. */
 typedef struct noh_timer_options {
-  noh_duration after; /* until the first expiry; default: `every` */
+  noh_duration after; /* until the first expiry; default: `every`; 1 is at once */
   noh_duration every; /* between expiries, without drift; default: it expires once */
   bool background;    /* it holds neither the program nor noh_wait_until_idle */
   uint64_t reserved[5];

@@ -32,9 +32,10 @@
  * begun is not interrupted, and a port's call that has been accepted cannot be cancelled. */
 #define NOH_CANCEL(future) noh_future_cancel(NOH_PLAIN_FUTURE_("NOH_CANCEL", future))
 
-/* The future's noh_status, and in words why it has no value. The words last as long as it does. */
-#define NOH_STATUS(future) noh_future_status(NOH_PLAIN_FUTURE_("NOH_STATUS", future))
-#define NOH_REASON(future) noh_future_reason(NOH_PLAIN_FUTURE_("NOH_REASON", future))
+/* The future's noh_status, and in words why it has no value. The words last as long as it does.
+ * Both also take noh_awaited(). */
+#define NOH_STATUS(future) noh_future_status(NOH_ANY_FUTURE_("NOH_STATUS", future))
+#define NOH_REASON(future) noh_future_reason(NOH_ANY_FUTURE_("NOH_REASON", future))
 
 /* The value of a complete future, which lasts as long as the future.
  *

@@ -16,6 +16,16 @@
 
 #define NOH_PLAIN_FUTURE_(who, x) \
   NOH_CHECKED_(NOH_EXPECT_FUTURE_(who, x), (noh_future *)noh_untyped_(x))
+/* The same, where an untyped future will do too. */
+#define NOH_ANY_FUTURE_(who, x)                                             \
+  NOH_CHECKED_(                                                             \
+      {                                                                     \
+        NOH_RECOGNISE_(given, __typeof__(x))                                \
+        NOH_REQUIRE_((int)noh_structural_given_ == NOH_KIND_FUTURE ||       \
+                         NOH_IS_SAME_TYPE_(noh_value_given_, noh_future *), \
+                     who " needs a future");                                \
+      },                                                                    \
+      (noh_future *)noh_untyped_(x))
 #define NOH_PLAIN_GROUP_(who, x) \
   NOH_CHECKED_(NOH_EXPECT_GROUP_(who, x), (noh_group *)noh_untyped_(x))
 

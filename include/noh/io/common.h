@@ -47,7 +47,7 @@ NOH_API void noh_io_configure(const noh_io_options *options);
 /* The errno value behind a future's NOH_IO_ERROR, or 0. After an await, pass noh_awaited(). */
 NOH_API int noh_io_errno(const noh_future *future);
 #ifdef NOH_MACRO_LAYER_
-#define NOH_ERRNO(future) noh_io_errno(NOH_PLAIN_FUTURE_("NOH_ERRNO", future))
+#define NOH_ERRNO(future) noh_io_errno(NOH_ANY_FUTURE_("NOH_ERRNO", future))
 #endif
 
 NOH_API void noh_channel_destroy_(void *channel);
