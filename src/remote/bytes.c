@@ -6,6 +6,24 @@
 
 enum { LEAST_CAPACITY = 256, KEPT_CAPACITY = 256 * 1024 };
 
+static bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+
+struct text noh__trimmed(struct text text) {
+  for (; text.size > 0 && is_space(text.data[0]); text.size--)
+    text.data++;
+  while (text.size > 0 && is_space(text.data[text.size - 1]))
+    text.size--;
+  return text;
+}
+
+struct text noh__shortened(struct text text, size_t most) {
+  if (text.size <= most)
+    return text;
+  while (most > 0 && ((unsigned char)text.data[most] & 0xc0) == 0x80)
+    most--;
+  return (struct text){text.data, most};
+}
+
 void *noh__remote_realloc(void *block, size_t size) {
   void *moved = realloc(block, size);
   if (!moved)

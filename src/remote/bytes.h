@@ -19,6 +19,12 @@ static inline bool text_is(struct text text, const char *words) {
   return text.size == strlen(words) && (text.size == 0 || memcmp(text.data, words, text.size) == 0);
 }
 
+/* Without the white space at its ends. */
+struct text noh__trimmed(struct text text);
+
+/* At most `most` bytes of it, and no part of a character. */
+struct text noh__shortened(struct text text, size_t most);
+
 /* Panics when out of memory. */
 void *noh__remote_realloc(void *block, size_t size);
 void *noh__remote_calloc(size_t size);

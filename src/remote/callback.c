@@ -16,8 +16,8 @@ struct entry {
   };
 };
 
-static pthread_mutex_t lock =
-    PTHREAD_MUTEX_INITIALIZER; /* guards these, and comes before a line's */
+/* It guards the next two, and is taken before a line's lock. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct growing table;
 static size_t first_free;
 

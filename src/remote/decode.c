@@ -1,5 +1,5 @@
-/* The bytes are untrusted. Each allocation is charged to the budget first, and each recursion is
- * bounded by the depth or by how the program's own structs nest. */
+/* Values from the wire. The bytes are untrusted. Each allocation is charged to the budget first,
+ * and each recursion is bounded by the depth or by how the program's own structs nest. */
 #include "remote/codec.h"
 
 #include <float.h>

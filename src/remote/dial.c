@@ -1,6 +1,6 @@
 #include "remote/dial.h"
 
-#include "remote/subject.h"
+#include "remote/bytes.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* Values to the wire. */
 #include "remote/codec.h"
 
 static void *word_at(const void *value) {

@@ -26,14 +26,6 @@ static size_t index_among(struct text text, const char *const *words, size_t cou
   return i;
 }
 
-struct text noh__shortened(struct text text, size_t most) {
-  if (text.size <= most)
-    return text;
-  while (most > 0 && ((unsigned char)text.data[most] & 0xc0) == 0x80)
-    most--;
-  return (struct text){text.data, most};
-}
-
 enum key {
   KEY_V,
   KEY_TYPE,

@@ -67,7 +67,4 @@ enum { MOST_BUNDLED = 64, BUNDLE_BYTES = 2048 };
 size_t noh__bundle_open(struct text message, struct text envelopes[MOST_BUNDLED]);
 void noh__bundle_make(struct packer *out, const struct text *envelopes, size_t count);
 
-/* At most `most` bytes of it, and no part of a character. */
-struct text noh__shortened(struct text text, size_t most);
-
 #endif

@@ -1,14 +1,10 @@
-/* A gateway's life, and what it does with its line's events. */
+/* A gateway's life: its phases, its timer, and those who wait for it. */
 #include "remote/gateway.h"
 #include "remote/dial.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-/* With a last bundle, this is below an actor's default batch. So an actor on the same worker keeps
- * up with its calls. */
-enum { WORK_A_TURN = 32 };
 
 #define WAIT_FOR_RECEIPTS NOH_SECONDS(1) /* those of lost tells never come */
 #define PAUSE_WHEN_BEHIND NOH_MS(10)
@@ -72,7 +68,7 @@ const char *noh__gateway_send(struct gateway *gateway, const struct packer *mess
              : "the node has more waiting to be sent than its `buffer_limit`";
 }
 
-static void begin_closing(struct gateway *gateway, noh_status status, const char *words) {
+void noh__gateway_begin_closing(struct gateway *gateway, noh_status status, const char *words) {
   if (gateway->closing)
     return;
   gateway->closing = true;
@@ -93,7 +89,7 @@ static void dismiss_closed(struct gateway *gateway) {
                        "the node was closed with calls unfinished");
 }
 
-static void leave_line(struct gateway *gateway) {
+void noh__gateway_leave_line(struct gateway *gateway) {
   if (noh__line_leave(gateway->line))
     noh_outside_take_back_(gateway->listener);
   noh_future_cancel(gateway->listening);
@@ -113,7 +109,7 @@ void noh__gateway_close(struct gateway *gateway, noh_reply *reply, noh_duration 
     gateway->receipts_by = noh_now() + WAIT_FOR_RECEIPTS;
     noh__gateway_wake_by(gateway, gateway->receipts_by);
   }
-  begin_closing(gateway, NOH_CLOSED, closed_words);
+  noh__gateway_begin_closing(gateway, NOH_CLOSED, closed_words);
   if (gateway->phase == PHASE_CLOSED) {
     dismiss_closed(gateway);
     return;
@@ -181,46 +177,7 @@ void noh__gateway_wake_by(struct gateway *gateway, noh_duration time) {
                   &(noh_timer_options){.after = after > 0 ? after : 1, .background = true});
 }
 
-/* A reply that cannot be read still ends its ask. */
-static void take_reply(struct gateway *gateway, enum slot slot, uint64_t number, natsMsg *message) {
-  struct text payload = payload_of(message);
-  struct envelope envelope;
-  const struct envelope *reply = means_no_responders(message) ? NULL : &envelope;
-  const char *fault = !reply ? NULL
-                      : payload.size > gateway->options.message_limit
-                          ? "it is over `message_limit`"
-                          : noh__envelope_read(payload, &envelope);
-  if (reply && (fault || envelope.purpose != FOR_REPLY)) {
-    count(gateway, COUNT_REJECTED, 1);
-    if (slot != SLOT_ANSWER)
-      return;
-    noh_str words = noh_str_format("the reply cannot be read: %s", fault ? fault : "it is a call");
-    envelope = (struct envelope){.verdict = VERDICT_UNKNOWN, .reason = text_of_str(words)};
-  }
-  if (slot == SLOT_ANSWER)
-    noh__call_take_answer(gateway, number, reply);
-  else if (slot == SLOT_RECEIPT)
-    noh__call_take_receipt(gateway, number, reply);
-  else
-    noh__peer_take_reply(gateway, number, reply);
-}
-
-static void take_own_message(struct gateway *gateway, natsMsg *message) {
-  const char *subject = natsMsg_GetSubject(message);
-  enum slot slot = 0;
-  uint64_t number;
-  bool is_slot = strncmp(subject, gateway->inbox.data, gateway->inbox.size) == 0 &&
-                 noh__subject_read_slot(subject + gateway->inbox.size, &slot, &number);
-  if (is_slot && (slot == SLOT_ANSWER || slot == SLOT_RECEIPT || slot == SLOT_PROBE)) {
-    take_reply(gateway, slot, number, message);
-    return;
-  }
-  struct target *target =
-      is_slot && slot == SLOT_HANDLE ? table_find(gateway->targets_by_token, &number) : NULL;
-  noh__serve(gateway, target && !target_is_export(target) ? target : NULL, message);
-}
-
-static void come_up(struct gateway *gateway, uint64_t server_limit) {
+void noh__gateway_come_up(struct gateway *gateway, uint64_t server_limit) {
   if (gateway->phase >= PHASE_SHUT)
     return;
   enter_phase(gateway, PHASE_UP);
@@ -231,7 +188,7 @@ static void come_up(struct gateway *gateway, uint64_t server_limit) {
   dismiss_ready(gateway);
 }
 
-static void go_down(struct gateway *gateway, const char *words) {
+void noh__gateway_go_down(struct gateway *gateway, const char *words) {
   count(gateway, COUNT_DISCONNECTS, 1);
   gateway->epoch++;
   if (gateway->phase < PHASE_SHUT) {
@@ -241,105 +198,6 @@ static void go_down(struct gateway *gateway, const char *words) {
   if (!gateway->closing)
     set_trouble(gateway, NOH_IO_ERROR, words);
   noh__calls_give_up(gateway, words);
-}
-
-static void take_event(struct gateway *gateway, const struct event *event) {
-  switch (event->kind) {
-  case EVENT_MESSAGE:
-    if (event->owner)
-      noh__serve(gateway, event->owner, event->message);
-    else
-      take_own_message(gateway, event->message);
-    break;
-  case EVENT_UP:
-    come_up(gateway, event->number);
-    break;
-  case EVENT_DOWN:
-    go_down(gateway, event->words);
-    break;
-  case EVENT_UNSENT:
-    noh__call_take_back(gateway, event->number, event->words);
-    break;
-  case EVENT_ATTACHED:
-    noh__export_attached(gateway, event->owner, event->words);
-    break;
-  case EVENT_DETACHED:
-    noh__export_detached(gateway, event->owner);
-    break;
-  case EVENT_FAILED:
-    begin_closing(gateway, NOH_IO_ERROR, event->words);
-    break;
-  case EVENT_CLOSED:
-    leave_line(gateway);
-    break;
-  }
-}
-
-/* Returns false if there are none. The line then has `waiter`, unless that is NULL. */
-static bool fetch_events(struct gateway *gateway, void *waiter) {
-  if (gateway->next_event < gateway->events.size)
-    return true;
-  noh__growing_clear(&gateway->events);
-  gateway->next_event = 0;
-  if (waiter)
-    noh_outside_lend_(waiter);
-  struct losses losses;
-  if (!noh__line_take(gateway->line, &gateway->events, waiter, &losses)) {
-    gateway->heard_until = NEVER;
-    return false;
-  }
-  noh_duration now = noh_now();
-  gateway->heard_until = gateway->heard_until == NEVER ? now : gateway->fetched_at;
-  gateway->fetched_at = now;
-  if (waiter)
-    noh_outside_take_back_(waiter);
-  count(gateway, COUNT_REFUSED, losses.refused);
-  count(gateway, COUNT_DROPPED, losses.dropped);
-  return true;
-}
-
-/* Returns true if some are left. */
-static bool take_events(struct gateway *gateway, void *waiter) {
-  for (gateway->work = 0; gateway->line && fetch_events(gateway, waiter); gateway->work++) {
-    if (gateway->work >= WORK_A_TURN)
-      return true;
-    struct event event = *(struct event *)(void *)(gateway->events.data + gateway->next_event);
-    gateway->next_event += sizeof event;
-    noh_scope scope = noh_scope_enter();
-    take_event(gateway, &event);
-    noh_scope_leave(scope);
-    noh__event_destroy(&event);
-  }
-  return false;
-}
-
-static void listen_further(void *listener) {
-  struct gateway *gateway = *(struct gateway **)listener;
-  if (take_events(gateway, listener))
-    noh_outside_yield_(listener);
-  noh__gateway_settle(gateway);
-}
-
-/* Whatever it leaves, the listener comes for: the line woke that when the first of them came. */
-void noh__gateway_glance(struct gateway *gateway) {
-  if (++gateway->errands % WORK_A_TURN == 0)
-    take_events(gateway, NULL);
-}
-
-static bool stop_listening(void *listener) { return (void)listener, true; }
-static void forget_listener(void *listener) { (void)listener; }
-
-static void open_line(struct gateway *gateway, const noh_node_options *options) {
-  static const noh_outside_type_ type = {listen_further, stop_listening, forget_listener};
-  gateway->inbox = text_of(gateway->inbox_text);
-  gateway->line = noh__line_open(gateway->service, options, gateway->inbox);
-  if (!gateway->line)
-    return;
-  gateway->listener = noh_outside_new_(&type, sizeof gateway, 0);
-  *(struct gateway **)gateway->listener = gateway;
-  noh_set(NOH_KIND_FUTURE, NULL, &gateway->listening,
-          &(noh_future *){noh_outside_future_(gateway->listener)});
-  noh_outside_yield_(gateway->listener);
 }
 
 void noh__gateway_start(struct gateway *gateway, const noh_node_options *given) {
@@ -363,12 +221,12 @@ void noh__gateway_start(struct gateway *gateway, const noh_node_options *given) 
   gateway->message_limit = gateway->options.message_limit;
   gateway->most_queued = gateway->options.buffer_limit / CALL_COST + 1;
   if (!fault)
-    open_line(gateway, &gateway->options);
+    noh__gateway_open_line(gateway, &gateway->options);
   if (gateway->line)
     return;
   gateway->phase = PHASE_CLOSED;
-  begin_closing(gateway, fault ? NOH_INVALID : NOH_NO_RESOURCES,
-                fault ? fault : "the system refused the node its thread");
+  noh__gateway_begin_closing(gateway, fault ? NOH_INVALID : NOH_NO_RESOURCES,
+                             fault ? fault : "the system refused the node its thread");
   noh__gateway_log(gateway, "%s", noh_str_data(gateway->trouble_words));
 }
 
@@ -377,11 +235,11 @@ void noh__gateway_end(struct gateway *gateway) {
   noh__targets_withdraw(gateway,
                         noh_end_cause() == NOH_CAUSE_SHUTDOWN ? NOH_CAUSE_SHUTDOWN : NOH_CAUSE_LOST,
                         "its node has closed");
-  begin_closing(gateway, NOH_CLOSED, closed_words);
+  noh__gateway_begin_closing(gateway, NOH_CLOSED, closed_words);
   if (gateway->phase < PHASE_SHUT)
     shut(gateway);
   if (gateway->line)
-    leave_line(gateway);
+    noh__gateway_leave_line(gateway);
   noh__targets_free(gateway);
   noh__peers_free(gateway);
   table_free(&gateway->asks_by_number);

@@ -1,10 +1,11 @@
 /* A node is an actor, its gateway. All that the node knows is that actor's state, so it needs no
  * lock. Whatever goes out passes through its one mailbox, which keeps the order of sending.
  *
- *   node.c      the public functions                   gateway.c  its life, and its line's events
+ *   node.c      the public functions                   gateway.c  its life, from start to close
  *   proxy.c     the handles of remote actors           export.c   names, and lists of behaviours
  *   call.c      calls that go out                      target.c   the actors that others may call
  *   peer.c      probing for monitors, leases and room  serve.c    calls that come in
+ *   listen.c    taking its line's events
  *
  * Each of its steps ends in noh__gateway_settle. */
 #ifndef NOH_REMOTE_GATEWAY_H
@@ -65,8 +66,8 @@ struct gateway {
   struct growing events; /* taken from the line */
   size_t next_event;
   noh_duration fetched_at;
-  noh_duration
-      heard_until; /* it has read all that had come by then; NEVER while it waits for more */
+  /* It has read all that had come by then. NEVER while it waits for more. */
+  noh_duration heard_until;
   unsigned errands;
   size_t work; /* events and calls in this turn */
   char inbox_text[INBOX_SIZE];
@@ -105,7 +106,7 @@ struct gateway {
   uint64_t last_peer;
   size_t watched_peers;
 
-  /* export.c */
+  /* export.c and target.c */
   noh_map *targets_by_token, *exports_by_subject, *loans_by_actor, *menus_by_type;
   struct link targets;
   struct link loans; /* by when they run out */
@@ -225,9 +226,11 @@ void noh__gateway_settle(struct gateway *gateway);
 void noh__gateway_close(struct gateway *gateway, noh_reply *reply, noh_duration limit);
 void noh__gateway_when_ready(struct gateway *gateway, noh_reply *reply);
 
-/* After each errand. The listener waits in the mailbox like any message, so a flood of errands
- * would keep the gateway from hearing that it is refused. */
-void noh__gateway_glance(struct gateway *gateway);
+/* For the line's EVENT_UP, EVENT_DOWN, EVENT_FAILED and EVENT_CLOSED. */
+void noh__gateway_come_up(struct gateway *gateway, uint64_t server_limit);
+void noh__gateway_go_down(struct gateway *gateway, const char *words);
+void noh__gateway_begin_closing(struct gateway *gateway, noh_status status, const char *words);
+void noh__gateway_leave_line(struct gateway *gateway);
 
 /* Has each part's tick called at `time`, or sooner. */
 void noh__gateway_wake_by(struct gateway *gateway, noh_duration time);
@@ -241,6 +244,15 @@ void noh__gateway_log(struct gateway *gateway, const char *format, ...) NOH_PRIN
 void noh__waiters_add(struct gateway *gateway, waiters *slot, noh_reply *reply);
 void noh__waiters_dismiss(struct gateway *gateway, waiters *slot, noh_status status,
                           const char *words);
+
+/* listen.c */
+
+/* Leaves gateway->line NULL if the system refuses its thread. */
+void noh__gateway_open_line(struct gateway *gateway, const noh_node_options *options);
+
+/* After each errand. The listener waits in the mailbox like any message, so a flood of errands
+ * would keep the gateway from hearing that it is refused. */
+void noh__gateway_glance(struct gateway *gateway);
 
 /* proxy.c */
 

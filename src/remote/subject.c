@@ -6,8 +6,6 @@
 
 static const char digits[] = "0123456789abcdef";
 
-static bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
-
 /* Not isalnum, which follows the locale. */
 static bool is_of_word(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' ||
@@ -22,14 +20,6 @@ static bool is_dotted(struct text text, bool (*allows)(char)) {
     if (text.data[i] == '.' ? before == '.' : !allows(text.data[i]))
       return false;
   return before != '.';
-}
-
-struct text noh__trimmed(struct text text) {
-  for (; text.size > 0 && is_space(text.data[0]); text.size--)
-    text.data++;
-  while (text.size > 0 && is_space(text.data[text.size - 1]))
-    text.size--;
-  return text;
 }
 
 static char *put_lowered(char *end, struct text text) {

@@ -14,8 +14,6 @@ enum { SUBJECT_SIZE = 256, INBOX_SIZE = 112, LONGEST_GROUP = 64 };
 /* What the last word of a node's own subject begins with. A number follows. */
 enum slot { SLOT_ANSWER = 'a', SLOT_HANDLE = 'h', SLOT_PROBE = 'p', SLOT_RECEIPT = 't' };
 
-struct text noh__trimmed(struct text text);
-
 /* The subject of what a user calls `name`. Returns why there is none, or NULL. */
 const char *noh__subject_of_name(const char *name, char subject[SUBJECT_SIZE]);
 
