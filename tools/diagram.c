@@ -282,7 +282,8 @@ void draw_diagram(FILE *file, const struct trace *trace, size_t messages) {
   }
   size_t count = (size_t)(end - diagram.first);
   diagram.places = allocate(count, sizeof *diagram.places);
-  diagram.actors = allocate(2 * count, sizeof(char *));
+  /* A step can add its own actor, beside the two that its send names. */
+  diagram.actors = allocate(3 * count, sizeof(char *));
   lay_out(&diagram);
 
   int width = GUTTER + ((int)diagram.actor_count + 1) * COLUMN - COLUMN / 2;

@@ -31,12 +31,16 @@ struct trace {
 
 static inline bool is_send(const struct event *event) { return event->category >= TELL; }
 
+/* text.c */
+
 /* The bytes of a control character at `text`, or of one that XML forbids; else 0. */
 size_t unprintable_size(const char *text);
 
 /* As "1.25 ms", in a buffer that lasts for the enclosing block. */
 #define TIME_TEXT(microseconds) time_text((char[24]){0}, microseconds)
 const char *time_text(char text[24], double microseconds);
+
+/* summary.c and diagram.c */
 
 void print_summary(const struct trace *trace);
 void draw_diagram(FILE *file, const struct trace *trace, size_t messages);

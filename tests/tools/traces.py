@@ -157,6 +157,16 @@ class TraceCommand(InFolder):
         self.assertLessEqual({"leave", "still running"},
                              {text.text for text in picture.iter(f"{SVG}text")})
 
+    def test_a_step_may_name_another_actor_than_its_send(self) -> None:
+        events = [{"ph": "X", "cat": "tell", "args": {"event": 1, "from": "A", "to": "B"}},
+                  {"ph": "X", "cat": "behaviour",
+                   "args": {"send": 1, "actor": "C", "failed": True}}]
+        Path("t.json").write_text(
+            json.dumps({"otherData": {"format": "noh"}, "traceEvents": events}))
+        self.assertEqual(run(NOH, "trace", "--svg", "t.svg", "--last=1", "t.json").returncode, 0)
+        self.assertEqual([title.text for title in ElementTree.parse("t.svg").iter(f"{SVG}title")],
+                         ["A", "B", "C"])
+
     def test_bad_input_is_refused(self) -> None:
         self.trace("work")
         for name, text in [("empty", ""), ("cut", '{"a":['), ("other", '{"traceEvents":[]}')]:
