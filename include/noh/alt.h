@@ -9,6 +9,7 @@
 #define NOH_ALT_H
 
 #include "detail/alt_arms.h"
+#include "detail/alt_call.h"
 #include "detail/port_type.h"
 
 /* NOH_PORT(X, R, name, fields...);

@@ -11,6 +11,7 @@
 #define NOH_PARALLEL_H
 
 #include "await.h"
+#include "detail/loop_calls.h"
 #include "detail/loops.h"
 
 /* NOH_PAR_RANGE(name, lo, hi, captures...) { body }

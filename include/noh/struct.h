@@ -18,7 +18,7 @@
 #ifndef NOH_STRUCT_H
 #define NOH_STRUCT_H
 
-#include "detail/record.h"
+#include "detail/struct_type.h"
 
 /* NOH_STRUCT(Name, fields...);
  *

@@ -35,8 +35,10 @@
   void NOH_OWN_(finalize, X)(void *noh_state_) { NOH_OWN_(final, X)(noh_state_); } \
   static inline void NOH_OWN_(final, X)(X##_state *const self NOH_UNUSED_)
 
+/* The form of X_new that takes options. */
 #define NOH_SPAWNER_NAME_(X) NOH_OWN_(spawn, X)
 
+/* The names are as in behaviour.h, with the id X_new. noh_actor_<X>_ describes the actor type. */
 #define NOH_DEFINE_INIT_(X, ...) NOH_DEFINE_NAMED_INIT_(X, NOH_MEMBER_NAME_(X, new), __VA_ARGS__)
 #define NOH_DEFINE_NAMED_INIT_(X, id, ...) \
   NOH_DEFINE_PARSED_INIT_(X, id, NOH_PARSE_(id, __VA_ARGS__))

@@ -1,5 +1,5 @@
-/* Reads an alt's arms, and reaches the call that it accepted. An alt is a link in the chain of
- * resume.h, and resumes just before its guards. */
+/* Generates an alt from its arms. It is a link in the chain of resume.h, and resumes just before
+ * its guards. */
 #ifndef NOH_DETAIL_ALT_ARMS_H
 #define NOH_DETAIL_ALT_ARMS_H
 
@@ -7,7 +7,8 @@
 #include "resume.h"
 
 /* op(who, index, is_set, id, guard, set) for each arm. A malformed one is reported once, and left
- * out of the other passes. */
+ * out of the other passes: only for NOH_CHECK_ARM_ is <op>IF_BAD_ a macro. `index` counts from 0,
+ * and needs noh_arm_count_ in scope. */
 #define NOH_EACH_ARM_(op, who, ...) NOH_EACH_(NOH_VISIT_ARM_, (op, who), ~, __VA_ARGS__)
 #define NOH_VISIT_ARM_(visitor, n, arm) \
   NOH_VISIT_ARM_AS_(NOH_ARM_READER_(arm), NOH_OPEN_ visitor, (noh_arm_count_ - (n)), arm)
@@ -56,11 +57,14 @@
 
 // clang-format off
 #define NOH_TRY_ARMS_(timeout, ...)                                                                \
-  if (noh_alt(noh_frame_, &noh_site_, timeout, 0 NOH_EACH_ARM_(NOH_ARM_GUARD_BIT_, ~, __VA_ARGS__),            \
+  if (noh_alt(noh_frame_, &noh_site_, timeout,                                                     \
+              0 NOH_EACH_ARM_(NOH_ARM_GUARD_BIT_, ~, __VA_ARGS__),                                 \
               noh_site_.set_arms == 0 ? NULL : (noh_port_set *const[]){                            \
                   NOH_EACH_ARM_(NOH_ARM_SET_, ~, __VA_ARGS__)}))                                   \
     NOH_RETURN_ANYTHING_;
 
+/* The arms are tried once on the way in, and again at each resume, with the guards evaluated anew.
+ * noh_alt reads the timeout only the first time, so the user's is evaluated once. */
 #define NOH_ALT_(who, here, alt_flags, timeout, ...)                                               \
   do {                                                                                             \
     NOH_REQUIRE_(NOH_IN_FRAME_, who " must stand between NOH_BEGIN and NOH_END");                  \
@@ -69,7 +73,8 @@
                  who " takes a timeout first, such as NOH_FOREVER");                               \
     NOH_EACH_ARM_(NOH_CHECK_ARM_, who, __VA_ARGS__)                                                \
     enum { noh_arm_count_ = 0 NOH_EACH_(NOH_COUNT_ITEM_, ~, ~, __VA_ARGS__) };                     \
-    static const noh_behaviour *const noh_arms_[] = {NOH_EACH_ARM_(NOH_ARM_PORT_, ~, __VA_ARGS__)}; \
+    static const noh_behaviour *const noh_arms_[] =                                                \
+        {NOH_EACH_ARM_(NOH_ARM_PORT_, ~, __VA_ARGS__)};                                            \
     static const noh_alt_site noh_site_ = {                                                        \
         .await = {.file = __FILE__, .line = __LINE__, .point = here},                              \
         .arms = noh_arms_,                                                                         \
@@ -85,43 +90,5 @@
     }                                                                                              \
   } while (0)
 // clang-format on
-
-/* The size is that of a pointer, and only checks that `id` names a port. */
-#define NOH_PORT_OF_(id) ((void)sizeof(NOH_SERVER_OF_(id) *), &NOH_OWN_(behaviour, id))
-
-static inline const noh_accepted *noh_accepted_in_(const noh_frame *frame) {
-  return frame && frame->accepted ? frame->accepted : noh_alt_accepted();
-}
-
-/* A function that a behaviour calls has no frame in sight, and goes the longer way. */
-#define NOH_ACCEPTED_ \
-  noh_accepted_in_(__builtin_choose_expr(NOH_IN_FRAME_, noh_frame_, (const noh_frame *)0))
-
-static inline const void *noh_args_on_(const noh_accepted *call, const noh_behaviour *port) {
-  if (call->behaviour != port)
-    noh_panic("the last alt did not accept a call on %s", port->args.name);
-  return call->args;
-}
-
-#define NOH_ARGS_(id) \
-  ((const struct NOH_OWN_(args, id) *)noh_args_on_(NOH_ACCEPTED_, NOH_PORT_OF_(id)))
-
-#define NOH_ANSWER_TYPE_(id) NOH_OWN_(type, answer_##id)
-
-#define NOH_ANSWER_NOTHING_(id)                                                             \
-  NOH_CHECKED_(                                                                             \
-      NOH_REQUIRE_(NOH_IS_VOID_(NOH_ANSWER_TYPE_(id)), #id " needs a value as its answer"); \
-      , noh_alt_answer(NOH_ACCEPTED_, NOH_PORT_OF_(id), NULL))
-
-#define NOH_ANSWER_WITH_(id, ...)                                  \
-  __extension__({                                                  \
-    NOH_REQUIRE_(!NOH_IS_VOID_(NOH_ANSWER_TYPE_(id)),              \
-                 #id " has a void answer, which takes no value");  \
-    const NOH_OWN_(value, answer_##id) noh_given_ = (__VA_ARGS__); \
-    noh_alt_answer(NOH_ACCEPTED_, NOH_PORT_OF_(id), &noh_given_);  \
-  })
-
-#define NOH_DEFER_CALL_(id) \
-  NOH_TYPED_(NOH_KIND_REPLY, NOH_ANSWER_TYPE_(id), noh_alt_defer(NOH_ACCEPTED_, NOH_PORT_OF_(id)))
 
 #endif

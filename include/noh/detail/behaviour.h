@@ -11,7 +11,9 @@
 #include "context.h"
 #include "parameters.h"
 
-/* `...` is the behaviour's name and then its fields. */
+/* Leads to define(X, R, id, text, fields), where `define` is such as NOH_DEFINE_DO_, `text` is the
+ * name as a string, and the fields are parsed. `...` is the behaviour's name and then its fields.
+ * Each stage is there to expand what the one before has made. */
 #define NOH_DEFINE_(define, X, R, ...) \
   NOH_DEFINER_FOR_(NOH_FIRST_(__VA_ARGS__))(define, X, R, __VA_ARGS__)
 #define NOH_DEFINE_AS_GIVEN_(define, X, R, ...) \
@@ -65,7 +67,8 @@
   ANSWER_RULE(answer_##id, 0, #id ": the answer")                      \
   NOH_ARGUMENT_RECORD_(id, fields)
 
-/* A function type that an address and a behaviour share exactly when one fits the other. */
+/* A function type that an address and a behaviour share exactly when one fits the other. The role
+ * is the length of an array in its first parameter. */
 #define NOH_SIGNATURE_(role, R, fields) __typeof__(R * (char(*)[role] NOH_PARAMETER_TYPES_(fields)))
 
 #define NOH_BEHAVIOUR_(X, R, id, text, role, fields)                           \
@@ -91,6 +94,8 @@
       NOH_CONTEXT_PARAMETER_(role, __typeof__(R)), \
       X##_state *const self NOH_UNUSED_ NOH_PARAMETERS_(const, fields))
 
+/* The body gets &noh_parked_ as the context of context.h, whose type asks for a pointer's
+ * alignment. */
 #define NOH_RUN_(id, answer, fields)                                                            \
   static void NOH_OWN_(run, id)(void *noh_state_, const void *noh_message_) {                   \
     const struct NOH_OWN_(args, id) *noh_args_ NOH_UNUSED_ = noh_message_;                      \
@@ -99,6 +104,7 @@
                                                     noh_state_ NOH_UNPACK_(noh_args_, fields))) \
   }
 
+/* No variable can be void, so a void answer is a char that is never sent. */
 #define NOH_CALL_AND_ANSWER_(answer, call)                                                       \
   const NOH_OWN_(value, answer) noh_answer_ =                                                    \
       __builtin_choose_expr(NOH_KIND_OF_(answer) == NOH_KIND_VOID, ((void)call, (char)0), call); \

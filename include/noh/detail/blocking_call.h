@@ -5,6 +5,7 @@
 
 #include "behaviour.h"
 
+/* noh_room_ has a byte to spare, since the record may be empty and an array may not. */
 #define NOH_DEFINE_BLOCKING_(R, id, fields)                                              \
   NOH_DESCRIBE_CALL_(id, R, NOH_RULE_SENT_, NOH_RULE_ANSWERED_, fields)                  \
   NOH_BLOCKING_HEAD_(R, id, fields);                                                     \

@@ -38,6 +38,7 @@ static inline void noh_box_guard_close_(noh_box_guard_ *guard) {
 
 #define NOH_IS_BOX_(kind) (kind == NOH_KIND_BOX)
 
+/* A `for` declares variables of one type, so the guard and the user's pointer get one each. */
 #define NOH_OPEN_BOX_(box, name, guard)                                                       \
   NOH_ONCE_(                                                                                  \
       NOH_BAR_AWAITS_,                                                                        \

@@ -15,8 +15,6 @@
       void *noh_ref_;                                                                           \
       members)
 
-#define NOH_INLINE_ NOH_UNUSED_ static inline
-
 /* The functions that lists and dicts share. `plain` is noh_list or noh_dict. */
 #define NOH_SIZE_AND_CLEAR_(Name, plain)                                                  \
   NOH_INLINE_ size_t Name##_size(Name noh_in_) { return plain##_size(noh_in_.noh_ref_); } \

@@ -1,5 +1,8 @@
 /* Finds the meta of any type.
  *
+ * A type is described once, under a key: a word that is unique in its scope, and is pasted into the
+ * names of what is declared. Other macros then take the key in the place of the type.
+ *
  * To add a kind, number it in type.h, below 64, and give it a type in one of two ways:
  *
  *   - a declared type carries its meta, as in counted.h (meta.h has the general form);
@@ -45,6 +48,7 @@
   };                                                                                               \
   NOH_CLANG_QUIET_END_
 
+/* A loop's passes may share a reference to const, a T_ro. structural.h explains the conditional. */
 #define NOH_GC_TRAITS_(Pointer)                                                                    \
   (NOH_TRAIT_LOCAL | NOH_TRAIT_TRACED |                                                            \
    _Generic(1 ? (Pointer)0 : (void *)1, const void *: 0, default: NOH_TRAIT_UNSHAREABLE))
@@ -92,7 +96,8 @@
 #define NOH_DESCRIBE_BOTH_(a, b) \
   NOH_DESCRIBE_(second, __typeof__(b)) NOH_DESCRIBE_(first, __typeof__(a))
 
-/* The address of a temporary that holds the value of `x`. */
+/* The address of a temporary that holds the value of `x`. It is an array of one, since
+ * (T){x} would put a struct `x` in the first member. */
 #define NOH_TEMPORARY_(x) ((NOH_VALUE_TYPE_(x)[1]){x})
 
 #endif

@@ -5,7 +5,8 @@
 #include "counted.h"
 #include "describe.h"
 
-/* `destruction` is an expression in noh_it_, a pointer to the value. */
+/* `destruction` is an expression in noh_it_, a pointer to the value. The const member refuses `=`,
+ * as in counted.h. */
 #define NOH_DEFINE_FOREIGN_(Name, place, its_traits, members, destruction)                  \
   NOH_CHECK_COUNTER_(#Name, place, NOH_LAST_PLACE_);                                        \
   typedef union NOH_META_MARK_ Name {                                                       \

@@ -10,10 +10,6 @@
 #define NOH_EXPECT_FUTURE_(who, x) NOH_EXPECT_STRUCTURAL_(NOH_KIND_FUTURE, x, who " needs a future")
 #define NOH_EXPECT_GROUP_(who, x) NOH_EXPECT_STRUCTURAL_(NOH_KIND_GROUP, x, who " needs a group")
 
-/* The expression `value`, once the statement `check` has compiled. Unlike a bare cast, it can be
- * left unused without a warning. */
-#define NOH_CHECKED_(check, ...) __extension__({ check __VA_ARGS__; })
-
 #define NOH_PLAIN_FUTURE_(who, x) \
   NOH_CHECKED_(NOH_EXPECT_FUTURE_(who, x), (noh_future *)noh_untyped_(x))
 /* The same, where an untyped future will do too. */
@@ -40,8 +36,8 @@
 #define NOH_FUTURE_IF_many ~, NOH_TOO_MANY_FUTURES_
 #define NOH_TOO_MANY_FUTURES_(who, x) \
   NOH_CHECKED_(NOH_REQUIRE_(0, who " takes at most 64 futures: use " who "_OF");, NULL)
-#define NOH_COUNT_ITEM_(with, n, x) +1
 
+/* What is no pointer is checked as a char *, so that it draws the message and no other error. */
 #define NOH_FUTURE_ARRAY_(who, array)                                                        \
   (__extension__({                                                                           \
      typedef NOH_VALUE_TYPE_(array) noh_array_;                                              \

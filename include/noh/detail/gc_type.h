@@ -3,7 +3,8 @@
 #define NOH_DETAIL_GC_TYPE_H
 
 #include "cursor.h"
-#include "record.h"
+#include "literal.h"
+#include "struct_type.h"
 
 /* Their alignment is what tells these from raw pointers; see describe.h. */
 #define NOH_DEFINE_REFERENCES_(T)                                    \
@@ -30,21 +31,6 @@ typedef void (*noh_finalizer_)(void *);
   }                                                                                    \
   enum { NOH_OWN_(finalized, T) = 1 }
 
-/* The address of a T made from the list's items, which may be none. For a large T with none it is
- * NULL, and the literal has a small type: gcc gives it room on the stack even where it is unused.
- */
-#define NOH_VALUE_OF_(T, ...)                                                      \
-  NOH_VALUE_UNLESS_((NOH_IS_SINGLE_(__VA_ARGS__) && sizeof(T) > NOH_GC_LARGE_), T, \
-                    NOH_PICK_(NOH_IS_SINGLE_(__VA_ARGS__), NOH_DROP_, NOH_TAIL_)(__VA_ARGS__))
-#define NOH_VALUE_UNLESS_(needless, T, ...) \
-  __builtin_choose_expr(needless, NULL,     \
-                        __extension__ & (NOH_TYPE_IF_(needless, noh_gc_room_, T)){__VA_ARGS__})
-#define NOH_CHECK_LITERAL_(T, ...)                                \
-  NOH_REQUIRE_(NOH_IS_SINGLE_(__VA_ARGS__) || sizeof(T) <= 65536, \
-               "initializers are built on the stack, and " #T     \
-               " takes over 64 KiB: give none, and then set its fields");
-#define NOH_TAIL_(head, ...) __VA_ARGS__
-
 #define NOH_STRUCT_DESCRIPTOR_(T) NOH_DESCRIPTOR_IN_(NOH_OWN_(struct, T))
 
 /* The initializers stand once in the expansion, so that nested uses do not double it. They are
@@ -58,6 +44,7 @@ typedef void (*noh_finalizer_)(void *);
         noh_gc_make_(self, NOH_STRUCT_DESCRIPTOR_(T), NOH_VALUE_OF_(T, __VA_ARGS__), sizeof(T), \
                      NOH_FINALIZER_OF_(T)(), NOH_BUMPS_(T) ? NOH_OWN_(copy, T) : NULL);         \
   })
+/* Whether a T can be made inline, by cursor.h: it is small, and its death needs no work. */
 #define NOH_BUMPS_(T)                                                     \
   (!NOH_OWN_(finalized, T) && NOH_GC_SPAN_(sizeof(T)) <= NOH_GC_LARGE_ && \
    !NOH_HAS_TRAIT_(NOH_OWN_(struct, T), NOH_TRAIT_COUNTED))

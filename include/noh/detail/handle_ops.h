@@ -43,6 +43,7 @@ static inline void *noh_first_word_(const void *value) {
     NOH_REQUIRE_(NOH_IS_SAME_TYPE_(NOH_FAMILY_(first), NOH_FAMILY_(second)), message);    \
     (noh_kind) NOH_KIND_OF_(first);                                                       \
   })
+/* A type that the strong and weak handles of one actor type share; see actor_type.h. */
 #define NOH_FAMILY_(key) __typeof__(((NOH_OWN_(value, key) *)0)->noh_family_)
 
 static inline bool noh_same_(noh_kind kind, const void *a, const void *b) {

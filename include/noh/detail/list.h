@@ -11,8 +11,9 @@
 #define NOH_LENGTH_(...) NOH_LENGTH_AMONG_(__VA_ARGS__, NOH_LENGTHS_, ~)
 #define NOH_LENGTH_AMONG_(...) NOH_LENGTH_PICK_(__VA_ARGS__)
 
-/* The items push the lengths along until the right one is in the place of `picked`. If an item
- * lands there, it has no tally to call. */
+/* The items push the lengths along until the right one is in the place of `picked`. Each length
+ * ends in NOH_TALLY_, so `picked()` gives such as `3, tallied`. If the list is too long an item
+ * lands there, and has no tally to call. */
 // clang-format off
 #define NOH_LENGTH_PICK_(a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13, a14, a15, \
   a16, a17, a18, a19, a20, a21, a22, a23, a24, a25, a26, a27, a28, a29, a30, a31, a32, a33, a34, \
@@ -37,12 +38,20 @@
   4 NOH_TALLY_, 3 NOH_TALLY_, 2 NOH_TALLY_, 1 NOH_TALLY_, 0 NOH_TALLY_
 // clang-format on
 
+/* The items of a list that has some. */
+#define NOH_BEHEAD_(head, ...) __VA_ARGS__
+
 /* 1 if there is exactly one argument, else 0. */
 #define NOH_IS_SINGLE_(...) NOH_SECOND_(NOH_CAT_(NOH_LENGTH_IS_, NOH_LENGTH_(__VA_ARGS__)), 0, ~)
 #define NOH_LENGTH_IS_0 ~, 1
 
+/* An `op` for NOH_EACH_. After a 0, it gives a length that is a number even if the list is too
+ * long. */
+#define NOH_COUNT_ITEM_(with, n, x) +1
+
 /* op(with, n, item) for each item in order, where n counts down to 1. A list that is too long gives
- * op(with, many, ~) alone. */
+ * op(with, many, ~) alone. A macro cannot call itself, so each length has a row, and `op` cannot
+ * use NOH_EACH_. */
 #define NOH_EACH_(op, with, ...) \
   NOH_EACH_BY_(NOH_CAT_(NOH_EACH_, NOH_LENGTH_(__VA_ARGS__)), op, with, __VA_ARGS__)
 #define NOH_EACH_BY_(walk, ...) walk(__VA_ARGS__, ~)

@@ -12,12 +12,7 @@
 #include "../loop.h"
 #include "parameters.h"
 
-#define NOH_RULE_CAPTURED_(key, count, what)                                               \
-  NOH_CHECK_PARAMETER_(key, count, what)                                                   \
-  NOH_REQUIRE_(!NOH_IS_(UNSHAREABLE, key),                                                 \
-               what " is or holds what passes cannot share, such as a future, an Rc or a " \
-                    "writable collected reference");
-
+/* It expands `id`, before NOH_PARSE_ pastes that. */
 #define NOH_PARSE_CAPTURES_(id, ...) NOH_PARSE_(id, __VA_ARGS__)
 
 #define NOH_CAPTURES_(id, fields)                           \
@@ -33,6 +28,7 @@
 #define NOH_UNCAPTURE_(id) \
   const struct NOH_OWN_(args, id) noh_args_ NOH_UNUSED_ = *(struct NOH_OWN_(args, id) *)noh_data_;
 
+/* `leading` is the parameters before the captures, in parentheses. */
 #define NOH_PASS_HEAD_(R, id, leading, fields)                           \
   __attribute__((__always_inline__)) static inline R NOH_OWN_(body, id)( \
       NOH_OPEN_ leading NOH_PARAMETERS_(const, fields))
@@ -43,10 +39,11 @@
 #define NOH_LOOP_HEAD_(R, id, leading, fields)                   \
   NOH_UNUSED_ R id(NOH_OPEN_ leading NOH_PARAMETERS_(, fields)); \
   R id(NOH_OPEN_ leading NOH_PARAMETERS_(, fields))
+
 #define NOH_BOUNDS_ size_t noh_lo_, size_t noh_hi_
 
-/* Defines `packer`, which gives the captures beside a `head`. The length of `traits` tells them to
- * the statement at compile time. */
+/* Defines `packer`, which gives the captures beside a `head`. The length of `traits` tells their
+ * traits to loop_calls.h at compile time. */
 #define NOH_PACKER_(id, packer, parameters, Head, fields, ...)                              \
   __extension__ struct NOH_OWN_(packed, id) {                                               \
     __typeof__(Head) head;                                                                  \
@@ -93,9 +90,10 @@
 #define NOH_BLOCKS_(id, LOOP, fields)                                                      \
   NOH_BLOCKS_AS_(NOH_OWN_(narrow, id), id, LOOP, fields)                                   \
   __attribute__((__target__("avx2"))) NOH_BLOCKS_AS_(NOH_OWN_(wide, id), id, LOOP, fields) \
-  static inline size_t NOH_OWN_(blocks, id)(NOH_BOUNDS_, void *noh_data_) {              \
-    return __builtin_cpu_supports("avx2") ? NOH_OWN_(wide, id)(noh_lo_, noh_hi_, noh_data_) \
-                                          : NOH_OWN_(narrow, id)(noh_lo_, noh_hi_, noh_data_); \
+  static inline size_t NOH_OWN_(blocks, id)(NOH_BOUNDS_, void *noh_data_) {                \
+    return __builtin_cpu_supports("avx2")                                                  \
+               ? NOH_OWN_(wide, id)(noh_lo_, noh_hi_, noh_data_)                           \
+               : NOH_OWN_(narrow, id)(noh_lo_, noh_hi_, noh_data_);                        \
   }
 #else
 #define NOH_BLOCKS_(id, LOOP, fields) NOH_BLOCKS_AS_(NOH_OWN_(blocks, id), id, LOOP, fields)
@@ -244,43 +242,5 @@
   NOH_PASS_HEAD_(void, id,                                                                    \
                  (const noh_status status NOH_UNUSED_, const char *const reason NOH_UNUSED_), \
                  fields)
-
-/* Only the record is copied out, so that the rest of what was packed need not be in memory. */
-#define NOH_UNPACK_AS_(name, call)                   \
-  __extension__ const __auto_type name##all_ = call; \
-  __typeof__((call).args) name##args_ = name##all_.args;
-
-#define NOH_FORK_(first, second)                                                                  \
-  do {                                                                                            \
-    NOH_UNPACK_AS_(noh_first_, first)                                                             \
-    NOH_UNPACK_AS_(noh_second_, second)                                                           \
-    noh_par_fork(noh_first_all_.head, &noh_first_args_, noh_second_all_.head, &noh_second_args_); \
-  } while (0)
-
-/* Declares noh_loop_, for the plain layer. */
-#define NOH_UNPACK_LOOP_(loop)                 \
-  NOH_UNPACK_AS_(noh_loop_, loop)              \
-  noh_par_loop noh_loop_ = noh_loop_all_.head; \
-  noh_loop_.data = &noh_loop_args_;            \
-  noh_loop_.type = noh_loop_all_.type;
-
-#define NOH_TRAITS_PACKED_(name) (sizeof *name##all_.traits - 1)
-
-#define NOH_THEN_(loop, completion)                                                            \
-  do {                                                                                         \
-    NOH_UNPACK_LOOP_(loop)                                                                     \
-    NOH_UNPACK_AS_(noh_done_, completion)                                                      \
-    NOH_REQUIRE_(                                                                              \
-        !((NOH_TRAITS_PACKED_(noh_loop_) | NOH_TRAITS_PACKED_(noh_done_)) & NOH_TRAIT_TRACED), \
-        "NOH_PAR_THEN cannot capture a collected reference, since its actor goes on: use "     \
-        "NOH_PAR_AWAIT");                                                                      \
-    noh_par_then(&noh_loop_, noh_done_all_.head, &noh_done_args_, noh_done_all_.type);         \
-  } while (0)
-
-#define NOH_AFTER_STEP_(loop)                                \
-  __extension__({                                            \
-    NOH_UNPACK_LOOP_(loop)                                   \
-    NOH_TYPED_FUTURE_(void, noh_par_after_step(&noh_loop_)); \
-  })
 
 #endif

@@ -24,7 +24,8 @@
 
 #ifdef __clang__
 
-/* The meta is in the return type of an overload, which is never called. */
+/* The meta is in the return type of an overload, which is never called. Each registered type adds
+ * one, and this is for all others. */
 __attribute__((__overloadable__)) char (*noh_meta_overload_(const volatile void *))[1];
 
 #define NOH_META_MARK_
@@ -48,7 +49,8 @@ __extension__ typedef struct {
   op(x, 10) op(x, 11) op(x, 12) op(x, 13) op(x, 14) op(x, 15) op(x, 16) op(x, 17) op(x, 18)        \
   op(x, 19) op(x, 20) op(x, 21) op(x, 22) op(x, 23) op(x, 24) op(x, 25) op(x, 26)
 #define NOH_WRITE_BIT_(meta, n) noh_nothing_ bit##n[1 + ((meta) >> n & 1)];
-#define NOH_READ_BIT_(bits, n) | _Generic(&((bits *)0)->bit##n, noh_nothing_(*)[2]: 1 << n, default: 0)
+#define NOH_READ_BIT_(bits, n) \
+  | _Generic(&((bits *)0)->bit##n, noh_nothing_(*)[2]: 1 << n, default: 0)
 // clang-format on
 
 /* The mark has no effect, but it can be tested for, which a member's presence cannot. */
@@ -63,6 +65,8 @@ struct noh_unregistered_ {
   NOH_META_MEMBER_(0)
 };
 
+/* Both branches of a choice must compile, so a type with no meta is swapped for one whose meta is 0
+ * before the member is named. */
 #define NOH_IS_MARKED_(T) __builtin_has_attribute(T, __warn_if_not_aligned__(1))
 #define NOH_CARRIER_(T) \
   __builtin_choose_expr(NOH_IS_MARKED_(T), (T *)0, (struct noh_unregistered_ *)0)

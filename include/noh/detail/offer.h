@@ -1,5 +1,5 @@
-/* Wraps a call of any sender in an offer. `...` is all of that call's arguments, `to` among them.
- */
+/* Wraps a call of any sender in an offer of limit.h, so that it can be refused or wait. `...` is
+ * all of that call's arguments, `to` among them. */
 #ifndef NOH_DETAIL_OFFER_H
 #define NOH_DETAIL_OFFER_H
 

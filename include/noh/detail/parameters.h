@@ -15,14 +15,13 @@
 #define NOH_PARAMETER_AS_WRITTEN_(qualifier, T, name, written) NOH_WRITTEN_DECLARATION_ written
 
 /* A whole parameter list, for a function with no fixed first parameter. `LIST` is NOH_PARAMETERS_
- * or its like. */
+ * or its like. The `~` stands before the first comma, and is dropped with it. */
 #define NOH_ONLY_(LIST, fields)                                                         \
   NOH_PICK_(NOH_IS_SINGLE_(NOH_OPEN_ fields), NOH_NO_PARAMETERS_, NOH_SOME_PARAMETERS_) \
   (~LIST(, fields))
 #define NOH_ONLY_PARAMETERS_(fields) NOH_ONLY_(NOH_PARAMETERS_, fields)
 #define NOH_NO_PARAMETERS_(...) void
 #define NOH_SOME_PARAMETERS_(...) NOH_BEHEAD_(__VA_ARGS__)
-#define NOH_BEHEAD_(head, ...) __VA_ARGS__
 
 /* The parameters' types alone. */
 #define NOH_PARAMETER_TYPES_(fields) NOH_EACH_FIELD_(NOH_PARAMETER_TYPE_, ~, fields)

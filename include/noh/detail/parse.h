@@ -4,9 +4,11 @@
  *
  *     (form, key, type, name, count, written)
  *
- * `form` is `scalar` or `array`, and `key` is unique to the field. Anything else is of the form
- * `malformed` or `surplus` and becomes an int of a generated name, so that the one error that
- * reports it is not followed by a flood. */
+ * `form` is `scalar` or `array`. Anything else is of the form `malformed` or `surplus` and becomes
+ * an int of a generated name, so that the one error that reports it is not followed by a flood.
+ *
+ * `key` is field<n>_<id>, where n counts down to 1 for the last field. NOH_VECTOR, NOH_MAP and
+ * NOH_BOX spell such keys out. */
 #ifndef NOH_DETAIL_PARSE_H
 #define NOH_DETAIL_PARSE_H
 
@@ -19,6 +21,13 @@
 #define NOH_PARSE_AS_(parser, key, item) parser(key, item)
 #define NOH_PARSE_IF_many ~, NOH_PARSE_SURPLUS_
 
+/* Names the parser of an item, by its shape:
+ *
+ *   int k               BARE
+ *   (int k)             UNSPLIT
+ *   (int, k)            SCALAR
+ *   (int, k, 3)         ARRAY
+ *   (int, a) (int, b)   GARBLED, as is one with more commas */
 #define NOH_PARSER_FOR_(item) \
   NOH_PICK_(NOH_IS_TUPLE_(item), NOH_PARSER_FOR_TUPLE_, NOH_PARSER_FOR_BARE_)(item)
 #define NOH_PARSER_FOR_BARE_(item) NOH_PARSE_BARE_

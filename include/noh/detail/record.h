@@ -1,26 +1,5 @@
 /* From parsed fields to a struct and its descriptor. State, messages, frames and NOH_STRUCTs are
- * all such records. These macros work at file scope and inside a function.
- *
- * The way of a field list through the macro layer:
- *
- *   parse.h        reads it once, with the help of list.h and tokens.h
- *   describe.h     finds each type's kind and traits, from meta.h, structural.h and registry.h
- *   rules.h        refuses a type that may not stand there
- *   record.h       lays out the struct and its descriptor
- *   parameters.h   makes parameters of the fields, and packs and unpacks them
- *
- * actor_type.h, behaviour.h, address_type.h and resume.h build the public definitions from these.
- * store.h, handle_ops.h and future_ops.h describe expressions instead of fields, and context.h
- * tells any of them where it stands. describe.h says how to add a kind or a trait, and rules.h how
- * to add a rule.
- *
- * To add a macro that takes fields, follow NOH_DEFINE_STATE_, or NOH_DEFINE_DO_ for a function:
- *
- *   1. Give it a fixed argument just before the fields, as the list's head, so they may be none.
- *   2. Pass NOH_PARSE_(id, head, fields...) to a second macro. The id is a name that the user owns.
- *   3. There, use NOH_RECORD_ for a struct, or NOH_DESCRIBE_FIELDS_ and then parameters.h. Walk the
- *      fields with NOH_EACH_FIELD_, whose uses cannot nest.
- *   4. Name whatever else it declares with NOH_OWN_, and add a use to tests/compile/names.c. */
+ * all such records. These macros work at file scope and inside a function. */
 #ifndef NOH_DETAIL_RECORD_H
 #define NOH_DETAIL_RECORD_H
 
@@ -34,6 +13,8 @@
   NOH_EACH_FIELD_(NOH_DESCRIBE_FIELD_, (rule, owner), fields) \
   enum { NOH_OWN_(traits, id) = 0 NOH_EACH_FIELD_(NOH_FIELD_TRAITS_, ~, fields) };
 
+/* Passes choose by a field's form, by pasting it into a macro's name. A malformed field's generated
+ * name is no parameter, so the `extern` declares it for the code that packs the arguments. */
 #define NOH_CHECK_FORM_(owner, form, key, T, name, count, written) \
   NOH_CHECK_##form##_(owner ": ", name, count, written)
 #define NOH_CHECK_scalar_(where, name, count, written) NOH_CHECK_NAME_(where, name)
@@ -47,7 +28,8 @@
 #define NOH_CHECK_surplus_(where, name, count, written) \
   NOH_REQUIRE_(0, where "a list takes at most 64 fields: group some in a NOH_STRUCT");
 
-/* `k[3]` or `*k` in the place of a name would declare a member that its descriptor does not fit. */
+/* `k[3]` or `*k` in the place of a name would declare a member that its descriptor does not fit.
+ * As a parameter, only a plain name leaves the type a char. */
 #define NOH_CHECK_NAME_(where, name)                           \
   NOH_REQUIRE_(NOH_IS_SAME_TYPE_(void(char name), void(char)), \
                where #name " is not a name: write (type *, name) or (type, name, count)");
@@ -60,7 +42,7 @@
 #define NOH_FIELD_TRAITS_(with, form, key, T, name, count, written) \
   | NOH_TRAITS_IN_(NOH_OWN_(meta, key))
 
-/* The struct's members. */
+/* The struct's members. TYPE(key, T) gives the type of one that is no array. */
 #define NOH_MEMBERS_(fields) NOH_MEMBERS_AS_(NOH_MEMBER_TYPE_, fields)
 #define NOH_MEMBERS_AS_(TYPE, fields) NOH_EACH_FIELD_(NOH_MEMBER_, TYPE, fields)
 
@@ -123,43 +105,5 @@
   NOH_DESCRIBE_FIELDS_(id, owner, rule, fields)               \
   __extension__ struct tag { NOH_MEMBERS_AS_(TYPE, fields) }; \
   NOH_FIELD_TABLE_(id, struct tag, fields)
-
-/* Defines noh_copy_<Name>_, for NOH_NEW. A struct that is copied whole is first built on the stack,
- * and reading it back in wider pieces stalls the processor. */
-#define NOH_FIELD_COPIER_(Name, fields)                                                    \
-  NOH_UNUSED_ static inline void NOH_OWN_(copy, Name)(void *noh_to_ NOH_UNUSED_,           \
-                                                      const void *noh_from_ NOH_UNUSED_) { \
-    NOH_EACH_FIELD_(NOH_COPY_FIELD_, Name, fields)                                         \
-  }
-#define NOH_COPY_FIELD_(Name, form, key, T, name, count, written)            \
-  __builtin_memcpy((char *)noh_to_ + __builtin_offsetof(Name, name),         \
-                   (const char *)noh_from_ + __builtin_offsetof(Name, name), \
-                   sizeof(((Name *)0)->name));
-
-/* For NOH_NEW to refuse `Name *` where Name_gc was meant. */
-#define NOH_OR_RAW_POINTER_TO_(Name, form, key, T, name, count, written) \
-  | (NOH_IS_(RAW, key) && NOH_IS_SAME_TYPE_(NOH_OWN_(value, key), Name *))
-
-/* A record that is registered, and so can be a field of others. TRAITS gives its traits from
- * those of its fields. */
-#define NOH_DEFINE_STRUCT_(Name, place, ...) \
-  NOH_DEFINE_PARSED_STRUCT_(Name, place, NOH_OPEN_, NULL, NOH_PARSE_(Name, __VA_ARGS__))
-#define NOH_DEFINE_PARSED_STRUCT_(Name, place, TRAITS, hooks, fields)                          \
-  NOH_CHECK_COUNTER_(#Name, place, NOH_LAST_PLACE_);                                           \
-  typedef struct Name Name;                                                                    \
-  NOH_DESCRIBE_FIELDS_(Name, #Name, NOH_RULE_STORED_, fields)                                  \
-  enum {                                                                                       \
-    NOH_OWN_(struct, Name) = NOH_META_(NOH_KIND_STRUCT, TRAITS(NOH_OWN_(traits, Name)), place) \
-  };                                                                                           \
-  __extension__ struct NOH_META_MARK_ Name {                                                   \
-    NOH_MEMBERS_(fields) NOH_META_MEMBER_(NOH_OWN_(struct, Name))                              \
-  };                                                                                           \
-  NOH_FIELD_COPIER_(Name, fields)                                                              \
-  enum { NOH_OWN_(self_raw, Name) = 0 NOH_EACH_FIELD_(NOH_OR_RAW_POINTER_TO_, Name, fields) }; \
-  NOH_FIELD_TABLE_(Name, Name, fields)                                                         \
-  NOH_REGISTER_(                                                                               \
-      Name, place,                                                                             \
-      NOH_HOOKED_TYPE_(Name, Name, #Name, NOH_TRAITS_IN_(NOH_OWN_(struct, Name)), hooks))      \
-  NOH_META_DECLARE_(Name, NOH_OWN_(struct, Name))
 
 #endif

@@ -1,4 +1,4 @@
-/* Checked calls for remote.h. */
+/* Turns the names of behaviours into the lists that noh_export and noh_allow take. */
 #ifndef NOH_DETAIL_REMOTE_OPS_H
 #define NOH_DETAIL_REMOTE_OPS_H
 

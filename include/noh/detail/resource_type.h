@@ -11,7 +11,7 @@
 #include "../struct.h"
 #include "../typed_future.h"
 
-#define NOH_MACRO_LAYER_ 1
+#define NOH_MACRO_LAYER_ 1 /* for the headers that serve both layers */
 #define NOH_FUTURE_OF_(T) noh_future(T)
 #define NOH_RESOURCE_TYPE_(Name, destructor) NOH_NATIVE(Name, void *, destructor)
 

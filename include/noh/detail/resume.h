@@ -42,6 +42,8 @@
     NOH_HIDE_TAG_(noh_in_frame_);                                                                  \
     (void)sizeof(__extension__ &&NOH_BEGIN_needs_a_NOH_END);
 
+/* The chain ends here. `beyond` is where successor.h leads when it has no row: with that label
+ * defined, the check of the counter gives the only error. */
 #define NOH_CLOSE_FRAME_(end)                                                                      \
     NOH_BEGIN_needs_a_NOH_END:;                                                                    \
   }                                                                                                \
@@ -55,12 +57,13 @@
 
 /* Declarations that check where an await stands, and describe its future with the key `future`. */
 #define NOH_CHECK_AWAIT_(who, awaited)                                                             \
-  NOH_REQUIRE_(NOH_IN_FRAME_, who " must stand between NOH_BEGIN and NOH_END");          \
+  NOH_REQUIRE_(NOH_IN_FRAME_, who " must stand between NOH_BEGIN and NOH_END");                    \
   NOH_REQUIRE_(!NOH_IN_SCOPE_, who " cannot stand inside a NOH_SCOPE or a NOH_OPEN");              \
   NOH_RECOGNISE_(future, __typeof__(awaited))                                                      \
   NOH_REQUIRE_((int)noh_structural_future_ == NOH_KIND_FUTURE, who " needs a future");
 
-/* Goes on once the future is complete, which is then noh_awaited(). */
+/* Goes on once the future is complete, which is then noh_awaited(). Only a resume's jump enters the
+ * `if (0)`. */
 #define NOH_PARK_(here, site_flags, awaited)                                                       \
   static const noh_await_site noh_site_ = {                                                        \
       .file = __FILE__, .line = __LINE__, .point = here, .flags = site_flags};                     \

@@ -65,6 +65,16 @@
 #define NOH_RULE_SHARED_(key, count, what) \
   NOH_RULE_BOXED_(key, count, what) NOH_CHECK_UNBOXED_(key, what, "be shared")
 
+/* What a parallel loop captures, and the result of a fold. */
+#define NOH_RULE_CAPTURED_(key, count, what)                                               \
+  NOH_CHECK_PARAMETER_(key, count, what)                                                   \
+  NOH_REQUIRE_(!NOH_IS_(UNSHAREABLE, key),                                                 \
+               what " is or holds what passes cannot share, such as a future, an Rc or a " \
+                    "writable collected reference");
+
+/* The checks that the rules share. A condition lets through what another check refuses, so that one
+ * mistake gives one error. */
+
 #define NOH_CHECK_UNBOXED_(key, what, verb) \
   NOH_REQUIRE_(!NOH_IS_(BOXED, key),        \
                what " is or holds a box, which has one owner and cannot " verb);

@@ -36,6 +36,7 @@ static inline void noh_scope_guard_close_(noh_scope_guard_ *guard) {
       switch (0) default:
 // clang-format on
 
+/* As the `first` of NOH_ONCE_, it hides the tag of context.h for just that statement. */
 #define NOH_BAR_AWAITS_ sizeof(NOH_HIDE_TAG_(noh_in_scope_))
 
 static inline noh_scope_guard_ noh_scope_guard_open_(bool merge) {

@@ -1,5 +1,5 @@
-/* Writes to shared values. Each macro describes its slot with a key of its own, so that one can
- * stand in another's arguments with no -Wshadow. */
+/* Writes to shared values, and compares them. Each macro describes its slot with a key of its own,
+ * so that one can stand in another's arguments with no -Wshadow. */
 #ifndef NOH_DETAIL_SHARED_OPS_H
 #define NOH_DETAIL_SHARED_OPS_H
 
@@ -45,6 +45,7 @@ struct noh_not_shared_ {
     (NOH_MEMBER_TYPE_(at1, noh_type_at1_) *)noh_place_;                                        \
   }))
 #define NOH_POINT_BEFORE_(n) NOH_CAT_(at, NOH_SUCCESSOR_(n))
+/* `pass` is PLAN or WALK. A step in parentheses is an ITEM, and any other a FIELD. */
 #define NOH_TAKE_STEP_(pass, n, step)                                                        \
   NOH_TAKE_STEP_BY_(NOH_PICK_(NOH_IS_TUPLE_(step), NOH_##pass##_ITEM_, NOH_##pass##_FIELD_), \
                     NOH_POINT_BEFORE_(n), at##n, step)

@@ -15,7 +15,8 @@
                who " cannot copy a limited value: use NOH_MOVE or NOH_ADOPT");            \
   NOH_REQUIRE_(NOH_IS_WRITABLE_(slot), who " cannot store in what is const, such as a parameter");
 
-/* After that macro, refuses to bind a counted place that NOH_EDIT gives, since that is an owner. */
+/* After that macro, refuses to bind a counted place that NOH_EDIT gives, since that is an owner. It
+ * hides the tag of context.h, and compiles the lvalue once more, for a NOH_EDIT in it to notice. */
 #define NOH_CHECK_BOUND_(lvalue)                    \
   {                                                 \
     struct noh_in_binding_ {                        \

@@ -4,6 +4,7 @@
 
 #include "../stream.h"
 #include "port_type.h"
+#include "struct_type.h"
 
 #define NOH_DEFINE_STREAM_(Name, T, put_id, get_id)                                                \
   NOH_DESCRIBE_PARSED_PORT_(void, void, put_id, "put", NOH_PARSE_(put_id, ~, (T, item)))           \
@@ -34,6 +35,7 @@
   }                                                                                                \
   NOH_TAKE_SEMICOLON_
 
+/* It expands the NOH_PARSE_ among its arguments. */
 #define NOH_DESCRIBE_PARSED_PORT_(...) NOH_DESCRIBE_PORT_(__VA_ARGS__)
 
 #endif

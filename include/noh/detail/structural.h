@@ -7,32 +7,16 @@
 #define NOH_DETAIL_STRUCTURAL_H
 
 #include "meta.h"
+#include "type_tools.h"
 
 #define NOH_STRUCTURAL_BASE_ 28160 /* arbitrary, and a multiple of the 64 possible kinds */
 
+/* A pointer to a const volatile pointer to an array of pointers to T. The length holds the kind. */
 #define NOH_STRUCTURAL_(kind, T) \
   __typeof__(__typeof__(T) *(*const volatile *)[NOH_STRUCTURAL_BASE_ + (kind)])
 
 /* The T of a structural value `x`, which is not evaluated. */
 #define NOH_PAYLOAD_(x) __typeof__(****(x))
-
-/* Any object pointer as void *, with no warning about its qualifiers. */
-static inline void *noh_untyped_(const volatile void *pointer) {
-  return (void *)(uintptr_t)pointer;
-}
-
-#define NOH_IS_SAME_TYPE_(A, B) __builtin_types_compatible_p(A, B)
-#define NOH_IS_VOID_(T) NOH_IS_SAME_TYPE_(T, void)
-
-/* What __builtin_classify_type says of an object of type T. */
-#define NOH_CLASS_(T) __builtin_classify_type(*(T *)0)
-enum { NOH_CLASS_POINTER_ = 5, NOH_CLASS_STRUCT_ = 12, NOH_CLASS_UNION_ = 13 };
-
-/* A if the constant `condition` holds, else B. */
-#define NOH_TYPE_IF_(condition, A, B) __typeof__(*__builtin_choose_expr(condition, (A *)0, (B *)0))
-
-/* The type of the expression's value: unqualified, and a pointer in place of an array. */
-#define NOH_VALUE_TYPE_(...) __typeof__((void)0, (__VA_ARGS__))
 
 /* Declares, for any type T:
  *
@@ -43,7 +27,7 @@ enum { NOH_CLASS_POINTER_ = 5, NOH_CLASS_STRUCT_ = 12, NOH_CLASS_UNION_ = 13 };
  *
  * Each stage peels one layer off, and passes on a stand-in if the layer is not there, so that the
  * next stage compiles whatever T is. A conditional with void * shows a pointee's qualifiers without
- * needing it to be complete. */
+ * needing it to be complete. Its void * is not null, or it would take the other's type. */
 // clang-format off
 #define NOH_RECOGNISE_(key, T)                                                                     \
   NOH_RECOGNISE_AS_(T, NOH_OWN_(type, key), NOH_OWN_(value, key), NOH_OWN_(pointer, key),          \
