@@ -1,7 +1,7 @@
 /* noh, an actor runtime for C. This header gathers the core.
  *
  * The macros need C11 under gcc or clang. C++ and other compilers get the plain layer alone.
- * Whatever is in detail/ or ends in an underscore is private; detail/record.h has a map of it. */
+ * Whatever is in detail/ or ends in an underscore is private; docs/macros.md has a map of it. */
 #ifndef NOH_NOH_H
 #define NOH_NOH_H
 
