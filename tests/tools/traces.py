@@ -215,7 +215,8 @@ class Dumps(InFolder):
             self.assertEqual({site.rpartition("+")[0] for site in sites}, {SUBJECT})
             places = run("addr2line", "-i", "-e", SUBJECT,
                          *(site.rpartition("+")[2] for site in sites)).stdout.split()
-            lines = [int(place.split(":")[1]) for place in places if "subject.c:" in place]
+            lines = [int(place.split(":")[1]) for place in places
+                     if "subject.c:" in place and not place.endswith("?")]
             if lines:  # a build without -g has none
                 self.assertIn(words, "".join(source[line - 1] for line in lines))
 
