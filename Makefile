@@ -54,7 +54,7 @@ cluster:
 	@scripts/install-packages build cluster
 	@$(CONFIGURE)
 	@$(COMPILE) --target cluster
-	PYTHONPATH=bench scripts/cluster "$(BUILD)/bin/cluster"
+	python3 bench/cluster.py "$(BUILD)/bin/cluster"
 
 test:
 	@scripts/install-packages build package test

@@ -4,6 +4,8 @@
  *   bench-flood serve URL    serves, until it is killed
  *   bench-flood drive URL    prints ns at p50, p99 and the most; then calls sent and not delivered
  */
+#include "durations.h"
+
 #include <inttypes.h>
 #include <noh/remote.h>
 #include <stdio.h>
@@ -41,11 +43,6 @@ NOH_DO(Flood, run, (Sink, sink)) {
 NOH_ACTOR(Caller);
 NOH_STATE(Caller, (noh_duration, times, CALLS));
 NOH_INIT(Caller) {}
-
-static int by_length(const void *a, const void *b) {
-  noh_duration x = *(const noh_duration *)a, y = *(const noh_duration *)b;
-  return (x > y) - (x < y);
-}
 
 NOH_ASK(Caller, void, run, (Sink, sink)) {
   NOH_BEGIN(f, (int, i));

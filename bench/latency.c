@@ -2,6 +2,8 @@
  *
  *   bench-latency idle|flood WORKERS    prints ns at p50, p99 and p99.9
  */
+#include "durations.h"
+
 #include <inttypes.h>
 #include <noh/noh.h>
 #include <stdatomic.h>
@@ -39,11 +41,6 @@ NOH_ASK(Server, int, twice, (int, value)) { return 2 * value; }
 NOH_ACTOR(Client);
 NOH_STATE(Client, (noh_duration, times, WARM_UP + ASKS));
 NOH_INIT(Client) {}
-
-static int by_length(const void *a, const void *b) {
-  noh_duration x = *(const noh_duration *)a, y = *(const noh_duration *)b;
-  return (x > y) - (x < y);
-}
 
 static void report(noh_duration *times) {
   qsort(times, ASKS, sizeof *times, by_length);

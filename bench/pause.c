@@ -5,6 +5,8 @@
  * `scattered` links the same nodes in a random order before each one, so that the collector finds
  * none of them in a cache. */
 #define _POSIX_C_SOURCE 200809L
+#include "durations.h"
+
 #include <noh/noh.h>
 
 #include <stdio.h>
@@ -52,11 +54,6 @@ static void scatter(Holder_state *self, size_t count) {
   }
   self->tree = nodes[0];
   free(nodes);
-}
-
-static int by_length(const void *a, const void *b) {
-  noh_duration first = *(const noh_duration *)a, second = *(const noh_duration *)b;
-  return (first > second) - (first < second);
 }
 
 NOH_ASK(Holder, noh_duration, first_pause, (size_t, count)) {

@@ -1,6 +1,7 @@
 /* bench-simulation: simulated messages a second, and whole short runs a second.
  *
  * Seeds choose different kinds of search, so each row gives the slowest and the median of nine. */
+#define _POSIX_C_SOURCE 200809L
 #include <noh/noh.h>
 
 #include <stdio.h>
@@ -70,7 +71,7 @@ static uint64_t simulate(void (*program)(void), uint64_t seed) {
 /* noh's own clock is virtual here. */
 static double seconds(void) {
   struct timespec now;
-  timespec_get(&now, TIME_UTC);
+  clock_gettime(CLOCK_MONOTONIC, &now);
   return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 

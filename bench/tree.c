@@ -2,6 +2,8 @@
  *
  * A wide tree is one owner with all the others as its children, and a deep one is a chain. Each
  * figure is the median of three trees, from the call until the root's end is confirmed. */
+#include "durations.h"
+
 #include <noh/noh.h>
 
 #include <stdio.h>
@@ -45,11 +47,6 @@ static noh_duration time_one(size_t actors, bool deep, bool kills) {
   noh_step_end();
   noh_wait_until_idle();
   return taken;
-}
-
-static int by_length(const void *a, const void *b) {
-  noh_duration first = *(const noh_duration *)a, second = *(const noh_duration *)b;
-  return (first > second) - (first < second);
 }
 
 static double ns_an_actor(size_t actors, bool deep, bool kills) {

@@ -1,17 +1,14 @@
 /* bench-values: what it costs to send a value, against its size, and to write to one, against the
  * depth of the write. Each time is the median of five runs, which take turns with their
  * neighbours' in the row. */
+#include "durations.h"
+
 #include <noh/noh.h>
 
 #include <stdio.h>
 #include <stdlib.h>
 
 enum { RUNS = 5, SMALL = 100, LARGE = 100000000, ROW = 1000, SENDS = 500000, STEPS = 500000 };
-
-static int by_length(const void *a, const void *b) {
-  noh_duration first = *(const noh_duration *)a, second = *(const noh_duration *)b;
-  return (first > second) - (first < second);
-}
 
 static double median_each(noh_duration times[RUNS], size_t count) {
   qsort(times, RUNS, sizeof *times, by_length);

@@ -6,6 +6,7 @@ set(noh_config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/noh)
 
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/noh TYPE INCLUDE)
 install(FILES cmake/native.cmake cmake/native_link.cmake cmake/native_check.cmake
+              cmake/native_report.cmake
         DESTINATION ${CMAKE_INSTALL_DATADIR}/noh)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/noh RENAME copyright)
 

@@ -151,7 +151,8 @@ function(noh__native_wrap_link target folder)
   # A launcher cannot hold a generator expression before CMake 3.27. The script takes this out again.
   set_property(TARGET ${target} APPEND PROPERTY LINK_OPTIONS "--noh-native-config=$<CONFIG>")
   set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS "${script}"
-               "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/native_check.cmake")
+               "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/native_check.cmake"
+               "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/native_report.cmake")
 endfunction()
 
 function(noh__native_put key value)

@@ -4,9 +4,7 @@
 #ifndef KV_BATCH_H
 #define KV_BATCH_H
 
-#include "resp.h"
-
-#include <noh/noh.h>
+#include "text.h"
 
 enum { MOST_SHARDS = 16 };
 
@@ -31,30 +29,6 @@ typedef enum {
 } Kind;
 
 enum { NX = 1, XX = 2, GT = 4, LT = 8 };
-
-/* A key or a value. A short one lies in place, which saves an allocation and a cache miss, and has
- * its size in the last byte. A long one is shared. */
-enum { MOST_IN_PLACE = 47 };
-NOH_STRUCT(Text, (char, in_place, MOST_IN_PLACE + 1), (noh_bytes, shared));
-
-/* The slot must be empty. */
-static inline void fill(Text *slot, Word word) {
-  if (word.size > MOST_IN_PLACE) {
-    NOH_SET(slot->shared, noh_bytes_from(word.data, word.size));
-  } else {
-    memcpy(slot->in_place, word.data, word.size);
-    slot->in_place[MOST_IN_PLACE] = (char)word.size;
-  }
-}
-
-static inline Word word_in(noh_bytes bytes) {
-  return (Word){(const char *)noh_bytes_data(bytes), noh_bytes_size(bytes)};
-}
-
-static inline Word word_of(const Text *text) {
-  return NOH_IS_NULL(text->shared) ? (Word){text->in_place, (size_t)text->in_place[MOST_IN_PLACE]}
-                                   : word_in(text->shared);
-}
 
 /* For a shard, `number` is what to add, or else a deadline by milliseconds_now, which SET may leave
  * 0. A step that `adds` gives its number to the next one, which is how DEL counts across shards. */

@@ -18,11 +18,10 @@
 #define NOH_REMOTE_H
 
 #include "detail/resource_type.h"
-#include "tree.h"
+#include "noh.h"
 
 #ifdef NOH_MACRO_LAYER_
 #include "detail/remote_ops.h"
-#include "noh.h"
 #endif
 
 NOH_EXTERN_C_BEGIN_

@@ -19,7 +19,7 @@ def run(*command: object) -> "subprocess.CompletedProcess[str]":
 
 class Cluster(unittest.TestCase):
     def test_the_answer_is_right_though_a_process_is_killed(self) -> None:
-        done = run(ROOT / "scripts/cluster", CLUSTER, "--limit", 10**7)
+        done = run(ROOT / "bench/cluster.py", CLUSTER, "--limit", 10**7)
         self.assertEqual(done.returncode, 0, done)
         self.assertRegex(done.stdout, r"(?s)killed process \d+.*\n664579 primes below 10000000\n")
 

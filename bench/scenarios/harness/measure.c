@@ -1,4 +1,5 @@
 /* Clocks, and the kernel's accounts of this process. */
+#include "../../durations.h"
 #include "harness.h"
 
 #include <stdarg.h>
@@ -58,13 +59,8 @@ static double status_mib(const char *key) {
 double resident_mib(void) { return status_mib("VmRSS:"); }
 double peak_resident_mib(void) { return status_mib("VmHWM:"); }
 
-static int compare_durations(const void *first, const void *second) {
-  noh_duration a = *(const noh_duration *)first, b = *(const noh_duration *)second;
-  return (a > b) - (a < b);
-}
-
 noh_duration percentile(noh_duration *samples, size_t count, unsigned percent) {
-  qsort(samples, count, sizeof *samples, compare_durations);
+  qsort(samples, count, sizeof *samples, by_length);
   return samples[(count * percent + 99) / 100 - 1];
 }
 
