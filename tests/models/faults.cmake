@@ -38,6 +38,7 @@ model(tasks
   noh__job_leave.sub.no-release                 # [job-done]
   job_is_done.load.no-acquire
   add_stack.compare.no-release                  # [stacks]
+  add_stack.compare.no-acquire
   first_stack.load.no-acquire
   noh__stack_return.store.no-release            # [stack-owner]
   take.compare.split

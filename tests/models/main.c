@@ -25,23 +25,23 @@ static const struct model {
   uint64_t quick, full; /* as model_search.size */
 } models[] = {
     {"mailbox-pair", mailbox_with_two_threads, false, EVERY, EVERY},
-    {"mailbox", mailbox_with_three_threads, false, 2, 3},
-    {"mail", mail_on_workers, true, 1000, 100000},
+    {"mailbox", mailbox_with_three_threads, false, 3, 4},
+    {"mail", mail_on_workers, true, 2000, 50000},
     {"queues", actor_queues, false, 1, 2},
-    {"balance", balance, true, 1000, 100000},
-    {"tasks", task_stacks, false, 2, 3},
+    {"balance", balance, true, 3000, 50000},
+    {"tasks", task_stacks, false, 3, 4},
     {"pins", pinned_slots, false, 5, 7},
-    {"loose", loose_tasks, false, 3, 4},
-    {"loops", loops_on_workers, true, 1000, 100000},
-    {"parking", parking, true, 1000, 100000},
-    {"polling", polling, true, 1000, 100000},
+    {"loose", loose_tasks, false, EVERY, EVERY},
+    {"loops", loops_on_workers, true, 3000, 50000},
+    {"parking", parking, true, 6000, 100000},
+    {"polling", polling, true, 6000, 100000},
     {"counters", quiet_counters, false, 1, 2},
     {"holds", quiet_without_lock, false, EVERY, EVERY},
-    {"quiet", quiet_on_workers, true, 1000, 100000},
+    {"quiet", quiet_on_workers, true, 3000, 50000},
     {"handles", death_in_place, false, 2, 3},
-    {"death", death_on_workers, true, 1000, 100000},
-    {"latches", ancestors_in_place, false, 2, 3},
-    {"ancestors", ancestors_on_workers, true, 1000, 100000},
+    {"death", death_on_workers, true, 5000, 100000},
+    {"latches", ancestors_in_place, false, 3, 4},
+    {"ancestors", ancestors_on_workers, true, 2000, 50000},
 };
 
 static _Noreturn void refuse(const char *what, const char *wanted, const char *given) {
@@ -77,9 +77,10 @@ static uint64_t size_of(const struct model *model) {
   bool full = scale && strcmp(scale, "full") == 0;
   if (scale && !full && strcmp(scale, "quick") != 0)
     refuse("NOH_TEST_SCALE", "quick or full", scale);
-  uint64_t usual = full ? model->full : model->quick;
-  uint64_t size =
-      number_in("NOH_TEST_SIZE", model_fault && model->random ? SCHEDULES_FOR_A_FAULT : usual);
+  uint64_t usual = full && !model_fault ? model->full : model->quick;
+  if (model_fault && model->random)
+    usual = SCHEDULES_FOR_A_FAULT;
+  uint64_t size = number_in("NOH_TEST_SIZE", usual);
   if (size == 0 && model->random)
     refuse("NOH_TEST_SIZE", "at least 1 for a random search", "0");
   return size < EVERY || model->random ? size : EVERY;
