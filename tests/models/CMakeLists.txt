@@ -26,7 +26,7 @@ target_link_libraries(models_seam INTERFACE noh_private)
 target_compile_definitions(models_seam INTERFACE NOH_CHECKED=1)
 target_compile_options(models_seam INTERFACE
   -O0 -U_FORTIFY_SOURCE -fsanitize=thread "SHELL:-include ${here}/seam.h" -Wno-unused-value
-  $<IF:$<C_COMPILER_ID:GNU>,--param=tsan-instrument-func-entry-exit=0,-fno-sanitize-thread-func-entry-exit>)
+  $<$<C_COMPILER_ID:GNU>:--param=tsan-instrument-func-entry-exit=0>)
 
 get_target_property(sources noh_objects SOURCES)
 list(FILTER sources EXCLUDE REGEX "/src/os/([a-z]+/)?[^/]+$")
@@ -64,6 +64,14 @@ foreach(program models models-cut)
   target_link_options(${program} PRIVATE -no-pie)
 endforeach()
 target_link_libraries(models-cut PRIVATE models_copies)
+
+# The hooks of clang 14 miss accesses, such as the copying of a struct. Its flags serve the linter.
+if(NOT CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  message(STATUS "The models are left out: they need gcc.")
+  get_directory_property(targets BUILDSYSTEM_TARGETS)
+  set_property(TARGET ${targets} PROPERTY EXCLUDE_FROM_ALL ON)
+  return()
+endif()
 
 # The test models/NAME, and models/NAME/FAULT for each fault that this model must catch.
 function(model name)
