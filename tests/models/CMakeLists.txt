@@ -49,7 +49,8 @@ list(TRANSFORM cut_files PREPEND ${CMAKE_CURRENT_BINARY_DIR}/cut/ OUTPUT_VARIABL
 foreach(file copy IN ZIP_LISTS cut_files copies)
   set(source ${PROJECT_SOURCE_DIR}/src/${file})
   add_custom_command(OUTPUT ${copy} DEPENDS ${source} cuts.cmake VERBATIM
-                     COMMAND ${CMAKE_COMMAND} -DSOURCE=${source} -DCOPY=${copy} -P ${here}/cuts.cmake)
+                     COMMAND ${CMAKE_COMMAND} -DSOURCE=${source} -DCOPY=${copy}
+                             -P ${here}/cuts.cmake)
 endforeach()
 add_library(models_copies OBJECT ${copies})
 target_link_libraries(models_copies PRIVATE models_seam)

@@ -31,14 +31,18 @@ cut(injection-wakes-nobody sched/park.c
     "if (CUT) lock_give(&sched->lock); else")
 cut(timer-wakes-nobody sched/park.c "void noh__worker_poke(struct worker *worker) {" ""
     "if (CUT) return;")
-cut(poller-is-not-interrupted sched/park.c "if (LIKELY(sched_polling(sched) != worker)" ")" "|| CUT")
+cut(poller-is-not-interrupted sched/park.c
+    "if (LIKELY(sched_polling(sched) != worker)" ")" "|| CUT")
 cut(no-stand-in sched/park.c "bool calls_stand_in = " "poller" "!CUT && ")
 cut(no-summons sched/park.c "void noh__tasks_summon(struct sched *sched) {" "" "if (CUT) return;")
 
-cut(begun-is-read-first sched/quiet.c "static bool is_quiet(const struct sched *sched, bool patient) {" ""
-    "if (!patient && CUT) { uint64_t b = noh__sched_begun(sched); return b == noh__sched_ended(sched); }")
+cut(begun-is-read-first sched/quiet.c
+    "static bool is_quiet(const struct sched *sched, bool patient) {" ""
+    "if (!patient && CUT) { uint64_t b = noh__sched_begun(sched);
+                            return b == noh__sched_ended(sched); }")
 cut(waits-are-not-read sched/quiet.c "return !(patient" " && noh__sched_waits" "&& !CUT")
-cut(timer-fires-with-no-hold sched/worker.c "    return;\n" "  noh__sched_hold(worker->sched, worker);"
+cut(timer-fires-with-no-hold sched/worker.c
+    "    return;\n" "  noh__sched_hold(worker->sched, worker);"
     "if (CUT) noh__wheel_advance(&owner->wheel, now);")
 cut(outsider-wakes-unlocked actor/send.c
     "static bool deliver_from_outside(noh_actor *to, struct message *message) {" ""
