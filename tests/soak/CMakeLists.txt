@@ -1,0 +1,31 @@
+# The programs of `make soak`, and a moment of each as the tests soak/rounds and soak/faults.
+
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
+file(GLOB deeds CONFIGURE_DEPENDS deeds/*.c)
+add_library(soak_rounds STATIC agent.c arguments.c books.c drivers.c plan.c round.c watchdog.c
+                               ${deeds})
+target_link_libraries(soak_rounds PUBLIC noh_io_static noh_remote_fixtures)
+target_compile_definitions(soak_rounds PRIVATE SOURCE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+
+add_executable(soak soak.c stalls.c)
+set_source_files_properties(stalls.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
+target_link_libraries(soak PRIVATE soak_rounds)
+target_link_options(soak PRIVATE LINKER:--wrap=noh__os_thread_start,--wrap=noh__os_wait
+                    LINKER:--wrap=epoll_wait,--wrap=ppoll)
+
+add_executable(soak_faults faults.c refusals.c)
+target_link_libraries(soak_faults PRIVATE soak_rounds)
+target_link_options(soak_faults PRIVATE LINKER:--wrap=noh__os_map,--wrap=pthread_create)
+if(NOH_SANITIZE)
+  target_link_options(soak_faults PRIVATE
+                      LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc)
+else()
+  target_compile_definitions(soak_faults PRIVATE WHOLE_PROCESS)
+endif()
+
+add_test(NAME soak/rounds COMMAND soak --seconds 2)
+add_test(NAME soak/faults COMMAND soak_faults --most 15)
+noh_limit_tests(soak/rounds soak/faults)
