@@ -13,8 +13,9 @@ target_compile_definitions(soak_rounds PRIVATE SOURCE_FOLDER="${CMAKE_CURRENT_SO
 add_executable(soak soak.c stalls.c)
 set_source_files_properties(stalls.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 target_link_libraries(soak PRIVATE soak_rounds)
-target_link_options(soak PRIVATE LINKER:--wrap=noh__os_thread_start,--wrap=noh__os_wait
-                    LINKER:--wrap=epoll_wait,--wrap=ppoll)
+foreach(function noh__os_thread_start noh__os_thread_join noh__os_wait epoll_wait ppoll)
+  target_link_options(soak PRIVATE LINKER:--wrap=${function})
+endforeach()
 
 add_executable(soak_faults faults.c refusals.c)
 target_link_libraries(soak_faults PRIVATE soak_rounds)

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum outcome { UNTOUCHED, COPED, CLEAN_ERROR, NAMED_PANIC, WRONG, OUTCOMES };
+enum outcome { UNTOUCHED, COPED, CLEAN_ERROR, NAMED_PANIC, LIBUV_ABORT, WRONG, OUTCOMES };
 
 struct trial {
   uint64_t seed;
@@ -42,13 +42,15 @@ static int undergo_as_child(const char *orders) {
   return outcome == WRONG;
 }
 
-/* Nothing may be wrong before the panic either. */
-static bool is_named_panic(const child_result *child) {
+static bool aborted_unharmed(const child_result *child) {
+  return child->signal == SIGABRT && !strstr(child->err, "check failed") &&
+         !strstr(child->err, "Sanitizer") && !strstr(child->err, "broken invariant");
+}
+
+static bool names_memory(const child_result *child) {
   const char *panic = strstr(child->err, "noh: panic");
   const char *cause = panic ? strstr(panic, "out of memory") : NULL;
-  return child->signal == SIGABRT && cause && cause < panic + strcspn(panic, "\n") &&
-         !strstr(child->err, "check failed") && !strstr(child->err, "Sanitizer") &&
-         !strstr(child->err, "broken invariant");
+  return cause && cause < panic + strcspn(panic, "\n");
 }
 
 static enum outcome try(const char *program, struct trial trial, uint64_t *requests) {
@@ -62,8 +64,12 @@ static enum outcome try(const char *program, struct trial trial, uint64_t *reque
     *requests = strtoull(rest, NULL, 10);
     return outcome;
   }
-  if (trial.resource == MEMORY && is_named_panic(&child))
-    return NAMED_PANIC;
+  if (trial.resource == MEMORY && aborted_unharmed(&child)) {
+    if (strstr(child.err, LIBUV_ABORTS))
+      return LIBUV_ABORT;
+    if (names_memory(&child))
+      return NAMED_PANIC;
+  }
   show_end(&child);
   fprintf(stderr, "To repeat it:\n  NOH_TEST_SEED=%" PRIu64 " %s --%s %" PRIu64 " --lasting %d\n",
           trial.seed, program, trial.resource == MEMORY ? "memory" : "thread", trial.first,
@@ -112,7 +118,9 @@ int main(int count, char **words) {
       for (trial.resource = 0; trial.resource < RESOURCES; trial.resource++)
         try_each(words[0], trial, most, outcomes);
   }
-  printf("coped=%" PRIu64 " errors=%" PRIu64 " panics=%" PRIu64 " wrong=%" PRIu64 "\n",
-         outcomes[COPED], outcomes[CLEAN_ERROR], outcomes[NAMED_PANIC], outcomes[WRONG]);
+  printf("coped=%" PRIu64 " errors=%" PRIu64 " panics=%" PRIu64 " libuv_aborts=%" PRIu64
+         " wrong=%" PRIu64 "\n",
+         outcomes[COPED], outcomes[CLEAN_ERROR], outcomes[NAMED_PANIC], outcomes[LIBUV_ABORT],
+         outcomes[WRONG]);
   return outcomes[WRONG] > 0;
 }

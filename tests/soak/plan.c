@@ -91,12 +91,25 @@ struct plan plan_round(uint64_t seed) {
     plan.roles[agent] = draw_role(&plan, agent, &dice);
   draw_weights(&plan, &dice);
   plan.drivers = 1 + draw(&dice, MOST_DRIVERS);
-  plan.errands = ONE_OF(&dice, 10, 50, 100, 200);
+  plan.errands = ONE_OF(&dice, 5, 20, 50, 150);
   plan.window = ONE_OF(&dice, 2, 8, 32, 64);
-  plan.volume = ONE_OF(&dice, 4, 40, 400, 4000);
+  plan.hops = ONE_OF(&dice, 4, 40, 400);
+  plan.burst = ONE_OF(&dice, 4, 40, 1000);
   plan.peril = ONE_OF(&dice, 0, 0, 20, 200);
-  plan.stall_gap = NOH_US(ONE_OF(&dice, 0, 50, 200, 1000));
+  plan.stall_gap = NOH_US(ONE_OF(&dice, 0, 30, 60, 200, 1000));
   plan.ending = draw(&dice, ENDINGS);
+  return plan;
+}
+
+struct plan plan_flood(uint64_t seed) {
+  struct plan plan = plan_round(seed);
+  plan.weights[DEED_relay] += plan.total_weight;
+  plan.total_weight *= 2;
+  plan.errands = 20;
+  plan.hops = 20000;
+  plan.stall_gap *= 10;
+  for (unsigned agent = 0; agent < plan.agents; agent++)
+    plan.roles[agent].own_thread = false; /* each hop would wake a thread */
   return plan;
 }
 
@@ -116,7 +129,8 @@ struct plan plan_tour(uint64_t seed) {
                 {.owner = 0, .supervision = restart, .own_thread = true},
                 {.owner = NOBODY, .stage = SIDE_STAGE}},
       .drivers = 1,
-      .volume = 4,
+      .hops = 4,
+      .burst = 4,
       .ending = (enum ending)(seed / 2 % ENDINGS),
   };
 }

@@ -69,13 +69,14 @@ struct plan {
   unsigned weights[DEED_COUNT], total_weight;
   unsigned errands;       /* of each driver */
   unsigned window;        /* errands that it has out at once */
-  unsigned volume;        /* the most messages of a relay or a burst */
+  unsigned hops, burst;   /* the most messages of a relay, and of a burst */
   unsigned peril;         /* in a thousand, the chance that tempting fate ends an agent */
   noh_duration stall_gap; /* the mean time between a thread's stalls, or 0 for none */
   enum ending ending;
 };
 
 struct plan plan_round(uint64_t seed);
+struct plan plan_flood(uint64_t seed); /* a round with very long relays */
 struct plan plan_tour(uint64_t seed);
 void plan_print(const struct plan *plan);
 

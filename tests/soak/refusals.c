@@ -7,8 +7,12 @@
 
 #include "os/os.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
 
 #ifdef WHOLE_PROCESS
 #define OURS(name) name
@@ -23,6 +27,8 @@
  * the error that it caused. */
 static _Atomic enum resource scarce = RESOURCES;
 static _Atomic uint64_t first_refused, last_refused, requests;
+
+static _Thread_local bool just_refused;
 
 void refuse(enum resource resource, uint64_t first, uint64_t last) {
   atomic_store_explicit(&first_refused, first, memory_order_relaxed);
@@ -42,11 +48,11 @@ static bool is_refused(enum resource resource) {
   if (atomic_load_explicit(&scarce, memory_order_relaxed) != resource)
     return false;
   uint64_t number = 1 + atomic_fetch_add_explicit(&requests, 1, memory_order_relaxed);
-  if (number < atomic_load_explicit(&first_refused, memory_order_relaxed) ||
-      number > atomic_load_explicit(&last_refused, memory_order_relaxed))
-    return false;
-  errno = ENOMEM;
-  return true;
+  just_refused = number >= atomic_load_explicit(&first_refused, memory_order_relaxed) &&
+                 number <= atomic_load_explicit(&last_refused, memory_order_relaxed);
+  if (just_refused)
+    errno = ENOMEM;
+  return just_refused;
 }
 
 #define REFUSABLE(ours, theirs, parameters, arguments) \
@@ -61,6 +67,18 @@ REFUSABLE(OURS(aligned_alloc), THEIRS(aligned_alloc), (size_t alignment, size_t 
           (alignment, size))
 REFUSABLE(__wrap_noh__os_map, __real_noh__os_map, (size_t size, size_t alignment, bool huge),
           (size, alignment, huge))
+
+#ifdef WHOLE_PROCESS
+_Noreturn void abort(void);
+_Noreturn void abort(void) {
+  Dl_info caller;
+  if (just_refused && dladdr(__builtin_return_address(0), &caller) &&
+      strstr(caller.dli_fname, "libuv.so"))
+    (void)!write(STDERR_FILENO, LIBUV_ABORTS, strlen(LIBUV_ABORTS));
+  raise(SIGABRT);
+  _exit(1);
+}
+#endif
 
 __typeof__(pthread_create) __real_pthread_create, __wrap_pthread_create;
 int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,

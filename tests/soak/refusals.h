@@ -12,6 +12,10 @@ enum resource { MEMORY, THREADS, RESOURCES };
 void refuse(enum resource resource, uint64_t first, uint64_t last);
 void refuse_no_more(void);
 
+/* Written to standard error when libuv aborts because its table of descriptors may not grow. It
+ * says nothing itself, and gives its caller no way to step in. */
+#define LIBUV_ABORTS "libuv aborts: it was refused memory\n"
+
 uint64_t requests_made(void);
 bool any_was_refused(void);
 

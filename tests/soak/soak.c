@@ -23,6 +23,7 @@ static const char *const total_names[] = {"rounds", "sent",     "handled", "drop
 static bool play_and_add(struct plan next, uint64_t *totals) {
   stalls_set(next.stall_gap, next.seed);
   noh_stats stats = play(next);
+  stalls_set(0, 0);
   totals[ROUNDS]++;
   totals[MESSAGES] += counted(SENT);
   totals[BEGUN] += stats.messages + stats.calls;
@@ -38,25 +39,37 @@ static void print_totals(const uint64_t *totals) {
     printf("%s=%" PRIu64 "%c", total_names[i], totals[i], i + 1 < TOTALS ? ' ' : '\n');
 }
 
-/* One seed in a hundred is a tour, which leaves out no deed. */
-static struct plan plan_of(uint64_t seed) {
-  return seed % 100 == 0 ? plan_tour(seed / 100) : plan_round(seed);
+/* A seed's last digit gives the kind of round, so that the seed alone repeats it. */
+enum kind { TOUR, FLOOD, MIXED, KINDS = 10 };
+
+static uint64_t seed_of_kind(enum kind kind, uint64_t *dice) {
+  return roll(dice) / KINDS / KINDS * KINDS + kind;
 }
 
-/* `orders` has the first round's seed, the shift's length in seconds, and the server's URL. */
+static struct plan plan_of(uint64_t seed) {
+  enum kind kind = seed % KINDS;
+  return kind == TOUR    ? plan_tour(seed / KINDS)
+         : kind == FLOOD ? plan_flood(seed)
+                         : plan_round(seed);
+}
+
+/* `orders` has a seed, a number of seconds, a number of messages and the server's URL. A shift
+ * begins with a tour. It plays floods only while it is behind with its messages. */
 static int work_a_shift(const char *orders) {
   char *rest;
-  uint64_t seed = strtoull(orders, &rest, 10), dice = seed, totals[TOTALS] = {0};
-  uint64_t end = noh__os_now() + (uint64_t)NOH_SECONDS(strtol(rest, &rest, 10));
+  uint64_t dice = strtoull(orders, &rest, 10), start = noh__os_now(), totals[TOTALS] = {0};
+  double length = strtod(rest, &rest) * NOH_SECONDS(1), messages = strtod(rest, &rest), part = 0;
   nats_url = rest + 1;
   setvbuf(stdout, NULL, _IOLBF, 0);
   watchdog_start();
-  bool passed;
-  do {
+  bool passed = true;
+  for (enum kind kind = TOUR; passed && part < 1;) {
+    uint64_t seed = seed_of_kind(kind, &dice);
     printf("%" PRIu64 "\n", seed);
     passed = play_and_add(plan_of(seed), totals);
-    seed = roll(&dice);
-  } while (passed && noh__os_now() < end);
+    part = (double)(noh__os_now() - start) / length;
+    kind = (double)totals[MESSAGES] < part * messages ? FLOOD : MIXED;
+  }
   watchdog_stop();
   if (passed)
     print_totals(totals);
@@ -70,9 +83,11 @@ static const char *last_line(const char *text) {
   return line;
 }
 
-static bool run_shift(const char *program, uint64_t seed, unsigned seconds, uint64_t *totals) {
+static bool run_shift(const char *program, uint64_t seed, unsigned seconds, uint64_t messages,
+                      uint64_t *totals) {
   char orders[200];
-  snprintf(orders, sizeof orders, "%" PRIu64 " %u %s", seed, seconds, broker_url());
+  snprintf(orders, sizeof orders, "%" PRIu64 " %u %" PRIu64 " %s", seed, seconds, messages,
+           broker_url());
   child_result child = run_child(
       work_a_shift, &(child_options){.argument = orders, .seconds = seconds + GRACE_SECONDS});
   const char *line = last_line(child.out);
@@ -106,8 +121,9 @@ static bool soak(const char *program, uint64_t seconds, uint64_t messages, uint6
   uint64_t dice = announce_seed(), start = noh__os_now();
   for (uint64_t spent = 0; spent < seconds || totals[MESSAGES] < messages;) {
     uint64_t left = spent < seconds ? seconds - spent : 1;
-    uint64_t tour = roll(&dice) / 100 * 100;
-    if (!run_shift(program, tour, left < SHIFT_SECONDS ? (unsigned)left : SHIFT_SECONDS, totals))
+    uint64_t owed = totals[MESSAGES] < messages ? messages - totals[MESSAGES] : 0;
+    unsigned length = left < SHIFT_SECONDS ? (unsigned)left : SHIFT_SECONDS;
+    if (!run_shift(program, roll(&dice), length, (owed + left - 1) / left * length, totals))
       return false;
     spent = (noh__os_now() - start) / NOH_SECONDS(1);
   }

@@ -27,7 +27,7 @@ static _Atomic noh_duration mean_gap;
 static _Atomic uint64_t next_dice, stalls;
 
 static _Thread_local struct {
-  noh_duration gap; /* 0 without a timer */
+  volatile noh_duration gap; /* 0 without a timer */
   int timer;
   uint64_t dice;
 } mine;
@@ -69,19 +69,27 @@ static void stall(int number) {
   set_timer(true);
 }
 
-static void run_stalled(void *argument) {
-  struct start start = *(struct start *)argument;
-  free(argument);
+static void begin_stalls(clockid_t clock) {
   struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = STALL_SIGNAL};
   event._sigev_un._tid = gettid();
-  if (syscall(SYS_timer_create, start.clock, &event, &mine.timer) != 0)
+  if (syscall(SYS_timer_create, clock, &event, &mine.timer) != 0)
     noh_panic("no timer for a thread's stalls: %s", strerror(errno));
   mine.dice = atomic_fetch_add_explicit(&next_dice, 0x9e3779b97f4a7c15, memory_order_relaxed);
   mine.gap = atomic_load_explicit(&mean_gap, memory_order_relaxed);
   set_timer(true);
-  start.main(start.argument);
+}
+
+static void end_stalls(void) {
   mine.gap = 0;
   syscall(SYS_timer_delete, mine.timer);
+}
+
+static void run_stalled(void *argument) {
+  struct start start = *(struct start *)argument;
+  free(argument);
+  begin_stalls(start.clock);
+  start.main(start.argument);
+  end_stalls();
 }
 
 /* The threads of libnoh-io and libnoh-remote have names such as "noh-files". A worker is "noh-0",
@@ -104,6 +112,13 @@ int __wrap_noh__os_thread_start(os_thread **thread, void (*main)(void *), void *
   if (error)
     free(start);
   return error;
+}
+
+__typeof__(noh__os_thread_join) __real_noh__os_thread_join, __wrap_noh__os_thread_join;
+void __wrap_noh__os_thread_join(os_thread *thread) {
+  set_timer(false);
+  __real_noh__os_thread_join(thread);
+  set_timer(true);
 }
 
 __typeof__(noh__os_wait) __real_noh__os_wait, __wrap_noh__os_wait;
@@ -136,6 +151,10 @@ void stalls_set(noh_duration gap, uint64_t seed) {
   __sigaction(STALL_SIGNAL, &(struct sigaction){.sa_handler = stall, .sa_flags = SA_RESTART}, NULL);
   atomic_store_explicit(&mean_gap, gap, memory_order_relaxed);
   atomic_store_explicit(&next_dice, seed, memory_order_relaxed);
+  if (mine.gap > 0)
+    end_stalls();
+  if (gap > 0)
+    begin_stalls(CLOCK_MONOTONIC);
 }
 
 uint64_t stalls_made(void) { return atomic_load_explicit(&stalls, memory_order_relaxed); }

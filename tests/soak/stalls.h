@@ -4,8 +4,8 @@
 
 #include <noh/base.h>
 
-/* Each thread that noh starts from now on is stalled about once every `gap` of running. 0 is never.
- */
+/* The caller, and each thread that noh starts from now on, is stalled about once in every `gap` for
+ * which it runs. 0 is never. */
 void stalls_set(noh_duration gap, uint64_t seed);
 
 /* Since the process began. */

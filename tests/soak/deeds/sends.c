@@ -22,14 +22,14 @@ NOH_DO(Agent, hop, (Stamp, sent), (uint64_t, seed), (unsigned, left)) {
 
 NOH_ASYNC(Agent, void, relay, (uint64_t, seed)) {
   uint64_t dice = seed;
-  unsigned hops = draw(&dice, plan.volume);
+  unsigned hops = draw(&dice, plan.hops);
   Agent_hop(Agent_self(self), stamp(self->seat), dice, hops);
 }
 
 NOH_ASYNC(Agent, void, burst, (uint64_t, seed)) {
   uint64_t dice = seed;
   Agent target = anyone(&dice);
-  for (unsigned left = 1 + draw(&dice, plan.volume); left > 0; left--)
+  for (unsigned left = 1 + draw(&dice, plan.burst); left > 0; left--)
     Agent_note(target, stamp(self->seat));
 }
 
