@@ -55,7 +55,8 @@ NOH_INIT(Agent, (unsigned, index)) {
   self->seat = &seats[index];
   CHECK(!self->seat->alive);
   self->seat->alive = true;
-  NOH_SET(self->lines, NOH_PORT_SET_NEW(Line));
+  for (size_t i = 0; i < COUNT_OF(self->lines); i++)
+    NOH_SET(self->lines[i], NOH_PORT_SET_NEW(Line));
   count(SENT);
   Agent_serve(Agent_self(self));
 }

@@ -34,7 +34,7 @@ NOH_PORT_TYPE(Line, size_t, (Stamp, sent), (size_t, ticket));
 
 NOH_ACTOR(Agent);
 NOH_STATE(Agent, (unsigned, index), (struct seat *, seat), (bool, holding), (uint64_t, twins, 2),
-          (unsigned, stock), (noh_port_set(Line), lines), (Ledger, ledger), (Bead_gc, beads));
+          (unsigned, stock), (noh_port_set(Line), lines, 2), (Ledger, ledger), (Bead_gc, beads));
 
 /* Set before the first errand, and cleared when all is quiet. Values hold the token, so that its
  * count shows a leak. */
@@ -67,6 +67,9 @@ noh_future(Stamp) Agent_perform(Agent to, Stamp sent, uint64_t seed, unsigned de
 
 #define DECLARE_DEED(name, weight) noh_future(void) Agent_##name(Agent_state *self, uint64_t seed);
 DEEDS(DECLARE_DEED)
+
+/* Loops that send nothing, which any thread may run. */
+void run_quiet_loops(uint64_t *dice);
 
 /* What some deeds need for the length of a round. */
 void clerk_hire(void);

@@ -4,6 +4,8 @@
 
 #include "os/os.h"
 
+#include <noh/inspect.h>
+
 enum { DEPTH = 3 };
 
 static _Atomic uint32_t bell;
@@ -33,7 +35,7 @@ static void host(noh_runtime *polled, uint64_t dice) {
 
 static void hear(struct seat *seat, noh_future(Stamp) errand) {
   noh_status status = NOH_WAIT(errand);
-  CHECK(is_fate(status));
+  CHECK(is_fate(status) || status == NOH_TIMED_OUT);
   if (status == NOH_OK)
     learn(seat, &NOH_VALUE(errand));
   CHECK(status == NOH_OK || !plan.tour || excuse());
@@ -52,8 +54,13 @@ static void give_errands(struct seat *seat, uint64_t dice) {
     NOH_SCOPE {
       if (given < plan.errands && NOH_GROUP_SIZE(out) < plan.window) {
         Agent agent = anyone(&dice);
-        NOH_GROUP_ADD(out, Agent_work(agent, stamp(seat), roll(&dice), DEPTH));
+        noh_future(Stamp) errand = Agent_work(agent, stamp(seat), roll(&dice), DEPTH);
+        NOH_GROUP_ADD(out, one_in(&dice, 10) ? NOH_WITHIN(moment(&dice), errand) : errand);
         Agent_note(anyone(&dice), stamp(seat));
+        if (plan.weights[DEED_loop] > 0 && one_in(&dice, 20))
+          run_quiet_loops(&dice);
+        if (plan.weights[DEED_inspect] > 0 && one_in(&dice, 50))
+          CHECK(noh_str_size(noh_dump(NULL, NOH_DUMP_JSON)) > 0);
         given++;
       } else {
         hear(seat, NOH_GROUP_NEXT(out));

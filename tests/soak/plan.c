@@ -1,6 +1,7 @@
 #include "plan.h"
 
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 
 #define ONE_OF(dice, ...) \
@@ -86,6 +87,9 @@ struct plan plan_round(uint64_t seed) {
     plan.options[SIDE_STAGE].workers = 0;
   }
   plan.portable_io = one_in(&dice, 4);
+  plan.traced = one_in(&dice, 16);
+  plan.gc_stress = one_in(&dice, 32);
+  plan.options[MAIN_STAGE].dump_signal = one_in(&dice, 8) ? SIGUSR1 : 0;
   plan.agents = 3 + draw(&dice, MOST_AGENTS - 2);
   for (unsigned agent = 0; agent < plan.agents; agent++)
     plan.roles[agent] = draw_role(&plan, agent, &dice);
@@ -107,6 +111,7 @@ struct plan plan_flood(uint64_t seed) {
   plan.total_weight *= 2;
   plan.errands = 20;
   plan.hops = 20000;
+  plan.traced = plan.gc_stress = false;
   plan.stall_gap *= 10;
   for (unsigned agent = 0; agent < plan.agents; agent++)
     plan.roles[agent].own_thread = false; /* each hop would wake a thread */
@@ -118,11 +123,13 @@ struct plan plan_tour(uint64_t seed) {
   return (struct plan){
       .seed = seed,
       .tour = true,
-      .options = {{.workers = 2, .type_stats = true, .spawn_sites = true},
+      .options = {{.workers = 2, .type_stats = true, .spawn_sites = true, .dump_signal = SIGUSR1},
                   {.polled = true},
-                  {.workers = 1, .watchdog = NOH_SECONDS(60)}},
+                  {.watchdog = NOH_SECONDS(60)}},
       .has_side = true,
       .portable_io = seed % 2 == 1,
+      .traced = seed % 3 == 0,
+      .gc_stress = seed % 5 == 0,
       .agents = 4,
       .roles = {{.owner = NOBODY, .mailbox_limit = 2},
                 {.owner = 0, .supervision = restart, .exclusive = true},

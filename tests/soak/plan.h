@@ -23,6 +23,7 @@
   X(jam, 1)         \
   X(stream, 50)     \
   X(breed, 100)     \
+  X(bequeath, 20)   \
   X(watch, 20)      \
   X(tempt_fate, 50) \
   X(share, 100)     \
@@ -63,7 +64,7 @@ struct plan {
   uint64_t seed;
   bool tour; /* one driver has each deed done once, and no agent ends early */
   noh_options options[STAGES];
-  bool has_side, portable_io;
+  bool has_side, portable_io, traced, gc_stress;
   unsigned agents, drivers;
   struct role roles[MOST_AGENTS];
   unsigned weights[DEED_COUNT], total_weight;

@@ -5,6 +5,7 @@
 
 #include <noh/io.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 struct plan plan;
@@ -20,10 +21,18 @@ bool excuse(void) {
 
 static void check_log_line(const char *line, void *unused) {
   (void)unused;
-  if (strstr(line, BAD_LUCK))
+  if (strstr(line, BAD_LUCK) || strstr(line, "dump: written to"))
     return;
   fprintf(stderr, "%s\n", line);
   CHECK(excuse() || !"the log has a line that no deed explains");
+}
+
+/* The variable is changed in place, since other threads may be searching the environment. */
+static void set_tracing(bool on) {
+  static char variable[] = "NOH_TRACE=/dev/null";
+  variable[strlen("NOH_TRACE=")] = on ? '/' : '\0';
+  if (!getenv("NOH_TRACE"))
+    putenv(variable);
 }
 
 static bool open_stages(void) {
@@ -32,6 +41,8 @@ static bool open_stages(void) {
   for (size_t stage = 0; opened && stage < STAGES; stage++) {
     noh_options options = plan.options[stage];
     options.log = check_log_line;
+    options.dump_file = "/dev/null";
+    set_tracing(plan.traced && stage == MAIN_STAGE);
     options.wake = options.polled ? wake_host : NULL;
     if (stage == SIDE_STAGE && !plan.has_side)
       continue;
@@ -143,6 +154,7 @@ static noh_stats close_stages(void) {
 noh_stats play(struct plan next) {
   plan = next;
   books_clear();
+  noh_gc_set_stress(plan.gc_stress);
   NOH_SET(token, noh_str_new("token"));
   if (open_stages())
     perform();

@@ -146,6 +146,7 @@ int main(int count, char **words) {
   bool passed = arguments[ROUND].given
                     ? repeat(arguments[ROUND].value, arguments[TIMES].value, totals)
                     : soak(words[0], arguments[SECONDS].value, arguments[AT_LEAST].value, totals);
-  print_totals(totals);
+  if (passed)
+    print_totals(totals);
   return !passed;
 }

@@ -3,6 +3,8 @@
 
 enum { MOST_AT_ONCE = 6, MOST_KNOTS = 4 };
 
+NOH_ASK_ADDRESS(Echoer, Stamp, (Stamp, sent), (size_t, ticket));
+
 NOH_ASK(Agent, Stamp, echo, (Stamp, sent), (size_t, ticket)) {
   arrive(self, &sent);
   ticket_punch(ticket);
@@ -38,9 +40,11 @@ NOH_ASK(Agent, Stamp, dawdle, (Stamp, sent), (size_t, ticket), (uint64_t, seed))
 
 static noh_future(Stamp) ask_anyone(Agent_state *self, size_t ticket, uint64_t *dice) {
   Agent callee = anyone(dice);
-  noh_future(Stamp) answer = one_in(dice, 3)
-                                 ? Agent_dawdle(callee, stamp(self->seat), ticket, roll(dice))
-                                 : Agent_echo(callee, stamp(self->seat), ticket);
+  noh_future(Stamp) answer =
+      one_in(dice, 3) ? Agent_dawdle(callee, stamp(self->seat), ticket, roll(dice))
+      : one_in(dice, 8)
+          ? Echoer_ask(NOH_WEAK_ADDRESS_OF(Echoer, Agent, echo, callee), stamp(self->seat), ticket)
+          : Agent_echo(callee, stamp(self->seat), ticket);
   if (one_in(dice, 10))
     NOH_CANCEL(answer);
   return one_in(dice, 5) ? NOH_WITHIN(moment(dice), answer) : answer;
@@ -90,7 +94,7 @@ NOH_ASYNC(Agent, void, gather, (uint64_t, seed)) {
     NOH_TRY_AWAIT(f->status, NOH_GROUP_ALL(f->group));
   } else {
     while (NOH_GROUP_SIZE(f->group) > 0)
-      NOH_TRY_AWAIT(f->status, NOH_GROUP_NEXT(f->group));
+      NOH_TRY_AWAIT(f->status, seed % 2 ? NOH_GROUP_NEXT(f->group) : NOH_GROUP_OLDEST(f->group));
   }
   for (size_t i = 0; i < f->asked; i++)
     take_answer(self, f->answers[i], f->tickets[i]);

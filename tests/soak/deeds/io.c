@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -94,11 +95,18 @@ NOH_ASYNC(Agent, void, converse, (uint64_t, seed)) {
       f->heard += noh_bytes_size(echo);
     }
   }
+  AWAIT_OR_RETURN(noh_socket_shutdown(&f->near));
+  NOH_TRY_AWAIT(f->status, noh_socket_read(&f->near, 1));
+  CHECK(f->status == NOH_CLOSED || excuse());
   NOH_END;
 }
 
+NOH_DO(Agent, greet) { count(HANDLED); }
+
 NOH_BLOCKING(noh_str, fetch, (noh_str, text), (size_t, ticket)) {
   ticket_punch(ticket);
+  count(SENT);
+  Agent_greet(agents[0]);
   return noh_str_concat(text, text);
 }
 
@@ -123,7 +131,7 @@ NOH_ASYNC(Agent, void, bounce, (uint64_t, seed)) {
   NOH_END;
 }
 
-/* It only reads, so a round that is aborted leaves nothing behind. */
+/* It makes no file, so a round that is aborted leaves nothing behind. */
 NOH_ASYNC(Agent, void, browse, (uint64_t, seed)) {
   NOH_BEGIN(f, (noh_file, file), (noh_bytes, part), (noh_bytes, whole), (noh_status, status));
   AWAIT_OR_RETURN(noh_file_open(&f->file, SOURCE_FOLDER "/plan.h", NOH_FILE_READ));
@@ -132,7 +140,20 @@ NOH_ASYNC(Agent, void, browse, (uint64_t, seed)) {
   CHECK(noh_bytes_equal(f->part, noh_bytes_slice(f->whole, seed % 100, 100)));
   AWAIT_OR_RETURN(f->whole, noh_directory_list(SOURCE_FOLDER));
   CHECK(memmem(noh_bytes_data(f->whole), noh_bytes_size(f->whole), "plan.h", 7) != NULL);
+  noh_file_close(&f->file);
+  noh_file_open(&f->file, "/dev/null", NOH_FILE_WRITE);
+  AWAIT_OR_RETURN(noh_file_write(&f->file, 0, f->part));
+  AWAIT_OR_RETURN(noh_file_stat(&f->file));
+  AWAIT_OR_RETURN(noh_path_stat(SOURCE_FOLDER, 0));
   NOH_END;
+}
+
+static noh_future(unsigned) ring_and_listen(void) {
+  int bell = eventfd(0, EFD_CLOEXEC);
+  noh_future(unsigned) rung = noh_descriptor_ready(bell, NOH_READABLE);
+  eventfd_write(bell, 1);
+  close(bell);
+  return rung;
 }
 
 /* This signal does nothing if its watch has gone by the time that it comes. */
@@ -142,6 +163,7 @@ NOH_ASYNC(Agent, void, signal, (uint64_t, seed)) {
   kill(getpid(), SIGURG);
   AWAIT_OR_RETURN(f->arrivals, noh_signal_next(&f->watch));
   CHECK(f->arrivals > 0);
+  AWAIT_OR_RETURN(ring_and_listen());
   NOH_END;
 }
 

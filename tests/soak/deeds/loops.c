@@ -39,9 +39,10 @@ NOH_PAR_DONE(check_all, status, reason, (Sums, tickets)) {
     CHECK(ticket_is_punched(Sums_get(tickets, i)));
 }
 
-static void run_quiet_loops(size_t passes, uint64_t *dice) {
+void run_quiet_loops(uint64_t *dice) {
+  unsigned passes = 1 + draw(dice, MOST_PASSES);
   CHECK_EQUAL(add_up(0, passes), scramble(0) - scramble(passes));
-  size_t hidden = draw(dice, (unsigned)passes);
+  size_t hidden = draw(dice, passes);
   CHECK_EQUAL(seek(0, passes, scramble(hidden)), hidden);
   size_t leaves;
   count_leaves(8, &leaves);
@@ -60,7 +61,7 @@ NOH_ASK(Agent, void, crunch, (Stamp, sent), (uint64_t, seed)) {
   arrive(self, &sent);
   f->dice = seed;
   f->passes = 1 + draw(&f->dice, plan.tour ? MOST_PASSES / 5 : MOST_PASSES);
-  run_quiet_loops(f->passes, &f->dice);
+  run_quiet_loops(&f->dice);
 
   f->unlucky = draw(&f->dice, 4000) < plan.peril ? draw(&f->dice, f->passes) : SIZE_MAX;
   f->before = self->seat->now;

@@ -17,7 +17,8 @@ NOH_DO(Agent, serve) {
   NOH_BEGIN(f);
   count(HANDLED);
   for (;;) {
-    NOH_ALT(NOH_FOREVER, (Agent_put), (Agent_take, self->stock > 0), (Line, true, self->lines));
+    NOH_ALT(NOH_FOREVER, (Agent_put), (Agent_take, self->stock > 0), (Line, true, self->lines[0]),
+            (Line, true, self->lines[1]));
     if (NOH_GOT(Agent_put)) {
       self->stock++;
       NOH_ANSWER(Agent_put, ADMIT(Agent_put));
@@ -84,12 +85,15 @@ NOH_ASYNC(Agent, void, call, (uint64_t, seed)) {
 
 NOH_ASK(Agent, Line, connect, (Stamp, sent)) {
   arrive(self, &sent);
-  return NOH_PORT_OPEN(self->lines, sent.sender);
+  return NOH_PORT_OPEN(self->lines[0], sent.sender);
 }
 
-NOH_DO(Agent, cut, (Stamp, sent), (Line, line)) {
+NOH_DO(Agent, rewire, (Stamp, sent), (Line, line), (unsigned, set)) {
   arrive(self, &sent);
-  NOH_PORT_CLOSE(line, "it was cut");
+  if (set < COUNT_OF(self->lines))
+    NOH_PORT_MOVE(line, self->lines[set]);
+  else
+    NOH_PORT_CLOSE(line, "it was cut");
 }
 
 NOH_ASYNC(Agent, void, dial, (uint64_t, seed)) {
@@ -101,8 +105,8 @@ NOH_ASYNC(Agent, void, dial, (uint64_t, seed)) {
   while (f->status == NOH_OK) {
     f->ticket = ticket_new();
     NOH_SET(f->call, perhaps_withdrawn(Line_call(f->line, stamp(self->seat), f->ticket), &f->dice));
-    if (one_in(&f->dice, 6))
-      Agent_cut(f->server, stamp(self->seat), f->line);
+    if (one_in(&f->dice, 2))
+      Agent_rewire(f->server, stamp(self->seat), f->line, draw(&f->dice, 3));
     NOH_TRY_AWAIT(f->status, f->call);
     take_outcome(f->call, f->ticket);
   }

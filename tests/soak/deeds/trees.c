@@ -122,6 +122,35 @@ NOH_ASYNC(Agent, void, breed, (uint64_t, seed)) {
   NOH_END;
 }
 
+NOH_ACTOR(Heir);
+NOH_STATE(Heir, (noh_child(Sprout), ward));
+NOH_INIT(Heir, (noh_child(Sprout), ward)) { NOH_MOVE(self->ward, *ward); }
+
+/* The child changes owners while it works, fails and restarts. */
+NOH_ASYNC(Agent, void, bequeath, (uint64_t, seed)) {
+  NOH_BEGIN(f, (uint64_t, dice), (noh_child(Sprout), ward), (Heir, heir), (noh_future(void), lived),
+            (noh_status, status));
+  f->dice = seed;
+  NOH_SCOPE {
+    noh_supervision supervision = draw_supervision(&f->dice);
+    supervision.policy = one_in(&f->dice, 2) ? NOH_TOLERATE : NOH_RESTART_ONE;
+    noh_spawn_options options = {.owner = self, .supervision = &supervision};
+    count(SPAWNED);
+    NOH_ADOPT_CHILD(f->ward, NOH_SPAWN(Sprout, &options, ticket_new(), false, false));
+  }
+  NOH_MONITOR(NOH_CHILD_HANDLE(f->ward), watcher(), ticket_new());
+  count(SENT);
+  NOH_SET(f->lived, Sprout_live(NOH_CHILD_HANDLE(f->ward), roll(&f->dice), 2));
+  if (one_in(&f->dice, 2))
+    NOH_YIELD();
+  count(SPAWNED);
+  NOH_SET(f->heir, Heir_new(&f->ward));
+  if (one_in(&f->dice, 2))
+    NOH_TRY_AWAIT(f->status, f->lived);
+  CHECK(is_fate(f->status));
+  NOH_END;
+}
+
 /* An agent that will restart takes more risks. */
 NOH_ASYNC(Agent, void, tempt_fate, (uint64_t, seed)) {
   uint64_t dice = seed;

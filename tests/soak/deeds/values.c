@@ -10,7 +10,10 @@ NOH_BOX(Parcel, Contents);
 
 NOH_GC(Crumb);
 NOH_STRUCT(Crumb, (Crumb_gc, next), (char, bulk, 500));
-NOH_LIST(Beads, Bead_gc);
+NOH_DICT(Beads, unsigned, Bead_gc);
+NOH_GC_ARRAY(Row, Bead_gc);
+NOH_RC(Clasp);
+NOH_STRUCT(Clasp, (Clasp_rc, itself), (Row_gc, row), (noh_str, token));
 
 static void audit_ledger(Ledger ledger) {
   unsigned total = 0;
@@ -24,7 +27,7 @@ static void audit_ledger(Ledger ledger) {
 
 /* Others read the same nodes meanwhile, and must see none of this. */
 static void post_to_ledger(Agent_state *self, uint64_t *dice) {
-  unsigned account = draw(dice, ACCOUNTS), sum = draw(dice, 1000);
+  unsigned account = draw(dice, ACCOUNTS), sum = (unsigned)roll(dice);
   NOH_SET(NOH_EDIT(self->ledger, token), token);
   NOH_PUSH(NOH_EDIT(self->ledger, accounts, (account)), sum);
   if (Sums_size(Accounts_get(self->ledger.fields->accounts, account)) > MOST_SUMS)
@@ -37,6 +40,7 @@ NOH_DO(Agent, review, (Stamp, sent), (Ledger, ledger), (uint64_t, seed)) {
   uint64_t dice = seed;
   NOH_SET(self->ledger, ledger);
   post_to_ledger(self, &dice);
+  CHECK(!NOH_EQUAL(self->ledger, ledger));
   audit_ledger(ledger);
 }
 
@@ -92,7 +96,7 @@ static Bead_gc string_beads(Agent_state *self, unsigned size) {
   for (unsigned number = 0; number < size; number++) {
     last = NOH_NEW(self, Bead, .next = last, .number = number, .token = token);
     count(MADE);
-    Beads_push(made, last);
+    Beads_put(made, number, last);
     last->chord = Beads_get(made, number / 2);
   }
   Beads_get(made, 0)->next = last;
@@ -108,15 +112,18 @@ static void tell_beads(Bead_ro last) {
 }
 
 NOH_ASYNC(Agent, void, weave, (uint64_t, seed)) {
-  NOH_BEGIN(f, (uint64_t, dice), (Bead_gc, beads), (noh_status, status));
+  NOH_BEGIN(f, (uint64_t, dice), (Clasp_rc, clasp), (noh_status, status));
   f->dice = seed;
-  f->beads = string_beads(self, 1 + draw(&f->dice, plan.tour ? 4 : MOST_BEADS));
+  NOH_SET(f->clasp, NOH_NEW_RC(self, Clasp, .row = Row_new(self, 1 + seed % 1000), .token = token));
+  NOH_SET(f->clasp.pointer->itself, f->clasp); /* so only a collection frees it */
+  f->clasp.pointer->row->items[0] =
+      string_beads(self, 1 + draw(&f->dice, plan.tour ? 4 : MOST_BEADS));
   if (!self->beads || one_in(&f->dice, 2))
-    self->beads = f->beads;
+    self->beads = f->clasp.pointer->row->items[0];
   if (plan.tour || one_in(&f->dice, 8))
     noh_gc_collect(self);
   NOH_TRY_AWAIT(f->status, Agent_echo(anyone(&f->dice), stamp(self->seat), ticket_new()));
-  tell_beads(f->beads);
+  tell_beads(f->clasp.pointer->row->items[0]);
   tell_beads(self->beads);
   NOH_END;
 }
