@@ -15,7 +15,11 @@ static struct label *copy_labels(struct observer *observer, size_t *count) {
   struct label *copies = NULL;
   for (struct lane *lane = observer->lanes; lane < observer->lanes + observer->lane_count; lane++) {
     lock_take(&lane->lock);
-    copies = noh__realloc(copies, (*count + lane->label_count + 1) * sizeof *copies);
+    struct label *before = copies;
+    copies = noh__lane_alloc(lane, (*count + lane->label_count + 1) * sizeof *copies);
+    if (before)
+      memcpy(copies, before, *count * sizeof *copies);
+    free(before);
     for (size_t i = 0; i < lane->label_capacity; i++)
       if (lane->labels[i] && lane->labels[i]->type_key)
         copies[(*count)++] = *lane->labels[i];

@@ -38,6 +38,14 @@ void noh__observer_free(struct observer *observer) {
   aligned_delete(observer);
 }
 
+void *noh__lane_alloc(struct lane *lane, size_t size) {
+  void *block = calloc(1, size);
+  if (block)
+    return block;
+  lock_give(&lane->lock);
+  noh__out_of_memory(size);
+}
+
 static struct label **label_slot(const struct lane *lane, const noh_actor_type *type,
                                  const char *name) {
   uint64_t hash = address_hash((uintptr_t)type * 31 + (uintptr_t)name);
@@ -51,20 +59,21 @@ static struct label **label_slot(const struct lane *lane, const noh_actor_type *
 static void grow_labels(struct lane *lane) {
   struct label **old = lane->labels;
   size_t count = lane->label_capacity;
-  lane->label_capacity = count > 0 ? 2 * count : 16;
-  lane->labels = noh__calloc(lane->label_capacity * sizeof(struct label *));
+  size_t capacity = count > 0 ? 2 * count : 16;
+  lane->labels = noh__lane_alloc(lane, capacity * sizeof(struct label *));
+  lane->label_capacity = capacity;
   for (size_t i = 0; i < count; i++)
     if (old[i])
       *label_slot(lane, old[i]->type_key, old[i]->name_key) = old[i];
   free(old);
 }
 
-static struct label *label_new(const noh_actor_type *type, const char *name) {
+static struct label *label_new(struct lane *lane, const noh_actor_type *type, const char *name) {
   const char *type_text = type && type->state.name ? type->state.name : "";
   const char *name_text = name ? name : "";
   size_t type_size = strlen(type_text) + 1;
   size_t name_size = strlen(name_text) + 1;
-  struct label *label = noh__calloc(sizeof *label + type_size + name_size);
+  struct label *label = noh__lane_alloc(lane, sizeof *label + type_size + name_size);
   label->type_key = type;
   label->name_key = name;
   label->type = memcpy(label + 1, type_text, type_size);
@@ -78,7 +87,7 @@ struct label *noh__label_of(struct lane *lane, const noh_actor *actor, const cha
     grow_labels(lane);
   struct label **slot = label_slot(lane, type, name);
   if (!*slot) {
-    *slot = label_new(type, name);
+    *slot = label_new(lane, type, name);
     lane->label_count++;
   }
   return *slot;

@@ -64,7 +64,9 @@ static inline uint64_t address_hash(uint64_t address) {
 void noh__observer_new(noh_runtime *runtime, struct trace *trace);
 void noh__observer_free(struct observer *observer);
 
-/* Under the lane's lock. */
+/* Both under the lane's lock, with the lane fit to be read. Without memory they give the lock up
+ * before they panic, since the abort writes the trace. The block is zeroed. */
+void *noh__lane_alloc(struct lane *lane, size_t size);
 struct label *noh__label_of(struct lane *lane, const noh_actor *actor, const char *name);
 
 /* Under observer->looking: the worker's outermost span, which lasts until lane->pin is given back.

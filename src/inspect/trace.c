@@ -19,9 +19,9 @@ static uint64_t stamp(struct lane *lane, const struct trace *trace, uint64_t now
   return lane->last_time = time > lane->last_time ? time : lane->last_time + 1;
 }
 
-static struct party party_of(struct lane *lane, const noh_actor *actor, const char *behaviour) {
+static struct party party_of(const struct label *label, const noh_actor *actor) {
   const struct actor_extra *extra = actor ? actor_extra(actor) : NULL;
-  return (struct party){noh__label_of(lane, actor, behaviour), actor ? actor->number : 0,
+  return (struct party){label, actor ? actor->number : 0,
                         extra ? buffer_retain(extra->name) : NULL};
 }
 
@@ -30,14 +30,14 @@ static void event_clear(struct event *event) {
   noh__buffer_release(event->from.name);
 }
 
-/* NULL once the trace is closed. */
+/* NULL once the trace is closed. Get its labels first: a panic must find no event without them. */
 static struct event *event_new(struct lane *lane, const noh_runtime *runtime, unsigned kind,
                                uint64_t now, const struct message *message) {
   struct trace *trace = runtime->observer->trace;
   if (trace->closed)
     return NULL;
   if (!lane->events)
-    lane->events = noh__calloc(trace->capacity * sizeof *lane->events);
+    lane->events = noh__lane_alloc(lane, trace->capacity * sizeof *lane->events);
   struct event *event = &lane->events[lane->event_count++ % trace->capacity];
   event_clear(event);
   uint64_t time = stamp(lane, trace, now);
@@ -55,7 +55,7 @@ void noh__trace_begin(struct lane *lane, struct span *span) {
   span->event = lane->event_count;
   struct event *event = event_new(lane, span->runtime, span->kind, span->began, span->message);
   if (event)
-    event->actor = party_of(lane, span->actor, span->name);
+    event->actor = party_of(span->label, span->actor);
 }
 
 void noh__trace_end(struct lane *lane, const struct span *span, uint64_t now) {
@@ -69,19 +69,22 @@ void noh__trace_end(struct lane *lane, const struct span *span, uint64_t now) {
 
 void noh__trace_send(struct lane *lane, const noh_runtime *runtime, enum event_kind kind,
                      const noh_actor *from, const noh_actor *to, const struct message *message) {
+  const struct label *receiver = noh__label_of(lane, to, message->behaviour->args.name);
+  const struct label *sender = noh__label_of(lane, from, NULL);
   struct event *event = event_new(lane, runtime, kind, sched_now(&runtime->sched), message);
   if (!event)
     return;
-  event->actor = party_of(lane, to, message->behaviour->args.name);
-  event->from = party_of(lane, from, NULL);
+  event->actor = party_of(receiver, to);
+  event->from = party_of(sender, from);
 }
 
 void noh__trace_arrival(struct lane *lane, const noh_actor *actor, const struct message *message) {
   const noh_runtime *runtime = actor->runtime;
+  const struct label *label = noh__label_of(lane, actor, message->behaviour->args.name);
   struct event *event =
       event_new(lane, runtime, EVENT_ARRIVAL, sched_now(&runtime->sched), message);
   if (event)
-    event->actor = party_of(lane, actor, message->behaviour->args.name);
+    event->actor = party_of(label, actor);
 }
 
 void noh__trace_clear(struct lane *lane, const struct trace *trace) {
