@@ -149,9 +149,10 @@ noh_status noh__inspection_start(noh_runtime *runtime) {
   if (!path) {
     noh__observer_new(runtime, NULL);
   } else if (!noh__trace_open(runtime, path, (size_t)events)) {
+    noh_status status = errno == ENOMEM ? NOH_NO_RESOURCES : NOH_INVALID;
     noh__log(&runtime->options, "NOH_TRACE is \"%.200s\", which cannot be written: %s", path,
              strerror(errno));
-    return NOH_INVALID;
+    return status;
   }
   return start_inspector(runtime);
 }
