@@ -17,16 +17,23 @@ foreach(function noh__os_thread_start noh__os_thread_join noh__os_wait epoll_wai
   target_link_options(soak PRIVATE LINKER:--wrap=${function})
 endforeach()
 
-add_executable(soak_faults faults.c refusals.c)
-target_link_libraries(soak_faults PRIVATE soak_rounds)
-target_link_options(soak_faults PRIVATE LINKER:--wrap=noh__os_map,--wrap=pthread_create)
+add_library(soak_refusals OBJECT refusals.c)
+target_link_libraries(soak_refusals PRIVATE noh_private)
+target_link_options(soak_refusals INTERFACE LINKER:--wrap=noh__os_map,--wrap=pthread_create)
 if(NOH_SANITIZE)
-  target_link_options(soak_faults PRIVATE
+  target_link_options(soak_refusals INTERFACE
                       LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc)
 else()
-  target_compile_definitions(soak_faults PRIVATE WHOLE_PROCESS)
+  target_compile_definitions(soak_refusals PRIVATE WHOLE_PROCESS)
 endif()
+
+add_executable(soak_faults faults.c)
+target_link_libraries(soak_faults PRIVATE soak_rounds soak_refusals)
+
+add_executable(soak_traced_panic traced_panic.c)
+target_link_libraries(soak_traced_panic PRIVATE noh_test_support soak_refusals)
 
 add_test(NAME soak/rounds COMMAND soak --seconds 2)
 add_test(NAME soak/faults COMMAND soak_faults --most 15)
-noh_limit_tests(soak/rounds soak/faults)
+add_test(NAME soak/traced_panic COMMAND soak_traced_panic)
+noh_limit_tests(soak/rounds soak/faults soak/traced_panic)
