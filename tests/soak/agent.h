@@ -80,6 +80,13 @@ void nodes_close(void);
 /* Runs the drivers, which are plain threads, until each has had its errands done. */
 void drive(void);
 
+/* Whether a line of the log tells of a dump that a signal asked for. */
+bool take_dump_notice(const char *line);
+
+/* Has the calling thread take a signal at once. ThreadSanitizer would keep it from one that sleeps.
+ */
+void raise_here(int number);
+
 /* The `wake` of a polled runtime. */
 void wake_host(void *unused);
 

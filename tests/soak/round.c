@@ -21,7 +21,7 @@ bool excuse(void) {
 
 static void check_log_line(const char *line, void *unused) {
   (void)unused;
-  if (strstr(line, BAD_LUCK) || strstr(line, "dump: written to"))
+  if (strstr(line, BAD_LUCK) || take_dump_notice(line))
     return;
   fprintf(stderr, "%s\n", line);
   CHECK(excuse() || !"the log has a line that no deed explains");

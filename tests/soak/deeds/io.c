@@ -156,11 +156,10 @@ static noh_future(unsigned) ring_and_listen(void) {
   return rung;
 }
 
-/* This signal does nothing if its watch has gone by the time that it comes. */
 NOH_ASYNC(Agent, void, signal, (uint64_t, seed)) {
   NOH_BEGIN(f, (noh_signal, watch), (unsigned, arrivals), (noh_status, status));
   AWAIT_OR_RETURN(noh_signal_watch(&f->watch, SIGURG));
-  kill(getpid(), SIGURG);
+  raise_here(SIGURG);
   AWAIT_OR_RETURN(f->arrivals, noh_signal_next(&f->watch));
   CHECK(f->arrivals > 0);
   AWAIT_OR_RETURN(ring_and_listen());
