@@ -37,3 +37,5 @@ add_test(NAME soak/rounds COMMAND soak --seconds 2)
 add_test(NAME soak/faults COMMAND soak_faults --most 15)
 add_test(NAME soak/traced_panic COMMAND soak_traced_panic)
 noh_limit_tests(soak/rounds soak/faults soak/traced_panic)
+# A round's seed says whether it stresses the collector.
+set_property(TEST soak/rounds soak/faults APPEND PROPERTY ENVIRONMENT NOH_GC_STRESS=)

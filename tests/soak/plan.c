@@ -75,6 +75,11 @@ static void draw_weights(struct plan *plan, uint64_t *dice) {
   }
 }
 
+static void abridge(struct plan *plan) {
+  plan->errands = plan->errands < 20 ? plan->errands : 20;
+  plan->hops = plan->burst = 20;
+}
+
 struct plan plan_round(uint64_t seed) {
   uint64_t dice = seed;
   struct plan plan = {.seed = seed};
@@ -102,6 +107,14 @@ struct plan plan_round(uint64_t seed) {
   plan.peril = ONE_OF(&dice, 0, 0, 20, 200);
   plan.stall_gap = NOH_US(ONE_OF(&dice, 0, 30, 60, 200, 1000));
   plan.ending = draw(&dice, ENDINGS);
+  if (plan.gc_stress) /* each step then maps and unmaps pages */
+    abridge(&plan);
+  return plan;
+}
+
+struct plan plan_brief(uint64_t seed) {
+  struct plan plan = plan_round(seed);
+  abridge(&plan);
   return plan;
 }
 

@@ -77,6 +77,7 @@ struct plan {
 };
 
 struct plan plan_round(uint64_t seed);
+struct plan plan_brief(uint64_t seed); /* a round with few errands */
 struct plan plan_flood(uint64_t seed); /* a round with very long relays */
 struct plan plan_tour(uint64_t seed);
 void plan_print(const struct plan *plan);

@@ -40,21 +40,28 @@ static void print_totals(const uint64_t *totals) {
 }
 
 /* A seed's last digit gives the kind of round, so that the seed alone repeats it. */
-enum kind { TOUR, FLOOD, MIXED, KINDS = 10 };
+enum kind { TOUR, FLOOD, BRIEF, MIXED, KINDS = 10 };
 
 static uint64_t seed_of_kind(enum kind kind, uint64_t *dice) {
   return roll(dice) / KINDS / KINDS * KINDS + kind;
 }
 
 static struct plan plan_of(uint64_t seed) {
-  enum kind kind = seed % KINDS;
-  return kind == TOUR    ? plan_tour(seed / KINDS)
-         : kind == FLOOD ? plan_flood(seed)
-                         : plan_round(seed);
+  switch (seed % KINDS) {
+  case TOUR:
+    return plan_tour(seed / KINDS);
+  case FLOOD:
+    return plan_flood(seed);
+  case BRIEF:
+    return plan_brief(seed);
+  default:
+    return plan_round(seed);
+  }
 }
 
 /* `orders` has a seed, a number of seconds, a number of messages and the server's URL. A shift
- * begins with a tour. It plays floods only while it is behind with its messages. */
+ * begins with a tour. It plays floods only while it is behind with its messages. A short one plays
+ * brief rounds, so as to end on time. */
 static int work_a_shift(const char *orders) {
   char *rest;
   uint64_t dice = strtoull(orders, &rest, 10), start = noh__os_now(), totals[TOTALS] = {0};
@@ -68,7 +75,9 @@ static int work_a_shift(const char *orders) {
     printf("%" PRIu64 "\n", seed);
     passed = play_and_add(plan_of(seed), totals);
     part = (double)(noh__os_now() - start) / length;
-    kind = (double)totals[MESSAGES] < part * messages ? FLOOD : MIXED;
+    kind = (double)totals[MESSAGES] < part * messages ? FLOOD
+           : length < NOH_SECONDS(5)                  ? BRIEF
+                                                      : MIXED;
   }
   watchdog_stop();
   if (passed)
