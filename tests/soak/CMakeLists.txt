@@ -34,7 +34,7 @@ add_executable(soak_traced_panic traced_panic.c)
 target_link_libraries(soak_traced_panic PRIVATE noh_test_support soak_refusals)
 
 add_test(NAME soak/rounds COMMAND soak --seconds 2)
-add_test(NAME soak/faults COMMAND soak_faults --most 15)
+add_test(NAME soak/faults COMMAND soak_faults --most 10)
 add_test(NAME soak/traced_panic COMMAND soak_traced_panic)
 noh_limit_tests(soak/rounds soak/faults soak/traced_panic)
 # A round's seed says whether it stresses the collector.

@@ -4,6 +4,7 @@
 #include "value/buffer.h"
 
 #include <noh/io.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -151,9 +152,18 @@ static noh_stats close_stages(void) {
   return sum;
 }
 
+/* ThreadSanitizer holds a handler back while its thread sleeps on a futex, as this one will. */
+static void leave_children_to_io_threads(void) {
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, SIGCHLD);
+  pthread_sigmask(SIG_BLOCK, &only, NULL);
+}
+
 noh_stats play(struct plan next) {
   plan = next;
   books_clear();
+  leave_children_to_io_threads();
   noh_gc_set_stress(plan.gc_stress);
   NOH_SET(token, noh_str_new("token"));
   if (open_stages())
