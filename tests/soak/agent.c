@@ -33,11 +33,11 @@ void arrive_late(Agent_state *self, const Stamp *sent) {
   raise_to(self->seat->begun, sent->sends);
   learn(self->seat, sent);
   if (self->holding)
-    CHECK(!"a message began during a holding await");
+    REPORT("a message began during a holding await");
   if (plan.roles[self->index].exclusive)
     CHECK_EQUAL(NOH_ANCESTOR(Agent, twins[0]), NOH_ANCESTOR(Agent, twins[1]));
   if (++self->twins[1] != self->twins[0])
-    CHECK(!"two steps of one actor ran at once");
+    REPORT("two steps of one actor ran at once");
 }
 
 /* If a message that has begun here knew of this send, by whatever chain of others, it came after
@@ -45,7 +45,7 @@ void arrive_late(Agent_state *self, const Stamp *sent) {
 void arrive(Agent_state *self, const Stamp *sent) {
   count(HANDLED);
   if (sent->sends[sent->sender] <= self->seat->begun[sent->sender])
-    CHECK(!"a message began out of causal order");
+    REPORT("a message began out of causal order");
   arrive_late(self, sent);
 }
 

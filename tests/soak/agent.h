@@ -9,6 +9,8 @@
 
 #define BAD_LUCK "bad luck" /* the reason of each failure that is meant */
 
+#define REPORT(finding) check_(false, finding, __FILE__, __LINE__)
+
 /* A vector clock: how many sends of each seat happened before this one. */
 NOH_STRUCT(Stamp, (uint32_t, sends, SEATS), (unsigned, sender));
 

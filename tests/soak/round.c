@@ -25,7 +25,8 @@ static void check_log_line(const char *line, void *unused) {
   if (strstr(line, BAD_LUCK) || take_dump_notice(line))
     return;
   fprintf(stderr, "%s\n", line);
-  CHECK(excuse() || !"the log has a line that no deed explains");
+  if (!excuse())
+    REPORT("the log has a line that no deed explains");
 }
 
 /* The variable is changed in place, since other threads may be searching the environment. */
