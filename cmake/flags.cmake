@@ -30,7 +30,8 @@ target_compile_definitions(noh_private INTERFACE _GNU_SOURCE=)
 if(WIN32)
   set(noh_system windows)
   target_compile_definitions(noh_private INTERFACE _WIN32_WINNT=0x0A00 WIN32_LEAN_AND_MEAN)
-  target_compile_options(noh_private INTERFACE -mno-ms-bitfields) # as compact as elsewhere
+  # Structs are as compact as elsewhere, and the `.set` of os/compiler.h stays with each file's code.
+  target_compile_options(noh_private INTERFACE -mno-ms-bitfields -fno-lto)
 else()
   set(noh_system posix)
 endif()

@@ -5,6 +5,9 @@
 #   scenarios/NAME.c   the test NAME, with hyphens for underscores
 #   */CMakeLists.txt   whatever it adds
 #
+# Those in a subfolder posix/ or windows/ are for that system only. cross.cmake has what differs in
+# a build for another machine.
+#
 # A NAME.cmake beside NAME.c is included afterwards, with `target` and `tests` set.
 #
 # Each test is labelled with its folder. Sanitizer builds leave out the folders whose tests run none
@@ -20,7 +23,7 @@ endif()
 
 set(NOH_TEST_TIMEOUT 120 CACHE STRING "Seconds that one test may take")
 
-file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c support/${noh_system}/*.c)
 add_library(noh_test_support STATIC ${support_sources})
 target_include_directories(noh_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(noh_test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR})
@@ -34,9 +37,10 @@ function(noh_limit_tests)
                                                         UBSAN_OPTIONS=print_stacktrace=1)
 endfunction()
 
-function(noh_add_test_program folder name)
+function(noh_add_test_program folder source)
+  get_filename_component(name ${source} NAME_WLE)
   set(target ${folder}_${name})
-  add_executable(${target} ${folder}/${name}.c)
+  add_executable(${target} ${source})
   target_link_libraries(${target} PRIVATE noh_test_support)
 
   if(folder STREQUAL "actor")
@@ -56,17 +60,21 @@ function(noh_add_test_program folder name)
   noh_limit_tests(${tests})
   set_tests_properties(${tests} PROPERTIES LABELS ${folder})
 
-  file(GLOB extra CONFIGURE_DEPENDS ${folder}/${name}.cmake)
+  file(GLOB extra CONFIGURE_DEPENDS ${folder}/${name}.cmake ${folder}/${noh_system}/${name}.cmake)
   if(extra)
     include(${extra})
   endif()
 endfunction()
 
+if(CMAKE_CROSSCOMPILING)
+  include(cross.cmake)
+  return()
+endif()
+
 foreach(folder unit actor sim scenarios)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c ${folder}/${noh_system}/*.c)
   foreach(source IN LISTS sources)
-    get_filename_component(name ${source} NAME_WLE)
-    noh_add_test_program(${folder} ${name})
+    noh_add_test_program(${folder} ${source})
   endforeach()
 endforeach()
 

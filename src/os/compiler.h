@@ -31,16 +31,19 @@
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 #endif
 
+#ifdef _WIN32
+/* gcc calls a function for the address of such a variable. windows/variables.c has a better one. */
+void *noh_thread_variable_(void *control);
+__asm__(".set __emutls_get_address, noh_thread_variable_");
+#endif
+
 /* Two lines, since processors fetch them in pairs. */
 #define CACHE_LINE 128
 
 /* As aligned_alloc and free. Windows lacks the first, and has a free of its own for such blocks. */
 #ifdef _WIN32
-#include <malloc.h>
-
-static inline void *aligned_new(size_t alignment, size_t size) {
-  return _aligned_malloc(size, alignment);
-}
+void *noh__os_aligned_new(size_t alignment, size_t size);
+#define aligned_new noh__os_aligned_new
 static inline void aligned_delete(void *block) { _aligned_free(block); }
 #else
 static inline void *aligned_new(size_t alignment, size_t size) {

@@ -37,6 +37,7 @@ NOH_ASK(Desk, Folder, stamp, (Folder, folder)) {
     NOH_PUSH(page->marks, ++page->n);
     return folder;
   }
+  noh_panic("NOH_OPEN ran no body");
   NOH_END;
 }
 NOH_ASYNC(Desk, Folder, relay, (Desk, to), (Folder, folder)) {

@@ -169,19 +169,19 @@ static bool has_dumped(void *part) { return strstr(runtime_log(), part) != NULL;
 
 TEST(a_signal_writes_a_dump_until_the_runtime_stops) {
   only_for_real();
-  assert_true(signal(SIGUSR2, SIG_IGN) != SIG_ERR);
-  start((noh_options){.dump_signal = SIGUSR2});
+  assert_true(signal(spare_signal, SIG_IGN) != SIG_ERR);
+  start((noh_options){.dump_signal = spare_signal});
   named("first");
-  assert_int_equal(raise(SIGUSR2), 0);
+  assert_int_equal(raise(spare_signal), 0);
   assert_true(eventually(has_dumped, "dump: 1 actor\ndump: Part #1 \"first\": idle"));
   named("second");
-  assert_int_equal(raise(SIGUSR2), 0);
+  assert_int_equal(raise(spare_signal), 0);
   assert_true(eventually(has_dumped, "dump: 2 actors\n"));
   stop_runtime();
-  assert_true(signal(SIGUSR2, SIG_DFL) == SIG_IGN);
+  assert_true(signal(spare_signal, SIG_DFL) == SIG_IGN);
 
   noh_runtime *refused;
-  assert_int_equal(noh_runtime_create(&(noh_options){.dump_signal = SIGKILL}, &refused),
+  assert_int_equal(noh_runtime_create(&(noh_options){.dump_signal = SIGSEGV}, &refused),
                    NOH_INVALID);
 }
 

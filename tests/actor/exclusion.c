@@ -86,7 +86,7 @@ TEST(busy_actors_overlap_with_siblings_alone_and_none_starves) {
   bool shared = eventually(all_have_had_their_share, &side_by_side);
   enough = true;
   noh_wait_until_idle();
-  print_message("%zu overlaps with an ancestor, %zu with a sibling\n", with_ancestor, with_sibling);
+  printf("%zu overlaps with an ancestor, %zu with a sibling\n", with_ancestor, with_sibling);
   assert_true(shared);
   assert_int_equal(with_ancestor, 0);
 }

@@ -28,7 +28,7 @@
 static pthread_mutex_t journal_lock = PTHREAD_MUTEX_INITIALIZER;
 static char journal[4096];
 
-__attribute__((format(printf, 1, 2))) static inline void note(const char *format, ...) {
+NOH_PRINTF_(1, 2) static inline void note(const char *format, ...) {
   char event[256];
   va_list arguments;
   va_start(arguments, format);

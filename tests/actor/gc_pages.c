@@ -202,7 +202,7 @@ TEST(exactly_the_reached_survive_in_random_trees) {
 }
 
 int main(void) {
-  unsetenv("NOH_GC_STRESS"); /* nothing settles under it */
+  set_variable("NOH_GC_STRESS", NULL); /* nothing settles under it */
   const struct CMUnitTest tests[] = {
       RUNTIME_TEST(many_of_a_type_lose_their_headers_and_stay),
       RUNTIME_TEST(none_stays_under_a_limit_or_stress),

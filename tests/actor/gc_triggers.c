@@ -276,7 +276,7 @@ TEST(every_kind_of_allocation_meets_the_limit) {
 }
 
 int main(void) {
-  unsetenv("NOH_GC_STRESS"); /* it would replace the triggers that are under test */
+  set_variable("NOH_GC_STRESS", NULL); /* it would replace the triggers that are under test */
   const struct CMUnitTest tests[] = {
       RUNTIME_TEST(a_region_is_made_when_asked_for_and_is_then_empty),
       RUNTIME_TEST(none_comes_before_the_floor),

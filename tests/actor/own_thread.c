@@ -10,11 +10,11 @@
 static atomic_bool refusing, blocked, released;
 static _Thread_local int home_of; /* the Hermit whose init ran here */
 
-int __real_pthread_create(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
-int __wrap_pthread_create(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
-int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
-                          void *(*body)(void *), void *argument) {
-  return refusing ? EAGAIN : __real_pthread_create(thread, attributes, body, argument);
+__typeof__(noh__os_thread_start) __real_noh__os_thread_start, __wrap_noh__os_thread_start;
+int __wrap_noh__os_thread_start(os_thread **thread, void (*body)(void *), void *argument,
+                                size_t stack_size, const char *name) {
+  *thread = NULL;
+  return refusing ? EAGAIN : __real_noh__os_thread_start(thread, body, argument, stack_size, name);
 }
 
 static void close_token(const char *token) { note("close %s at %d", token, home_of); }

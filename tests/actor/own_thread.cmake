@@ -1,1 +1,1 @@
-target_link_options(${target} PRIVATE LINKER:--wrap=pthread_create)
+target_link_options(${target} PRIVATE LINKER:--wrap=noh__os_thread_start)

@@ -3,9 +3,6 @@
 
 #include <noh/timer.h>
 #include <signal.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 static atomic_bool finished;
 static unsigned ticks;
@@ -319,27 +316,25 @@ TEST(another_thread_follows_a_host_that_has_exited) {
   assert_int_equal(ticks, 1);
 }
 
+static void poll_what_is_inherited(void) {
+  noh_runtime *inherited = gui;
+  noh_duration pause;
+  if (start_gui() == NOH_OK && NOH_WAIT(Widget_nap(NOH_SPAWN(Widget, ON_GUI), 1)) == NOH_OK &&
+      ticks == 0)
+    noh_runtime_poll(inherited, NULL, &pause);
+}
+
 CHILD(fork_a_host) {
   CHECK_EQUAL(start_gui(), NOH_OK);
   Widget_tick(new_widget());
-  noh_runtime *inherited = gui;
-  pid_t child = fork();
-  if (child == 0) {
-    prctl(PR_SET_DUMPABLE, 0);
-    noh_duration pause;
-    if (start_gui() == NOH_OK && NOH_WAIT(Widget_nap(NOH_SPAWN(Widget, ON_GUI), 1)) == NOH_OK &&
-        ticks == 0)
-      noh_runtime_poll(inherited, NULL, &pause);
-    _exit(1);
-  }
-  int status = 0;
-  CHECK(waitpid(child, &status, 0) == child && WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT);
+  CHECK_EQUAL(run_fork(poll_what_is_inherited).signal, SIGABRT);
   poll_all();
   CHECK_EQUAL(ticks, 1);
   return (int)noh_runtime_destroy(gui);
 }
 
 TEST(the_child_of_a_fork_runs_only_its_own_runtimes) {
+  only_on_posix("fork");
   child_result result = run_child(fork_a_host, NULL);
   assert_exited(result, 0);
   assert_contains(result.err, "did not survive fork");

@@ -4,7 +4,6 @@
 
 #include "support/support.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <ftw.h>
 #include <noh/io.h>
@@ -71,18 +70,8 @@ static inline size_t drain(noh_socket *socket, size_t enough) {
   return total;
 }
 
-static inline int open_descriptors(void) {
-  DIR *folder = opendir("/proc/self/fd");
-  int count = 0;
-  while (folder && readdir(folder))
-    count++;
-  if (folder)
-    closedir(folder);
-  return count;
-}
-
 static char scratch_folder[64];
-static int descriptors_before;
+static size_t descriptors_before;
 
 /* A path in a folder that lasts as long as the test. */
 static inline const char *scratch(const char *name) {

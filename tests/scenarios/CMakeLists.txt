@@ -5,8 +5,8 @@ target_link_libraries(noh_scenario_fixtures PUBLIC noh_test_support)
 target_link_options(noh_scenario_fixtures INTERFACE LINKER:--wrap=noh__os_map,--wrap=noh__os_unmap
                                                     LINKER:--undefined=__wrap_noh__os_map)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
-foreach(source IN LISTS sources)
-  get_filename_component(name ${source} NAME_WLE)
-  target_link_libraries(scenarios_${name} PRIVATE noh_scenario_fixtures)
+get_property(scenarios DIRECTORY .. PROPERTY BUILDSYSTEM_TARGETS)
+list(FILTER scenarios INCLUDE REGEX "^scenarios_")
+foreach(scenario IN LISTS scenarios)
+  target_link_libraries(${scenario} PRIVATE noh_scenario_fixtures)
 endforeach()

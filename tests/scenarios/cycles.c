@@ -6,7 +6,7 @@
 
 enum { MOST_ACTORS = 20000, LINKS = 2 };
 
-static size_t actors(void) { return scaled(SANITIZED ? 2000 : MOST_ACTORS, MOST_ACTORS); }
+static size_t actors(void) { return scaled(SLOWED ? 2000 : MOST_ACTORS, MOST_ACTORS); }
 
 static unsigned char finalizations[MOST_ACTORS];
 

@@ -108,7 +108,7 @@ static void two_ready_ports_of_four_win_half_each_wherever_they_stand(void **sta
     for (size_t b = 0; b < FIXED; b++) {
       if (a == b)
         continue;
-      Plan plan = {.choices = scaled(SANITIZED ? 2000 : 20000, 1000000)};
+      Plan plan = {.choices = scaled(SLOWED ? 2000 : 20000, 1000000)};
       for (size_t port = 0; port < FIXED; port++) {
         bool ready = port == a || port == b;
         plan.callers[port] = ready || a < b;
@@ -124,10 +124,10 @@ static void two_ready_ports_of_four_win_half_each_wherever_they_stand(void **sta
  * that is too likely to assert, so the bound on the longest run is a wider one. */
 static void a_lone_caller_wins_half_against_a_crowd(void **state) {
   (void)state;
-  Plan plan = {.callers = {scaled(SANITIZED ? 10000 : 100000, 1000000), 1}, .choices = 32};
+  Plan plan = {.callers = {scaled(SLOWED ? 10000 : 100000, 1000000), 1}, .choices = 32};
   run(FAIR, plan);
   assert_true(wins_of(1) > 0);
-  plan.choices = scaled(SANITIZED ? 5000 : 50000, 1000000);
+  plan.choices = scaled(SLOWED ? 5000 : 50000, 1000000);
   run(FAIR, plan);
   assert_won_half(1, plan.choices);
   assert_in_range(longest_drought, 1, 48);
@@ -162,7 +162,7 @@ static void assert_fits(enum form form, Plan plan) {
 
 static void ports_and_callers_pass_a_chi_square_test(void **state) {
   (void)state;
-  size_t choices = scaled(SANITIZED ? 10000 : 100000, 1000000);
+  size_t choices = scaled(SLOWED ? 10000 : 100000, 1000000);
   assert_fits(FAIR, (Plan){.callers = {1, 8, 3, 5}, .choices = choices});
   assert_fits(FAIR, (Plan){.callers = {7, 0, 2, 1}, .choices = choices});
   assert_fits(FAIR_WITH_SETS,
@@ -231,7 +231,7 @@ static void assert_ranks_are_even(size_t ranks[][MOST_CALLERS], size_t most) {
 static void a_busy_server_is_as_fair(void **state) {
   (void)state;
   restart_runtime((noh_options){.workers = 1, .seed = test_seed() | 1});
-  size_t rounds = scaled(SANITIZED ? 1000 : 10000, 200000);
+  size_t rounds = scaled(SLOWED ? 1000 : 10000, 200000);
   assert_int_equal(NOH_WAIT(Judge_pile_up(Judge_new((Plan){0}), Judge_new((Plan){0}), rounds)),
                    NOH_OK);
   assert_ranks_are_even(port_ranks, FIXED - 1);

@@ -1,8 +1,8 @@
 /* few-threads: a runtime makes do with the threads that the system gives it. */
 #include "fixtures/scenario.h"
+#include "os/os.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -10,14 +10,14 @@ enum { WANTED = 16, DEPTH = 8, LEAVES = 1 << DEPTH };
 
 static unsigned until_refusal; /* creations, counting the refused one; 0 refuses none */
 
-int __real_pthread_create(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
-int __wrap_pthread_create(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
+__typeof__(noh__os_thread_start) __real_noh__os_thread_start, __wrap_noh__os_thread_start;
 
-int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
-                          void *(*body)(void *), void *argument) {
+int __wrap_noh__os_thread_start(os_thread **thread, void (*body)(void *), void *argument,
+                                size_t stack_size, const char *name) {
+  *thread = NULL;
   if (until_refusal > 0 && --until_refusal == 0)
     return EAGAIN;
-  return __real_pthread_create(thread, attributes, body, argument);
+  return __real_noh__os_thread_start(thread, body, argument, stack_size, name);
 }
 
 static shared_count gathered;

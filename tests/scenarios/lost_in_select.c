@@ -2,11 +2,12 @@
  */
 #include "fixtures/scenario.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { SENDERS = 8 };
 
-static size_t values(void) { return scaled(SANITIZED ? 2000 : 8000, 1000000); }
+static size_t values(void) { return scaled(SLOWED ? 2000 : 8000, 1000000); }
 
 /* One byte for each value. */
 static uint8_t *delivered, *kept;
@@ -95,7 +96,7 @@ static void begin(void) {
 
 static void assert_each_value_has_one_owner(void) {
   noh_wait_until_idle();
-  print_message("%zu of %zu timed out\n", count_of(&losses), values());
+  printf("%zu of %zu timed out\n", count_of(&losses), values());
   for (size_t i = 0; i < values(); i++)
     assert_int_equal(delivered[i] + kept[i], 1);
   free(delivered);

@@ -82,7 +82,7 @@ NOH_ASK(Sink, void, burst_to, (Sink, other)) { send_burst(other); }
 /* Even the quick count would take twice the limit if nothing were used again. */
 static void stream_reuses_its_memory(void **state) {
   (void)state;
-  size_t windows = scaled(SANITIZED ? 20 : 50, 10000);
+  size_t windows = scaled(SLOWED ? 20 : 50, 10000);
   Sink sink = Sink_new();
   most_held = 0;
   for (size_t window = 0; window < windows; window++)

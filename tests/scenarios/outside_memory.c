@@ -3,7 +3,6 @@
 #include "fixtures/scenario.h"
 
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #define MIB ((size_t)1 << 20)
@@ -28,7 +27,7 @@ NOH_INIT(Server) {}
 NOH_ASK(Server, size_t, most_open) { return self->most_open; }
 
 NOH_DO(Server, take, (size_t, size)) {
-  int descriptor = open("/dev/null", O_RDONLY | O_CLOEXEC);
+  int descriptor = open(null_device, O_RDONLY);
   CHECK(descriptor >= 0);
   NOH_NEW(self, Upload, noh_bytes_new(size, NULL), descriptor, ++self->opened);
   if (self->opened - count_of(&closed) > self->most_open)
@@ -51,11 +50,9 @@ static size_t serve(size_t count, size_t size) {
 
 static void large_values_are_let_go(void **state) {
   (void)state;
-  assert_in_range(serve(scaled(SANITIZED ? 40 : 300, 10000), MIB), 1, MOST_MIB / 2);
-  struct rusage usage;
-  assert_int_equal(getrusage(RUSAGE_SELF, &usage), 0);
+  assert_in_range(serve(scaled(SLOWED ? 40 : 300, 10000), MIB), 1, MOST_MIB / 2);
   if (!SANITIZED) /* a sanitizer holds freed memory back */
-    assert_in_range(usage.ru_maxrss, 1, MOST_MIB * 1024);
+    assert_in_range(peak_resident_bytes(), 1, MOST_MIB * MIB);
 }
 
 static void descriptors_alone_are_closed(void **state) {
@@ -64,8 +61,7 @@ static void descriptors_alone_are_closed(void **state) {
 }
 
 int main(void) {
-  if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){DESCRIPTORS, DESCRIPTORS}) != 0)
-    return 1;
+  limit_descriptors_to(DESCRIPTORS);
   const struct CMUnitTest tests[] = {EACH_WORKERS_TEST(large_values_are_let_go),
                                      WORKERS_TEST(descriptors_alone_are_closed, 2)};
   return RUN_TESTS(tests);

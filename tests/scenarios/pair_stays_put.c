@@ -46,7 +46,7 @@ NOH_DO(Player, question, (Player, other), (size_t, messages)) {
 }
 
 static void assert_stays_put(void (*play)(Player, Player, size_t)) {
-  size_t messages = scaled(SANITIZED ? 100000 : 500000, 10000000);
+  size_t messages = scaled(SLOWED ? 100000 : 500000, 10000000);
   rally = (struct rally){0};
   count_set(&wakes, 0);
   play(Player_new(), Player_new(), messages);

@@ -3,7 +3,7 @@
 
 enum { CAP = 1000, LIMIT = 100, SENDERS = 4 };
 
-static size_t offers(void) { return scaled(SANITIZED ? 4000 : 20000, 1000000); }
+static size_t offers(void) { return scaled(SLOWED ? 4000 : 20000, 1000000); }
 
 /* It is stalled until it is told to serve. */
 NOH_ACTOR(Service);

@@ -3,52 +3,9 @@
 #include "fixtures/plugin.h"
 #include "fixtures/scenario.h"
 
-#include <dirent.h>
-#include <dlfcn.h>
-#include <malloc.h>
-#include <pthread.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 enum { HOST_WORKERS = 2, WARM_UP_ROUNDS = 6 };
 
 static const unsigned worker_counts[] = {1, 2, 8};
-
-static size_t open_descriptors(void) {
-  DIR *folder = opendir("/proc/self/fd");
-  size_t count = 0;
-  assert_non_null(folder);
-  while (readdir(folder))
-    count++;
-  closedir(folder);
-  return count;
-}
-
-static size_t address_space(void) {
-  char line[256] = "";
-  FILE *file = fopen("/proc/self/statm", "r");
-  assert_non_null(file);
-  assert_non_null(fgets(line, sizeof line, file));
-  fclose(file);
-  return strtoul(line, NULL, 10) * (size_t)sysconf(_SC_PAGESIZE);
-}
-
-/* The C library hands out the lowest free key, so this rises with each that is leaked. */
-static pthread_key_t first_free_key(void) {
-  pthread_key_t key;
-  assert_int_equal(pthread_key_create(&key, NULL), 0);
-  pthread_key_delete(key);
-  return key;
-}
-
-static bool is_loaded(const char *path) {
-  void *module = dlopen(path, RTLD_NOW | RTLD_NOLOAD);
-  if (module)
-    dlclose(module);
-  return module;
-}
 
 struct loaded {
   void *module;
@@ -56,11 +13,9 @@ struct loaded {
 };
 
 static struct loaded load(const char *path) {
-  void *module = dlopen(path, RTLD_NOW);
-  const struct plugin *plugin = module ? dlsym(module, "plugin") : NULL;
-  if (!plugin)
-    noh_panic("%s", dlerror());
-  return (struct loaded){module, plugin};
+  struct loaded loaded;
+  loaded.plugin = module_load(path, "plugin", &loaded.module);
+  return loaded;
 }
 
 struct round {
@@ -74,8 +29,8 @@ static void *load_run_unload(void *argument) {
   struct loaded loaded = load(round->path);
   CHECK(loaded.plugin->start(round->workers, round->use_default_runtime) && loaded.plugin->work() &&
         loaded.plugin->stop());
-  CHECK_EQUAL(dlclose(loaded.module), 0);
-  CHECK(!is_loaded(round->path));
+  module_unload(loaded.module);
+  CHECK(!module_is_loaded(round->path));
   return NULL;
 }
 
@@ -100,7 +55,7 @@ static void run_rounds(const char *path, const struct plugin *resident, size_t r
     assert_int_equal(NOH_WAIT(count), NOH_OK);
     assert_int_equal(NOH_VALUE(count), i + 1);
     assert_true(!resident || resident->work());
-    assert_int_equal(is_loaded(SHARED_LIBRARY), resident != NULL);
+    assert_int_equal(module_is_loaded(SHARED_LIBRARY), resident != NULL);
   }
 }
 
@@ -108,14 +63,15 @@ static void assert_leaves_nothing(const char *path, const struct plugin *residen
   unsigned threads = 1 + HOST_WORKERS + (resident != NULL);
   run_rounds(path, resident, WARM_UP_ROUNDS); /* the C library keeps some stacks for reuse */
   size_t descriptors = open_descriptors(), space = address_space();
-  pthread_key_t key = first_free_key();
+  size_t key = first_free_thread_key();
 
-  size_t rounds = scaled(SANITIZED ? 12 : 60, 1000);
+  size_t rounds = scaled(SLOWED ? 12 : 60, 1000);
   run_rounds(path, resident, rounds);
   assert_true(thread_count_settles_at(threads));
   assert_int_equal(open_descriptors(), descriptors);
-  assert_int_equal(first_free_key(), key);
-  if (!SANITIZED) /* whose own mappings grow. The allowance is a slab for every fourth round. */
+  assert_int_equal(first_free_thread_key(), key);
+  /* The mappings of those two grow. The allowance is a slab for every fourth round. */
+  if (!SANITIZED && !under_qemu)
     assert_in_range(address_space(), 0, space + rounds * 64 * 1024);
 }
 
@@ -135,24 +91,22 @@ static void beside_another_user_of_the_shared_library(void **state) {
   assert_true(resident.plugin->start(1, true) && resident.plugin->work());
   assert_leaves_nothing(SHARED_PLUGIN, resident.plugin);
   assert_true(resident.plugin->stop());
-  assert_int_equal(dlclose(resident.module), 0);
-  assert_false(is_loaded(SHARED_LIBRARY));
+  module_unload(resident.module);
+  assert_false(module_is_loaded(SHARED_LIBRARY));
 }
+
+static void do_nothing(void) {}
 
 static void no_fork_handler_is_left_behind(void **state) {
   (void)state;
+  only_on_posix("fork");
   load_run_unload(&(struct round){STATIC_PLUGIN, 1, true});
   load_run_unload(&(struct round){SHARED_PLUGIN, 1, true});
-  pid_t child = fork();
-  if (child == 0)
-    _exit(0);
-  int status;
-  assert_int_equal(waitpid(child, &status, 0), child);
-  assert_int_equal(status, 0);
+  assert_exited(run_fork(do_nothing), 0);
 }
 
 int main(void) {
-  mallopt(M_ARENA_MAX, 1); /* each arena would take 64 MiB of address space, at no set time */
+  steady_address_space();
   const struct CMUnitTest tests[] = {
       WORKERS_TEST(with_the_static_library, 2),
       WORKERS_TEST(with_the_shared_library, 2),

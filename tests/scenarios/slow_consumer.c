@@ -5,7 +5,7 @@ enum { PRODUCERS = 8, LIMIT = 1024 };
 
 NOH_STRUCT(Parcel, (size_t, producer), (size_t, number), (char, padding, 256 - 2 * sizeof(size_t)));
 
-static size_t offers_each(void) { return scaled(SANITIZED ? 600 : 1500, 1000000 / PRODUCERS); }
+static size_t offers_each(void) { return scaled(SLOWED ? 600 : 1500, 1000000 / PRODUCERS); }
 
 static size_t most_mapped;
 

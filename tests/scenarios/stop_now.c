@@ -28,7 +28,7 @@ NOH_ASK(Drudge, void, await, (Gate, gate), (noh_str, payload), (bool, holds)) {
   NOH_END;
 }
 
-static size_t backlog(void) { return scaled(SANITIZED ? 5000 : 20000, 100000); }
+static size_t backlog(void) { return scaled(SLOWED ? 5000 : 20000, 100000); }
 
 static void queue_backlog(Drudge drudge, noh_str payload) {
   for (size_t i = 0; i < backlog(); i++)

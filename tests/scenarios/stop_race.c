@@ -1,9 +1,8 @@
 /* stop-race: a runtime that is stopped while its workers are still starting loses no message, does
  * not hang, and joins every thread. */
 #include "fixtures/scenario.h"
+#include "os/os.h"
 
-#include <pthread.h>
-#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -11,33 +10,24 @@ static const unsigned worker_counts[] = {1, 2, 8, 64};
 
 static shared_count created, joined, greeted;
 
-int __real_pthread_create(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
-int __wrap_pthread_create(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
-int __real_pthread_join(pthread_t, void **);
-int __wrap_pthread_join(pthread_t, void **);
+__typeof__(noh__os_thread_start) __real_noh__os_thread_start, __wrap_noh__os_thread_start;
+__typeof__(noh__os_thread_join) __real_noh__os_thread_join, __wrap_noh__os_thread_join;
 
-int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
-                          void *(*body)(void *), void *argument) {
+int __wrap_noh__os_thread_start(os_thread **thread, void (*body)(void *), void *argument,
+                                size_t stack_size, const char *name) {
   count_up(&created);
-  return __real_pthread_create(thread, attributes, body, argument);
+  return __real_noh__os_thread_start(thread, body, argument, stack_size, name);
 }
 
-int __wrap_pthread_join(pthread_t thread, void **result) {
+void __wrap_noh__os_thread_join(os_thread *thread) {
   count_up(&joined);
-  return __real_pthread_join(thread, result);
+  __real_noh__os_thread_join(thread);
 }
 
 NOH_ACTOR(Brief);
 NOH_STATE(Brief);
 NOH_INIT(Brief) {}
 NOH_DO(Brief, greet) { count_up(&greeted); }
-
-static void confine_to_one_cpu(void) {
-  cpu_set_t mask;
-  CPU_ZERO(&mask);
-  CPU_SET((size_t)sched_getcpu(), &mask);
-  CHECK_EQUAL(sched_setaffinity(0, sizeof mask, &mask), 0);
-}
 
 static int send_one_and_return(const char *how) {
   if (strcmp(how, "confined") == 0)
@@ -53,7 +43,7 @@ static int send_one_and_return(const char *how) {
 
 static void processes_exit_with_all_threads_joined(void **state) {
   (void)state;
-  for (size_t run = 0; run < scaled(SANITIZED ? 16 : 80, 10000); run++) {
+  for (size_t run = 0; run < scaled(SLOWED ? 16 : 80, 10000); run++) {
     char workers[32];
     snprintf(workers, sizeof workers, "NOH_WORKERS=%u",
              worker_counts[run / 2 % COUNT_OF(worker_counts)]);
@@ -71,7 +61,7 @@ static void *start_and_stop_runtimes(void *confined) {
   if (*(bool *)confined)
     confine_to_one_cpu();
   test_random random = random_stream(*(bool *)confined);
-  for (size_t run = 0; run < scaled(SANITIZED ? 50 : 300, 5000); run++) {
+  for (size_t run = 0; run < scaled(SLOWED ? 50 : 300, 5000); run++) {
     noh_options options = {.workers = 1 + (unsigned)random_below(&random, 8)};
     noh_runtime *runtime;
     if (!CHECK_EQUAL(noh_runtime_create(&options, &runtime), NOH_OK))

@@ -15,7 +15,7 @@ static struct life {
 
 static shared_count life_count, ticks, failures;
 
-static size_t tree_size(void) { return scaled(SANITIZED ? 1000 : 10000, 10000); }
+static size_t tree_size(void) { return scaled(SLOWED ? 1000 : 10000, 10000); }
 static size_t most_lives(void) { return 10 * tree_size(); }
 
 NOH_ACTOR(Member);

@@ -192,7 +192,7 @@ TEST(each_is_found_within_100_seeds) {
 }
 
 int main(void) {
-  unsetenv("NOH_GC_STRESS"); /* it takes from the seed the choice of when to collect */
+  set_variable("NOH_GC_STRESS", NULL); /* it takes from the seed the choice of when to collect */
   const struct CMUnitTest tests[] = {RUNTIME_TEST(each_is_found_within_100_seeds)};
   return RUN_TESTS(tests);
 }

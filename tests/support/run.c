@@ -30,7 +30,7 @@ static void choose_seed(void) {
   char text[24];
   noh__os_entropy(&seed, sizeof seed);
   snprintf(text, sizeof text, "%" PRIu64, seed);
-  setenv("NOH_TEST_SEED", text, 1);
+  set_variable("NOH_TEST_SEED", text);
 }
 
 static void choose_scale(void) {
@@ -52,7 +52,7 @@ int run_tests_(const char *name, const struct CMUnitTest *tests, size_t count) {
   become_child_if_asked();
 
   /* Lines are written as they come, so that a crash or a hang loses none. */
-  setvbuf(stdout, NULL, _IOLBF, 0);
+  setvbuf(stdout, NULL, _IOLBF, BUFSIZ);
   printf("NOH_TEST_SEED=%" PRIu64 "\n", seed);
   const char *filter = getenv("NOH_TEST_FILTER");
   if (filter && *filter)

@@ -16,6 +16,8 @@
 #ifndef NOH_TESTS_SUPPORT_H
 #define NOH_TESTS_SUPPORT_H
 
+#include "system.h"
+
 #include <noh/runtime.h>
 #include <noh/simulation.h>
 
@@ -58,6 +60,9 @@ void assert_contains_(const char *text, const char *part, const char *file, int 
 
 /* Skips the test under NOH_SEED: it needs threads at once, the real clock or a real scheduler. */
 #define only_for_real() (noh_simulated(NULL) ? skip() : (void)0)
+
+/* Skips the test on Windows, which lacks what is named. */
+#define only_on_posix(lack) (on_windows ? skip() : (void)0)
 
 /* Polls a condition for up to 20 seconds, and tells whether it came true. Under NOH_SEED only the
  * main thread may, and the simulation runs meanwhile. */
@@ -132,6 +137,9 @@ child_result run_child(child_function *function, const child_options *options);
 #define assert_panicked(child, part) assert_panicked_(child, part, __FILE__, __LINE__)
 void assert_exited_(child_result child, int status, const char *file, int line);
 void assert_panicked_(child_result child, const char *part, const char *file, int line);
+
+/* Forks, and calls `function` in the child, which then exits with 0. The result has no output. */
+child_result run_fork(void (*function)(void));
 
 /* For RUN_TESTS: in a process started by run_child, runs its function and exits. */
 void become_child_if_asked(void);

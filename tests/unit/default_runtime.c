@@ -166,7 +166,7 @@ CHILD(end_badly) {
   noh_status status = noh_shutdown();
   CHECK_EQUAL(noh_shutdown(), status);
   say(noh_status_name(status));
-  return strstr(argument, "own status") ? 3 : 0;
+  return strstr(argument, "own status") ? 5 : 0;
 }
 
 TEST(a_failure_or_a_deadlock_is_logged_and_spoils_a_clean_exit_status) {
@@ -178,7 +178,7 @@ TEST(a_failure_or_a_deadlock_is_logged_and_spoils_a_clean_exit_status) {
   assert_exited(child, 1);
   assert_contains(child.err, "noh: deadlock: Speaker #");
   assert_string_equal(child.out, "stuck deadlock ");
-  assert_exited(run(end_badly, "failure, own status"), 3);
+  assert_exited(run(end_badly, "failure, own status"), 5);
   assert_exited(run(end_badly, "explicit failure deadlock"), 0);
   assert_exited(run(end_badly, "nothing"), 0);
 }

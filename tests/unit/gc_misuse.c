@@ -66,7 +66,7 @@ NOH_DO(User, misuse, (noh_str, which)) {
     noh_list_new(self, &(noh_field){.kind = NOH_KIND_INT, .size = 4, .count = 2});
   if (IS("huge array"))
     Words_new(self, SIZE_MAX / 8 + 2);
-  NOH_ADOPT(self->file, tmpfile());
+  NOH_ADOPT(self->file, fopen(null_device, "r"));
   File borrowed = self->file;
   if (IS("copied native"))
     NOH_NEW(self, Log, .file = self->file);

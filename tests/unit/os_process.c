@@ -3,12 +3,8 @@
 #include "os/os.h"
 #include "support/support.h"
 
-#include <dlfcn.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 static void expect(child_function *function, const char *argument, int status, const char *out) {
   child_result child = run_child(function, &(child_options){.argument = argument});
@@ -22,16 +18,10 @@ static void run_on_thread(void (*function)(void *), void *argument) {
     noh__os_thread_join(thread);
 }
 
-/* Forks a process that exits at once with 0, and gives its wait status. */
-static int fork_and_exit(void) {
-  fflush(stdout);
-  pid_t child = fork();
-  if (child == 0)
-    exit(0);
-  int status = -1;
-  waitpid(child, &status, 0);
-  return status;
-}
+static void exit_cleanly(void) { exit(0); }
+
+/* Forks a process that exits at once with 0, and gives its status. */
+static int fork_and_exit(void) { return run_fork(exit_cleanly).status; }
 
 static int exit_hook_runs, exit_hook_repeats;
 
@@ -74,6 +64,7 @@ static int fork_twice(const char *argument) {
 
 static void fork_hook_runs_once_in_each_child(void **state) {
   (void)state;
+  only_on_posix("fork");
   expect(fork_twice, "", 0, "fork\nbetween\nfork\n");
 }
 
@@ -94,7 +85,7 @@ static void only_a_clean_status_is_replaced(void **state) {
   (void)state;
   const char *handlers = "later\nearlier\nunload\n";
   expect(fail_between_handlers, "0", 1, handlers);
-  expect(fail_between_handlers, "256", 1, handlers);
+  expect(fail_between_handlers, "256", on_windows ? 256 : 1, handlers); /* POSIX keeps 8 bits */
   expect(fail_between_handlers, "7", 7, handlers);
 }
 
@@ -117,24 +108,20 @@ static int fail_then_fork(const char *argument) {
 
 static void forked_child_keeps_its_own_status(void **state) {
   (void)state;
+  only_on_posix("fork");
   expect(fail_then_fork, "", 1, "0\n");
 }
 
 static void *plugin;
 
 static const os_plugin_calls *load_plugin(void) {
-  plugin = dlopen(OS_PLUGIN, RTLD_NOW);
-  if (!plugin) {
-    fprintf(stderr, "%s\n", dlerror());
-    abort();
-  }
-  return dlsym(plugin, "os_plugin");
+  return module_load(OS_PLUGIN, "os_plugin", &plugin);
 }
 
 /* Tells whether the plug-in's code is gone. */
 static bool unload_plugin(void) {
-  dlclose(plugin);
-  return !dlopen(OS_PLUGIN, RTLD_NOW | RTLD_NOLOAD);
+  module_unload(plugin);
+  return !module_is_loaded(OS_PLUGIN);
 }
 
 static void use_plugin(void *unused) {
@@ -146,7 +133,8 @@ static void use_plugin(void *unused) {
 static int outlive_plugin(const char *argument) {
   (void)argument;
   use_plugin(NULL);
-  CHECK_EQUAL(fork_and_exit(), 0);
+  if (!on_windows)
+    CHECK_EQUAL(fork_and_exit(), 0);
   run_on_thread(use_plugin, NULL);
   return 0;
 }
@@ -158,13 +146,10 @@ static void no_hook_runs_after_unloading(void **state) {
 
 static int reload_plugin(const char *argument) {
   (void)argument;
-  pthread_key_t before, after;
-  pthread_key_create(&before, NULL);
-  pthread_key_delete(before);
+  size_t before = first_free_thread_key();
   for (int i = 0; i < 3; i++)
     use_plugin(NULL);
-  pthread_key_create(&after, NULL);
-  CHECK_EQUAL(after, before); /* glibc gives out the lowest free key */
+  CHECK_EQUAL(first_free_thread_key(), before);
   return 0;
 }
 

@@ -18,10 +18,13 @@ void *__wrap_realloc(void *block, size_t size) {
   return exhausted ? NULL : __real_realloc(block, size);
 }
 
-void *__real_aligned_alloc(size_t alignment, size_t size);
-void *__wrap_aligned_alloc(size_t alignment, size_t size);
-void *__wrap_aligned_alloc(size_t alignment, size_t size) {
-  return exhausted ? NULL : __real_aligned_alloc(alignment, size);
+/* ALIGNED_ALLOC is what aligned_new calls on this system. */
+#define REAL(function) NOH_CAT_(__real_, function)
+#define WRAP(function) NOH_CAT_(__wrap_, function)
+void *REAL(ALIGNED_ALLOC)(size_t alignment, size_t size);
+void *WRAP(ALIGNED_ALLOC)(size_t alignment, size_t size);
+void *WRAP(ALIGNED_ALLOC)(size_t alignment, size_t size) {
+  return exhausted ? NULL : REAL(ALIGNED_ALLOC)(alignment, size);
 }
 
 static void note_line(const char *line, void *unused) {
@@ -38,7 +41,7 @@ static void assert_refused(noh_options options, noh_status status, const char *c
 }
 
 static unsigned workers_under(const char *variable, unsigned option) {
-  setenv("NOH_WORKERS", variable, 1);
+  set_variable("NOH_WORKERS", variable);
   noh_runtime *runtime;
   assert_int_equal(noh_runtime_create(&(noh_options){.workers = option}, &runtime), NOH_OK);
   unsigned workers = noh_runtime_stats(runtime).workers;
@@ -63,12 +66,12 @@ TEST(a_bad_variable_is_quoted_in_the_refusal) {
     char cause[128];
     snprintf(cause, sizeof cause,
              "NOH_WORKERS is \"%s\", but must be a whole number from 1 to 4096", values[i]);
-    setenv("NOH_WORKERS", values[i], 1);
+    set_variable("NOH_WORKERS", values[i]);
     assert_refused((noh_options){0}, NOH_INVALID, cause);
   }
-  setenv("NOH_WORKERS", "a\nb", 1);
+  set_variable("NOH_WORKERS", "a\nb");
   assert_refused((noh_options){0}, NOH_INVALID, "\"a\\x0ab\"");
-  unsetenv("NOH_WORKERS");
+  set_variable("NOH_WORKERS", NULL);
 }
 
 TEST(bad_options_are_refused) {

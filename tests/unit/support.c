@@ -15,8 +15,8 @@ static int echo(const char *argument) {
 
 static void child_gets_its_options_and_gives_its_output(void **state) {
   (void)state;
-  setenv("ADDED", "old", 1);
-  setenv("REMOVED", "old", 1);
+  set_variable("ADDED", "old");
+  set_variable("REMOVED", "old");
   child_options options = {.argument = "a:b c", .environment = {"ADDED=new", "REMOVED"}};
   child_result child = run_child(echo, &options);
   assert_exited(child, 5);

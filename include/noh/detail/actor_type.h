@@ -20,7 +20,20 @@
   NOH_GUARDED_UNION_(Child, NOH_META_(NOH_KIND_CHILD, NOH_LIMITED_TRAITS_, 0), void *noh_ref_; \
                      X * noh_family_;, noh_a_limited_value_cannot_be_copied)
 
-/* The finalizer is a weak symbol, so its address is null unless some file defines it. */
+/* The finalizer is a weak symbol, so its address is null unless some file defines it. On Windows
+ * only the reference may be weak, or the linker would lose a definition in a later file. */
+#ifdef _WIN32
+#define NOH_FINALIZER_(X) NOH_OWN_(finalizer, X)
+#define NOH_DECLARE_FINALIZER_(X)                   \
+  void NOH_OWN_(finalize, X)(void *);               \
+  NOH_UNUSED_ static void NOH_FINALIZER_(X)(void *) \
+      __attribute__((__weakref__(NOH_TEXT_(NOH_OWN_(finalize, X)))))
+#else
+#define NOH_FINALIZER_(X) NOH_OWN_(finalize, X)
+#define NOH_DECLARE_FINALIZER_(X) \
+  __attribute__((__weak__, __visibility__("hidden"))) void NOH_OWN_(finalize, X)(void *)
+#endif
+
 #define NOH_DEFINE_STATE_(X, ...) \
   NOH_DEFINE_NAMED_STATE_(X, NOH_MEMBER_NAME_(X, state), __VA_ARGS__)
 #define NOH_DEFINE_NAMED_STATE_(X, id, ...) \
@@ -28,7 +41,7 @@
 #define NOH_DEFINE_PARSED_STATE_(X, id, fields)                                            \
   NOH_RECORD_(id, id, #id, NOH_RULE_STORED_, fields)                                       \
   NOH_UNUSED_ static inline X X##_self(const id *self) { return (X){noh_actor_of(self)}; } \
-  __attribute__((__weak__, __visibility__("hidden"))) void NOH_OWN_(finalize, X)(void *)
+  NOH_DECLARE_FINALIZER_(X)
 
 #define NOH_DEFINE_FINAL_(X)                                                       \
   static inline void NOH_OWN_(final, X)(X##_state *);                              \
@@ -56,7 +69,7 @@
       .state = NOH_RECORD_TYPE_(X##_state, X##_state, #X),                                     \
       .init = NOH_OWN_(run, id),                                                               \
       .args = &NOH_OWN_(arguments, id),                                                        \
-      .finalize = NOH_OWN_(finalize, X),                                                       \
+      .finalize = NOH_FINALIZER_(X),                                                           \
   };                                                                                           \
   NOH_SPAWNER_(X, id, id(NOH_ONLY_(NOH_INIT_PARAMETERS_, fields)), NULL, fields)               \
   NOH_SPAWNER_(X, id,                                                                          \

@@ -14,29 +14,26 @@ static DWORD WINAPI never_run(void *unused) { return (void)unused, 0; }
 
 unsigned noh__os_witness_count(void) { return atomic_load(&witness) != NULL; }
 
-void noh__os_replace_clean_status(void) {
-  HANDLE thread = atomic_load(&witness);
+static void NTAPI replace_clean_status(void *thread) {
   DWORD status;
-  if (!thread || !GetExitCodeThread(thread, &status) || status != 0)
+  if (!GetExitCodeThread(thread, &status) || status != 0)
     return;
   (void)fflush(NULL);
   TerminateProcess(GetCurrentProcess(), 1);
 }
 
-/* A DLL's destructors are still to come, and its last one does this. A program's have run. */
-static void NTAPI replace_in_program(void *module, DWORD reason, void *unused) {
-  (void)unused;
-  if (reason != DLL_PROCESS_DETACH)
-    return;
-  if (module == GetModuleHandleW(NULL))
-    noh__os_replace_clean_status();
-  else
-    atomic_store(&asked, true); /* from now on it is too late to ask */
+/* A DLL's destructors run inside ExitProcess. A program's run before it, and leave the rest to the
+ * clean-up of the exiting thread's fiber storage. */
+void noh__os_settle_exit_status(void) {
+  HANDLE thread = atomic_load(&witness);
+  if (thread && RtlDllShutdownInProgress())
+    replace_clean_status(thread);
+  else if (thread)
+    FlsSetValue(FlsAlloc(replace_clean_status), thread);
 }
-LOADER_CALLS(replace_in_program);
 
 void noh__os_fail_exit_status(void) {
-  if (atomic_exchange(&asked, true))
+  if (noh__os_is_detached() || atomic_exchange(&asked, true))
     return;
   HMODULE own;
   GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,

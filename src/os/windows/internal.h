@@ -10,13 +10,15 @@
  * ntdll documents it, but no header declares it. */
 BOOLEAN NTAPI RtlDllShutdownInProgress(void);
 
-/* Has the loader call `function` as it would a DLL's entry point, also in a program. The C library
- * frees a thread's variables in such a call, and the section's name sorts before that one's. */
-#define LOADER_CALLS(function) \
-  __attribute__((used, section(".CRT$XLB"))) static const PIMAGE_TLS_CALLBACK function##_ = function
+/* hooks.c: whether this code is a DLL that is being unloaded. It is so before the destructors. */
+bool noh__os_is_detached(void);
 
-/* exit_status.c: once the process exits, does what noh__os_fail_exit_status has asked for. */
-void noh__os_replace_clean_status(void);
+/* variables.c: for a thread that exits, and for a DLL that no thread will enter again. */
+void noh__os_free_own_variables(void);
+void noh__os_free_all_variables(void);
+
+/* exit_status.c: for the last destructor. Does what noh__os_fail_exit_status has asked for. */
+void noh__os_settle_exit_status(void);
 
 /* exit_status.c: 1 if that has taken a thread, which never runs, and else 0. */
 unsigned noh__os_witness_count(void);

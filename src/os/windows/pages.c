@@ -2,6 +2,7 @@
  *
  * Windows releases a reservation only as a whole. So unmapping a part gives back its memory, and
  * the addresses follow with the last part. */
+#include "os/compiler.h"
 #include "os/os.h"
 #include "os/seal.h"
 
@@ -33,13 +34,20 @@ static MEMORY_BASIC_INFORMATION run_of_pages_at(const void *address) {
   return run;
 }
 
+static bool holds_no_memory(const char *reserved) {
+  MEMORY_BASIC_INFORMATION run;
+  for (const char *at = reserved; (run = run_of_pages_at(at)).AllocationBase == reserved;
+       at += run.RegionSize)
+    if (run.State == MEM_COMMIT)
+      return false;
+  return true;
+}
+
 void noh__os_unmap(void *start, size_t size) {
   AcquireSRWLockExclusive(&unmapping);
   char *reserved = run_of_pages_at(start).AllocationBase;
   VirtualFree(start, size, MEM_DECOMMIT);
-  MEMORY_BASIC_INFORMATION first = run_of_pages_at(reserved);
-  if (first.State == MEM_RESERVE &&
-      run_of_pages_at(reserved + first.RegionSize).AllocationBase != reserved)
+  if (holds_no_memory(reserved))
     VirtualFree(reserved, 0, MEM_RELEASE);
   ReleaseSRWLockExclusive(&unmapping);
 }
@@ -52,4 +60,8 @@ void noh__os_seal(void *start, size_t size) {
   DWORD before;
   VirtualAlloc(start, size, MEM_RESET, PAGE_NOACCESS);
   VirtualProtect(start, size, PAGE_NOACCESS, &before);
+}
+
+void *noh__os_aligned_new(size_t alignment, size_t size) {
+  return _aligned_malloc(size, alignment);
 }

@@ -1,6 +1,6 @@
 /* fork: the child of a busy process is told that the old runtime is gone, and can make a new one or
  * exec. The parent does not notice. */
-#include "fixtures/scenario.h"
+#include "scenarios/fixtures/scenario.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -127,7 +127,8 @@ static bool fork_once(size_t round) {
     answers[i] = Node_measure(old_node, noh_str_new("parent"));
   if (SANITIZED)
     pause_workers(round);
-  bool right = child_does_right(&sequels[round % COUNT_OF(sequels)]);
+  /* qemu crashes if the child of a process with threads starts one, as the last sequel does. */
+  bool right = child_does_right(&sequels[round % (COUNT_OF(sequels) - under_qemu)]);
   count_set(&resumed, round);
   for (size_t i = 0; i < ASKS; i++)
     right &= CHECK_EQUAL(NOH_WAIT(answers[i]), NOH_OK) &&

@@ -1,5 +1,5 @@
 /* Counting the affinity mask. The linker puts this file in the place of the kernel's mask and of
- * the quota, which scenarios/quota.c covers. */
+ * the quota, which scenarios/posix/quota.c covers. */
 #include "os/os.h"
 #include "support/support.h"
 

@@ -1,0 +1,38 @@
+/* What tests ask of the operating system. posix/ and windows/ each implement it. */
+#ifndef NOH_TESTS_SYSTEM_H
+#define NOH_TESTS_SYSTEM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+extern const bool on_windows, under_qemu;
+
+extern const char null_device[];
+extern const int spare_signal; /* it can be caught and raised, and nothing else uses it */
+
+/* A NULL value removes the variable. */
+void set_variable(const char *name, const char *value);
+
+/* Holds for the calling thread and those that it starts; on Windows, for the whole process. */
+void confine_to_one_cpu(void);
+
+/* Does nothing on Windows, which has no such limit. */
+void limit_descriptors_to(unsigned most);
+
+/* Measures of this process. On Windows the first counts handles. */
+size_t open_descriptors(void);
+size_t address_space(void);
+size_t peak_resident_bytes(void);
+
+/* Call it before any thread starts, to keep the C library from taking addresses at no set time. */
+void steady_address_space(void);
+
+/* The lowest free key for a thread's own data is the next given, so this rises with each leak. */
+size_t first_free_thread_key(void);
+
+/* Plug-ins. Loading gives the address of `symbol`, or panics. */
+const void *module_load(const char *path, const char *symbol, void **module);
+void module_unload(void *module);
+bool module_is_loaded(const char *path);
+
+#endif
