@@ -389,6 +389,7 @@ static void serve(struct station *station, void (*run)(struct step *, const void
     if (step.latch)
       noh__latch_leave(&step);
     noh__worker_queue(station->worker, step.actor, false);
+    step.actor = NULL; /* as in end_turn: another worker may free it now */
   }
   step_leave(&step);
   noh__thread.direct = NULL;

@@ -188,6 +188,32 @@ TEST(a_failure_that_never_held_an_end_does_not_reach_its_stream) {
   assert_status(Ints_get(ints.receiver), NOH_CLOSED);
 }
 
+static Ints_sender shared_sender;
+
+/* After a slow turn, a worker takes up a loose loop before its queue. */
+NOH_DO(Gate, start_loop_and_fail) {
+  NOH_BEGIN(f, (int, turns));
+  for (; f->turns < 100; f->turns++) {
+    noh__os_sleep(NOH_US(300));
+    NOH_YIELD();
+  }
+  NOH_PAR_THEN(idle(0, 1, 1, shared_sender), idled());
+  noh_fail("the gate broke");
+  NOH_END;
+}
+
+TEST(nor_does_one_that_its_worker_has_only_just_met) {
+  restart_runtime((noh_options){.workers = 1, .batch = 1});
+  expect_runtime_status(NOH_FAILED);
+  Ints ints = Ints_new(1);
+  NOH_SET(shared_sender, ints.sender);
+  Gate_start_loop_and_fail(Gate_new());
+  noh_wait_until_idle();
+  NOH_DROP(shared_sender);
+  Ints_close(ints.sender);
+  assert_status(Ints_get(ints.receiver), NOH_CLOSED);
+}
+
 NOH_PAR_EACH(make_streams, i, (Ints_sender, sender)) {
   Ints_new(1);
   Ints_close(sender);
@@ -278,6 +304,7 @@ int main(void) {
       FRESH_TEST(counted_items_are_kept_until_taken_or_abandoned),
       FRESH_TEST(an_end_that_is_abandoned_inside_another_stream_closes_its_own),
       FRESH_TEST(a_failure_that_never_held_an_end_does_not_reach_its_stream),
+      FRESH_TEST(nor_does_one_that_its_worker_has_only_just_met),
       FRESH_TEST(a_loop_that_gathers_its_sends_can_make_drop_and_close_streams),
       FRESH_TEST(ends_can_be_let_go_after_their_runtime),
       FRESH_TEST(a_pipeline_of_many_senders_and_receivers_keeps_order_and_ends_by_itself),
