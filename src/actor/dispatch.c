@@ -9,7 +9,7 @@
 #include "actor/port.h"
 #include "sched/hosted.h"
 
-enum { CALLS_AS_ONE = 16 };
+enum { CALLS_AS_ONE = 16, CALLS_PAST_A_MARKER = 256 };
 
 static bool is_plain(const noh_actor *actor) {
   return (actor->flags | ACTOR_ORPHAN) == (ACTOR_ALIVE | ACTOR_ORPHAN);
@@ -155,20 +155,33 @@ static NEVER_INLINE enum progress dispatch_outside(struct step *step, struct cal
   return resume(step, actor, resumed, record) ? TURN_DONE : TURN_GOES_ON;
 }
 
-/* Files the oldest message, a call, and those that follow it. No code of the actor runs for them,
- * so a run of them counts as one message of its batch. */
-static NEVER_INLINE enum progress dispatch_calls(struct step *step, struct message *message) {
-  noh_actor *actor = step->actor;
+/* Files calls while they are the oldest messages. Returns whether it has filed any. */
+static bool file_calls(noh_actor *actor, unsigned most) {
   struct ports *ports = ports_of(actor);
-  if (!ports || alts_are_parked(ports) || !call_try_file(actor, ports, request_of(message)))
-    return noh__turn_advance(step, false);
-  for (unsigned left = CALLS_AS_ONE;; left--) {
+  if (!ports || alts_are_parked(ports))
+    return false;
+  unsigned left = most;
+  for (struct message *message; left > 0 && (message = mailbox_peek(&actor->mailbox)); left--) {
+    if (!is_on_its_way(message, PORT_FLAGS) || !call_try_file(actor, ports, request_of(message)))
+      break;
     mailbox_remove(&actor->mailbox, message, 0);
-    message = mailbox_peek(&actor->mailbox);
-    if (!message || left == 1 || !is_on_its_way(message, PORT_FLAGS) ||
-        !call_try_file(actor, ports, request_of(message)))
-      return TURN_GOES_ON;
   }
+  return left < most;
+}
+
+/* No code of the actor runs for calls, so a run of them counts as one message of its batch. */
+static NEVER_INLINE enum progress dispatch_calls(struct step *step) {
+  return file_calls(step->actor, CALLS_AS_ONE) ? TURN_GOES_ON : noh__turn_advance(step, false);
+}
+
+/* A server that has yielded finds its callers' next calls behind its marker. Filing them first
+ * spares its next alt a second marker. */
+static NEVER_INLINE enum progress dispatch_marker(struct step *step, struct message *marker) {
+  mailbox_remove(&step->actor->mailbox, marker, 0);
+  file_calls(step->actor, CALLS_PAST_A_MARKER);
+  noh__step_take_in(step, marker);
+  step_finish(step);
+  return TURN_GOES_ON;
 }
 
 static NEVER_INLINE enum progress dispatch_notice(struct step *step, struct message *notice) {
@@ -197,11 +210,13 @@ static NEVER_INLINE enum progress dispatch_other(struct step *step, struct call 
   if (!message || actor_signals(actor) || !is_plain(actor))
     return noh__turn_advance(step, false);
   uint32_t flags = message->behaviour->flags;
+  if (flags == SYSTEM_MARKER)
+    return dispatch_marker(step, message);
   if (!(flags & NOH_BEHAVIOUR_ANSWERS))
     return message->behaviour == &noh__outside_behaviour ? dispatch_outside(step, resumed, message)
                                                          : noh__turn_advance(step, false);
   if (request_of(message)->outcome == NOH_PENDING)
-    return flags == PORT_FLAGS ? dispatch_calls(step, message) : noh__turn_advance(step, false);
+    return flags == PORT_FLAGS ? dispatch_calls(step) : noh__turn_advance(step, false);
   return dispatch_answer(step, resumed, request_of(message));
 }
 
