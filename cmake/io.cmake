@@ -12,7 +12,8 @@ if(NOT NOH_UV_FOUND)
   return()
 endif()
 
-file(GLOB io_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/io/*.c)
+file(GLOB io_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/io/*.c
+                                       ${PROJECT_SOURCE_DIR}/src/io/${noh_system}/*.c)
 noh_add_libraries(noh_io noh-io ${io_sources})
 target_link_libraries(noh_io_objects PRIVATE PkgConfig::NOH_UV)
 foreach(form static shared)

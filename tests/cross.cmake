@@ -13,7 +13,7 @@ if(WIN32)
   string(APPEND CMAKE_MODULE_LINKER_FLAGS " -static-libgcc")
   # The threads of the tests are those of mingw-w64's pthreads. The library does not use them.
   target_link_options(noh_test_support INTERFACE -static)
-  target_link_libraries(noh_test_support PUBLIC psapi)
+  target_link_libraries(noh_test_support PUBLIC psapi ws2_32)
 else()
   target_sources(noh_test_support PRIVATE support/qemu/emulator.c)
   target_compile_definitions(noh_test_support PRIVATE UNDER_QEMU=true

@@ -41,8 +41,9 @@ struct backend {
   void (*close)(struct channel *channel);
 };
 
-/* epoll.c: the workers poll. */
-extern HIDDEN const struct backend noh__epoll_backend;
+/* The one for sockets, where a runtime has workers: posix/epoll.c, in which they poll. On Windows
+ * it is the portable one, and the two functions do nothing. */
+extern HIDDEN const struct backend *const noh__native_backend;
 int noh__epoller_start(struct io *io); /* under io->lock */
 void noh__epoller_free(struct epoller *epoller);
 
@@ -54,14 +55,13 @@ extern HIDDEN const struct backend noh__portable_backend;
 extern HIDDEN const struct backend noh__simulated_backend;
 const struct backend *noh__backend_for_ip(const struct io *io);
 
-/* system.c: the system's own sockets and pipes, which epoll.c and portable.c use. */
+/* The system's own sockets, which both of the first two use. */
 extern HIDDEN const struct network noh__system_network;
 
-/* Makes a copy of the descriptor the channel's handle, for reading and writing. */
-int noh__system_copy(struct channel *channel, int descriptor);
-
-/* Undoes what opening did outside the process. It leaves the handle open. */
-void noh__system_tidy(struct channel *channel);
+/* opening.c: the parts of that which every system has in common. */
+int noh__system_open(struct channel *channel, const struct opening *opening);
+noh_endpoint noh__system_endpoint(struct channel *channel, bool of_peer);
+int noh__socket_set(int handle, int level, int name, int value);
 
 /* endpoint.c */
 noh_endpoint noh__endpoint_from(const struct sockaddr *address);

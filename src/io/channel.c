@@ -47,13 +47,13 @@ static void reset(struct channel *channel, const struct backend *backend) {
 /* A polled runtime has no worker that could rest in epoll. */
 static const struct backend *backend_for_sockets(const struct io *io) {
   return io->portable || !noh_service_has_workers_(&io->service) ? &noh__portable_backend
-                                                                 : &noh__epoll_backend;
+                                                                 : noh__native_backend;
 }
 
 static struct channel *take_spare(struct io *io, const struct backend *backend, int *error) {
   backend = backend ? backend : backend_for_sockets(io);
   *error = backend == &noh__simulated_backend ? 0 : noh__reactor_start(&io->reactor);
-  if (*error == 0 && backend == &noh__epoll_backend)
+  if (*error == 0 && backend == noh__native_backend)
     *error = noh__epoller_start(io);
   if (!io->spare)
     add_slab(io);

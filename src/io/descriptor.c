@@ -1,26 +1,10 @@
 /* Each wait has a channel of its own, on a copy of the descriptor, which goes with the wait. */
 #include "io/channel.h"
 
-#include <fcntl.h>
-#include <poll.h>
-#include <unistd.h>
-
-/* Sets *ready and returns 0, or returns an errno value. */
-static int test(int descriptor, unsigned events, unsigned *ready) {
-  struct pollfd asked = {.fd = descriptor,
-                         .events = (short)((events & NOH_READABLE ? POLLIN : 0) |
-                                           (events & NOH_WRITABLE ? POLLOUT : 0))};
-  if (poll(&asked, 1, 0) < 0)
-    return errno;
-  *ready = asked.revents & (POLLERR | POLLHUP | POLLNVAL)
-               ? events
-               : (asked.revents & POLLIN ? NOH_READABLE : 0U) |
-                     (asked.revents & POLLOUT ? NOH_WRITABLE : 0U);
-  return *ready ? 0 : EAGAIN;
-}
-
 static int try_ready(struct operation *operation) {
-  return test(operation->channel->handle, operation->type->events, &operation->value.number);
+  unsigned *ready = &operation->value.number;
+  int error = noh__poll_now(operation->channel->handle, operation->type->events, ready);
+  return error || *ready ? error : EAGAIN;
 }
 
 static void close_copy(struct operation *operation, int outcome) {
@@ -46,10 +30,8 @@ noh_future(unsigned) noh_descriptor_ready(int descriptor, unsigned events) {
   if (!channel)
     return noh__operation_refuse(operation, error);
   channel_lock(channel);
-  if (channel_state(channel) == CHANNEL_OPENING) {
-    channel->handle = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    noh__channel_settle(channel, channel->handle < 0 ? errno : 0);
-  }
+  if (channel_state(channel) == CHANNEL_OPENING)
+    noh__channel_settle(channel, noh__copy_for_polling(descriptor, &channel->handle));
   /* The channel is new, so only this keeps a descriptor that is always ready from holding a
    * worker. */
   channel->streak = LONGEST_STREAK - 1;

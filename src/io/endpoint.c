@@ -76,12 +76,9 @@ static void add_once(noh_endpoints *found, noh_endpoint endpoint) {
 static int look_up(struct job *job) {
   noh_endpoints *found = job->value;
   struct addrinfo *list;
-  int result =
-      getaddrinfo(job->subject, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &list);
-  if (result == EAI_SYSTEM && errno != 0)
-    return errno;
-  if (result != 0)
-    return result == EAI_AGAIN ? EAGAIN : result == EAI_MEMORY ? ENOMEM : ENOENT;
+  int error = noh__system_look_up(job->subject, &list);
+  if (error)
+    return error;
   for (const struct addrinfo *item = list; item; item = item->ai_next) {
     noh_endpoint endpoint = noh__endpoint_from(item->ai_addr);
     endpoint.port = ((struct lookup *)job)->port;

@@ -27,6 +27,9 @@ struct file_job {
 };
 
 int noh__fs_open(const char *path, unsigned flags, uv_file *handle) {
+  int error = noh__before_opening(path, &flags);
+  if (error)
+    return error;
   bool writes = flags & (NOH_FILE_WRITE | NOH_FILE_APPEND);
   int mode = UV_FS_O_NONBLOCK | UV_FS_O_NOCTTY;
   mode |= !writes ? UV_FS_O_RDONLY : flags & NOH_FILE_READ ? UV_FS_O_RDWR : UV_FS_O_WRONLY;
@@ -46,7 +49,8 @@ void noh__fs_close(uv_file handle) { close(handle); }
 
 static int64_t nanoseconds(uv_timespec_t time) {
   const int64_t most = INT64_MAX / NOH_SECONDS(1) - 1;
-  int64_t seconds = time.tv_sec > most ? most : time.tv_sec < -most ? -most : time.tv_sec;
+  int64_t seconds = time.tv_sec;
+  seconds = seconds > most ? most : seconds < -most ? -most : seconds;
   return NOH_SECONDS(seconds) + time.tv_nsec;
 }
 
@@ -55,8 +59,8 @@ int noh__fs_end_stat(uv_fs_t *request, int result, noh_file_facts *facts) {
   if (result == 0)
     *facts = (noh_file_facts){.kind = S_ISREG(status->st_mode)   ? NOH_FILE_IS_REGULAR
                                       : S_ISDIR(status->st_mode) ? NOH_FILE_IS_DIRECTORY
-                                      : S_ISLNK(status->st_mode) ? NOH_FILE_IS_LINK
-                                                                 : NOH_FILE_IS_OTHER,
+                                      : (status->st_mode & S_IFMT) == S_IFLNK ? NOH_FILE_IS_LINK
+                                                                              : NOH_FILE_IS_OTHER,
                               .permissions = status->st_mode & 07777,
                               .size = status->st_size,
                               .device = status->st_dev,

@@ -7,7 +7,7 @@
 /* Cleans up after a call of libuv's, and gives 0 or an errno value. */
 static inline int fs_end(uv_fs_t *request, int result) {
   uv_fs_req_cleanup(request);
-  return result < 0 ? -result : 0;
+  return noh__errno_of(result);
 }
 
 int noh__fs_open(const char *path, unsigned flags, uv_file *handle);

@@ -82,8 +82,10 @@ noh_future(void) noh_path_rename(const char *from, const char *to) {
 static int remove_any(struct job *job) {
   uv_fs_t request;
   int error = fs_end(&request, uv_fs_unlink(NULL, &request, job->subject, NULL));
-  return error == EISDIR ? fs_end(&request, uv_fs_rmdir(NULL, &request, job->subject, NULL))
-                         : error;
+  if (error != EISDIR && error != EPERM) /* Windows gives the second for a directory */
+    return error;
+  int as_directory = fs_end(&request, uv_fs_rmdir(NULL, &request, job->subject, NULL));
+  return as_directory == ENOTDIR || as_directory == ENOENT ? error : as_directory;
 }
 
 noh_future(void) noh_path_remove(const char *path) {

@@ -2,9 +2,6 @@
  * level-triggered, so an event is watched only until it has come once. */
 #include "io/channel.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 struct poll_attachment {
   struct attachment attachment;
   uv_poll_t poll;
@@ -14,10 +11,7 @@ struct poll_attachment {
 static void on_events(uv_poll_t *poll, int status, int events);
 
 static int set_up(struct poll_attachment *part, struct channel *channel) {
-  int flags = fcntl(channel->handle, F_GETFL);
-  int error = -uv_poll_init(&channel->io->reactor.uv, &part->poll, channel->handle);
-  if (flags >= 0 && !(flags & O_NONBLOCK)) /* libuv has changed that for all its users */
-    (void)fcntl(channel->handle, F_SETFL, flags);
+  int error = noh__poll_init(&channel->io->reactor.uv, &part->poll, channel->handle);
   part->set_up = error == 0;
   return error;
 }
@@ -27,7 +21,7 @@ static void update(struct poll_attachment *part, struct channel *channel) {
   int events = (channel->watched & NOH_READABLE ? UV_READABLE : 0) |
                (channel->watched & NOH_WRITABLE ? UV_WRITABLE : 0);
   if (error == 0)
-    error = -uv_poll_start(&part->poll, events, on_events);
+    error = noh__errno_of(uv_poll_start(&part->poll, events, on_events));
   if (error)
     noh__channel_settle(channel, error);
 }
@@ -55,7 +49,7 @@ static void tend(struct errand *errand) {
   }
   int handle = channel->handle;
   noh__attachment_unlock_and_end(&part->attachment, part->set_up ? &part->poll : NULL);
-  close(handle);
+  noh__system_network.discard(handle);
 }
 
 static int watch(struct channel *channel, unsigned events) {
@@ -74,7 +68,7 @@ static void close_channel(struct channel *channel) {
   if (channel->attachment)
     noh__attachment_post(channel);
   else
-    close(channel->handle);
+    noh__system_network.discard(channel->handle);
 }
 
 const struct backend noh__portable_backend = {&noh__system_network, watch, close_channel};

@@ -1,45 +1,8 @@
-/* Child processes. Only the I/O thread signals or reaps one, so no signal goes to a reused id.
- *
- * uv_spawn is not used. It forks, which stalls the I/O thread for as long as it takes to copy a
- * large server's page tables, and it closes a pipe in a way that ThreadSanitizer cannot see. */
-#include "io/channel.h"
+/* Child processes, as far as the systems agree. */
+#include "io/child.h"
 
-#include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
-#include <sys/wait.h>
 #include <unistd.h>
-
-enum { STREAMS = 3, HIGHEST_SIGNAL = 64 };
-
-/* The I/O thread's, once it has been posted. */
-struct command {
-  char **arguments;
-  char **environment;
-  char *directory;
-  int streams[STREAMS]; /* the child's ends of pipes, or NO_HANDLE */
-  bool errors_join_output;
-};
-
-/* The I/O thread's, while it has a child to reap. */
-struct brood {
-  uv_signal_t signal;
-  struct link children;
-};
-
-struct child {
-  struct attachment attachment;
-  struct command command;
-  struct link link; /* in the brood, while it runs */
-
-  /* Under the channel's lock. */
-  bool running;
-  int id;
-  uint64_t signals; /* to be sent */
-  noh_process_result exit;
-};
-
-static uint64_t bit_of(int signal) { return (uint64_t)1 << (signal - 1); }
 
 static char **copy_list(const char *const *list) {
   if (!list)
@@ -75,7 +38,7 @@ static void unlock_and_follow(struct child *child) {
   bool unwanted = channel_state(channel) >= CHANNEL_FAILED;
   for (int number = 1; child->running && number <= HIGHEST_SIGNAL; number++)
     if ((child->signals & bit_of(number)) || (unwanted && number == SIGKILL))
-      (void)kill(child->id, number);
+      noh__child_signal(child, number);
   child->signals = 0;
   if (unwanted && !child->running)
     noh__attachment_unlock_and_end(&child->attachment, NULL);
@@ -83,109 +46,23 @@ static void unlock_and_follow(struct child *child) {
     noh__channel_unlock(channel);
 }
 
-static void reap(struct child *child) {
-  int status;
-  pid_t found = waitpid(child->id, &status, WNOHANG);
-  if (found == 0)
-    return;
-  int error = found < 0 ? errno : 0; /* the program has reaped it */
+void noh__child_ended(struct child *child, int error, noh_process_result exit) {
   struct channel *channel = child->attachment.channel;
-  list_remove(&child->link);
   channel_lock(channel);
   child->running = false;
   if (error == 0)
-    child->exit = WIFSIGNALED(status) ? (noh_process_result){.signal = WTERMSIG(status)}
-                                      : (noh_process_result){.status = WEXITSTATUS(status)};
+    child->exit = exit;
   noh__channel_settle(channel, error);
   channel->ready |= NOH_READABLE;
   unlock_and_follow(child);
-}
-
-static void free_brood(uv_handle_t *signal) { free(signal); }
-
-static void end_brood_if_empty(struct io *io) {
-  if (io->brood && list_empty(&io->brood->children)) {
-    uv_close((uv_handle_t *)&io->brood->signal, free_brood);
-    io->brood = NULL;
-  }
-}
-
-static void reap_all(uv_signal_t *signal, int number) {
-  (void)number;
-  struct io *io = signal->data;
-  struct link *children = &io->brood->children;
-  for (struct link *link = children->next, *next; link != children; link = next) {
-    next = link->next;
-    reap(CONTAINER_OF(link, struct child, link));
-  }
-  end_brood_if_empty(io);
-}
-
-static int begin_brood(struct io *io) {
-  sigset_t only_child; /* every other thread may have it blocked */
-  sigemptyset(&only_child);
-  sigaddset(&only_child, SIGCHLD);
-  pthread_sigmask(SIG_UNBLOCK, &only_child, NULL);
-
-  struct brood *brood = noh__io_alloc(sizeof *brood);
-  int error = -uv_signal_init(&io->reactor.uv, &brood->signal);
-  if (error) {
-    free(brood);
-    return error;
-  }
-  list_init(&brood->children);
-  brood->signal.data = io;
-  io->brood = brood;
-  return -uv_signal_start(&brood->signal, reap_all, SIGCHLD);
-}
-
-static int add_actions(posix_spawn_file_actions_t *actions, const struct command *command) {
-  int error = 0;
-  for (int i = 0; i < STREAMS && !error; i++)
-    if (command->streams[i] != NO_HANDLE)
-      error = posix_spawn_file_actions_adddup2(actions, command->streams[i], i);
-  if (!error && command->errors_join_output)
-    error = posix_spawn_file_actions_adddup2(actions, STDOUT_FILENO, STDERR_FILENO);
-  if (!error && command->directory)
-    error = posix_spawn_file_actions_addchdir_np(actions, command->directory);
-  return error;
-}
-
-static int spawn(const struct command *command, pid_t *id) {
-  posix_spawn_file_actions_t actions;
-  posix_spawnattr_t attributes;
-  if (posix_spawn_file_actions_init(&actions) != 0 || posix_spawnattr_init(&attributes) != 0)
-    noh_panic("out of memory for starting a process");
-  sigset_t none, all;
-  sigemptyset(&none);
-  sigfillset(&all);
-  posix_spawnattr_setsigmask(&attributes, &none);
-  posix_spawnattr_setsigdefault(&attributes, &all);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-  int error = add_actions(&actions, command);
-  if (error == 0)
-    error = posix_spawnp(id, command->arguments[0], &actions, &attributes, command->arguments,
-                         command->environment ? command->environment : environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  return error;
-}
-
-/* The signal is watched first, or a child that ends at once would be missed. */
-static int start(struct child *child, struct io *io, pid_t *id) {
-  int error = io->brood ? 0 : begin_brood(io);
-  if (error == 0 && (error = spawn(&child->command, id)) == 0)
-    list_append(&io->brood->children, &child->link);
-  end_brood_if_empty(io);
-  return error;
 }
 
 static void tend(struct errand *errand) {
   struct child *child = (struct child *)errand;
   struct channel *channel = child->attachment.channel;
   bool starts = channel_state(channel) == CHANNEL_OPENING; /* if that is stale, it is killed */
-  pid_t id = 0;
-  int error = starts ? start(child, channel->io, &id) : 0;
+  int id = 0;
+  int error = starts ? noh__child_start(child, channel->io, &id) : 0;
   clear_command(&child->command);
   channel_lock(channel);
   if (starts) {
@@ -207,7 +84,7 @@ static int open_pipes(struct command *command, const noh_process_options *option
     bool we_write = i == STDIN_FILENO;
     uv_file ends[2] = {NO_HANDLE, NO_HANDLE};
     if (error == 0)
-      error = -uv_pipe(ends, we_write ? 0 : UV_NONBLOCK_PIPE, we_write ? UV_NONBLOCK_PIPE : 0);
+      error = noh__pipe_new(ends, we_write ? 0 : UV_NONBLOCK_PIPE, we_write ? UV_NONBLOCK_PIPE : 0);
     command->streams[i] = ends[!we_write];
     error = noh__socket_take_pipe(slots[i], ends[we_write], error);
   }
@@ -280,12 +157,11 @@ static struct child *lock_child(const noh_process *process) {
 void noh_process_signal(noh_process *process, int number) {
   if (number < 1 || number > HIGHEST_SIGNAL)
     noh_panic("noh_process_signal takes a signal from 1 to %d, and not %d", HIGHEST_SIGNAL, number);
+  uint64_t cancelled = noh__signals_cancelled_by(number);
   struct child *child = lock_child(process);
   if (!child)
     return;
-  if (number == SIGCONT) /* as the system does with pending ones, for they are sent by number */
-    child->signals &= ~(bit_of(SIGSTOP) | bit_of(SIGTSTP) | bit_of(SIGTTIN) | bit_of(SIGTTOU));
-  child->signals |= bit_of(number);
+  child->signals = (child->signals & ~cancelled) | bit_of(number);
   noh__attachment_post(process->pointer);
   noh__channel_unlock(process->pointer);
 }

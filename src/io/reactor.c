@@ -1,7 +1,6 @@
 #include "io/reactor.h"
 
-#include <fcntl.h>
-#include <unistd.h>
+#include "io/system.h"
 
 static _Thread_local bool on_io_thread;
 
@@ -40,36 +39,11 @@ void noh__reactor_init(struct reactor *reactor, noh_service_ *service) {
 
 void noh__reactor_destroy(struct reactor *reactor) { uv_mutex_destroy(&reactor->lock); }
 
-/* libuv's first loop aborts the process if it cannot make a pipe, and a later one that fails
- * leaks a descriptor. */
-static int check_for_descriptors(void) {
-  uv_file ends[3][2];
-  int error = 0, made = 0;
-  while (made < 3 && (error = -uv_pipe(ends[made], 0, 0)) == 0)
-    made++;
-  while (made-- > 0) {
-    close(ends[made][0]);
-    close(ends[made][1]);
-  }
-  return error;
-}
-
-/* libuv aborts when it closes a descriptor of its own that has a standard stream's number. And what
- * the program prints must not go to a socket that has taken one. */
-static void plug_closed_streams(void) {
-  for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
-    int plug = fcntl(stream, F_GETFD) < 0 ? open("/dev/null", O_RDWR) : -1;
-    if (plug > STDERR_FILENO) /* another thread was first */
-      close(plug);
-  }
-}
-
 static int start(struct reactor *reactor) {
-  plug_closed_streams();
-  int error = check_for_descriptors();
-  if (error || (error = -uv_loop_init(&reactor->uv)))
+  int error = noh__system_prepare();
+  if (error || (error = noh__errno_of(uv_loop_init(&reactor->uv))))
     return error;
-  if ((error = -uv_async_init(&reactor->uv, &reactor->bell, run_errands)) == 0) {
+  if ((error = noh__errno_of(uv_async_init(&reactor->uv, &reactor->bell, run_errands))) == 0) {
     error = noh_service_start_thread_(reactor->service, &reactor->thread, thread_main, reactor,
                                       "noh-io");
     if (error == 0)

@@ -121,7 +121,7 @@ int noh_io_errno(const noh_future *future) { return noh_outside_error_(future); 
 static NEVER_INLINE void fail(void *operation, int error, const char *name, const char *subject) {
   char cause[100], words[400];
   (void)snprintf(words, sizeof words, "%s%s%.256s: %s", name, subject ? " " : "",
-                 subject ? subject : "", strerror_r(error, cause, sizeof cause));
+                 subject ? subject : "", noh__error_words(error, cause, sizeof cause));
   noh_outside_finish_(operation, NOH_IO_ERROR, error, words);
 }
 

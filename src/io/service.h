@@ -4,6 +4,7 @@
  * backend.h   where a channel's bytes and its readiness come from
  * pool.h      work that blocks: files, name look-ups and declared calls
  * reactor.h   the I/O thread
+ * system.h    what differs between operating systems
  *
  * Every operation begins in noh__channel_new, noh__operation_submit or noh__job_submit, and has a
  * name there. Locks are taken in the order: io, a channel, the reactor. Two channels are never
@@ -13,6 +14,7 @@
 
 #include "io/pool.h"
 #include "io/reactor.h"
+#include "io/system.h"
 
 #include <noh/detail/outside.h>
 #include <noh/io.h>

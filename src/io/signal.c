@@ -25,10 +25,13 @@ static void tend(struct errand *errand) {
   struct channel *channel = watcher->attachment.channel;
   channel_lock(channel);
   if (channel_state(channel) == CHANNEL_OPENING) {
-    int error = -uv_signal_init(&channel->io->reactor.uv, &watcher->signal);
+    int error = noh__signal_can_come(watcher->number)
+                    ? noh__errno_of(uv_signal_init(&channel->io->reactor.uv, &watcher->signal))
+                    : EINVAL;
     watcher->set_up = error == 0;
-    noh__channel_settle(
-        channel, error ? error : -uv_signal_start(&watcher->signal, on_signal, watcher->number));
+    noh__channel_settle(channel, error ? error
+                                       : noh__errno_of(uv_signal_start(&watcher->signal, on_signal,
+                                                                       watcher->number)));
   }
   if (channel_state(channel) == CHANNEL_OPEN)
     noh__channel_unlock(channel);

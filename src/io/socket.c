@@ -103,6 +103,7 @@ int noh__socket_take_pipe(noh_socket *socket, int handle, int error) {
   struct channel *channel = socket->pointer;
   if (channel) {
     channel_lock(channel);
+    noh__system_expect_pipe(channel);
     give_handle(channel, handle, MEDIUM_PIPE, error);
     noh__channel_unlock(channel);
   } else if (error == 0) {
@@ -113,7 +114,7 @@ int noh__socket_take_pipe(noh_socket *socket, int handle, int error) {
 
 noh_future(void) noh_pipe_open(noh_socket *reader, noh_socket *writer) {
   uv_file ends[2] = {NO_HANDLE, NO_HANDLE};
-  int error = -uv_pipe(ends, UV_NONBLOCK_PIPE, UV_NONBLOCK_PIPE);
+  int error = noh__pipe_new(ends, UV_NONBLOCK_PIPE, UV_NONBLOCK_PIPE);
   int first = noh__socket_take_pipe(reader, ends[0], error);
   int second = noh__socket_take_pipe(writer, ends[1], error);
   return noh__io_settled(first ? first : second, "open a pipe", NULL);

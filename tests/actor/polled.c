@@ -334,7 +334,7 @@ CHILD(fork_a_host) {
 }
 
 TEST(the_child_of_a_fork_runs_only_its_own_runtimes) {
-  only_on_posix("fork");
+  only_on_posix("Windows has no fork");
   child_result result = run_child(fork_a_host, NULL);
   assert_exited(result, 0);
   assert_contains(result.err, "did not survive fork");

@@ -1,11 +1,16 @@
 # NAME.c is the tests io/NAME/1, io/NAME/2 and io/NAME/8, with that many workers, and io/NAME/libuv.
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+set(variants 1 2 8)
+if(NOT WIN32) # there libuv is the only path
+  list(APPEND variants libuv)
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS *.c ${noh_system}/*.c)
 foreach(source IN LISTS sources)
   get_filename_component(name ${source} NAME_WLE)
   add_executable(io_${name} ${source})
   target_link_libraries(io_${name} PRIVATE noh_io_static noh_test_support)
-  foreach(variant 1 2 8 libuv)
+  foreach(variant IN LISTS variants)
     set(environment NOH_WORKERS=${variant} NOH_IO=)
     if(variant STREQUAL "libuv")
       set(environment NOH_WORKERS=2 NOH_IO=libuv)
@@ -17,4 +22,4 @@ foreach(source IN LISTS sources)
 endforeach()
 
 # To interrupt system calls, and to cut them short.
-target_link_options(io_traffic PRIVATE LINKER:--wrap=send,--wrap=recv,--wrap=accept4)
+target_link_options(io_traffic PRIVATE LINKER:--wrap=noh__system_network)

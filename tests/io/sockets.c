@@ -1,29 +1,23 @@
 /* Sockets, pipes and descriptors, one case at a time, from a plain thread. */
 #include "io/fixtures.h"
 
-#include <fcntl.h>
-#include <netinet/in.h>
-#include <signal.h>
-#include <sys/resource.h>
-#include <sys/socket.h>
-
 static void exchange(pair ends) {
-  noh_future(noh_bytes) waiting = noh_socket_read(ends.far, 4);
+  noh_future(noh_bytes) waiting = noh_socket_read(ends.there, 4);
   assert_int_equal(NOH_STATUS(waiting), NOH_PENDING);
-  assert_done(noh_socket_write(ends.near, bytes_of("question")));
+  assert_done(noh_socket_write(ends.here, bytes_of("question")));
   assert_gives(waiting, "ques");
-  assert_gives(noh_socket_read(ends.far, SIZE_MAX), "tion");
-  assert_done(noh_socket_write_from(ends.far, "answer", 6));
-  assert_gives(noh_socket_read(ends.near, 100), "answer");
+  assert_gives(noh_socket_read(ends.there, SIZE_MAX), "tion");
+  assert_done(noh_socket_write_from(ends.there, "answer", 6));
+  assert_gives(noh_socket_read(ends.here, 100), "answer");
 }
 
 static void tcp_over_ipv4(void **state) {
   (void)state;
   pair ends = tcp_pair();
   exchange(ends);
-  noh_str local = noh_endpoint_text(noh_socket_local(ends.near));
+  noh_str local = noh_endpoint_text(noh_socket_local(ends.here));
   assert_contains(noh_str_data(local), "127.0.0.1:");
-  assert_true(noh_str_equal(local, noh_endpoint_text(noh_socket_peer(ends.far))));
+  assert_true(noh_str_equal(local, noh_endpoint_text(noh_socket_peer(ends.there))));
 }
 
 static void tcp_over_ipv6(void **state) {
@@ -35,22 +29,25 @@ static void tcp_over_ipv6(void **state) {
     skip();
   pair ends = pair_through(listener);
   exchange(ends);
-  assert_contains(noh_str_data(noh_endpoint_text(noh_socket_peer(ends.far))), "[::1]:");
+  assert_contains(noh_str_data(noh_endpoint_text(noh_socket_peer(ends.there))), "[::1]:");
 }
 
 static void unix_sockets(void **state) {
   (void)state;
   noh_listener *listener = NOH_SLOT(noh_listener), *second = NOH_SLOT(noh_listener);
   pair ends = {NOH_SLOT(noh_socket), NOH_SLOT(noh_socket)};
-  assert_done(noh_unix_listen(listener, scratch("door"), NULL));
+  int error = error_of(noh_untyped_(noh_unix_listen(listener, scratch("door"), NULL)));
+  if (on_windows && error == EAFNOSUPPORT) /* Wine has none */
+    skip();
+  assert_int_equal(error, 0);
   assert_refused(noh_unix_listen(second, scratch("door"), NULL), EADDRINUSE);
   noh_listener_close(second);
-  assert_done(NOH_ALL(noh_listener_accept(listener, ends.far),
-                      noh_unix_connect(ends.near, scratch("door"))));
+  assert_done(NOH_ALL(noh_listener_accept(listener, ends.there),
+                      noh_unix_connect(ends.here, scratch("door"))));
   exchange(ends);
   noh_listener_close(listener);
-  assert_refused(noh_unix_connect(ends.near, scratch("door")), ENOENT);
-  assert_refused(noh_unix_connect(ends.near, noh_str_data(noh_str_format("%200s", "x"))),
+  assert_refused(noh_unix_connect(ends.here, scratch("door")), ENOENT);
+  assert_refused(noh_unix_connect(ends.here, noh_str_data(noh_str_format("%200s", "x"))),
                  ENAMETOOLONG);
 }
 
@@ -59,24 +56,24 @@ static void an_opening_shares_its_outcome(void **state) {
   noh_listener *listener = listener_at(loopback());
   noh_endpoint at = noh_listener_local(listener);
   pair ends = {NOH_SLOT(noh_socket), NOH_SLOT(noh_socket)};
-  noh_listener_accept(listener, ends.far);
-  noh_future(noh_bytes) early = noh_socket_read(ends.far, 100);
-  noh_tcp_connect(ends.near, at, NULL);
-  noh_socket_write(ends.near, bytes_of("early"));
+  noh_listener_accept(listener, ends.there);
+  noh_future(noh_bytes) early = noh_socket_read(ends.there, 100);
+  noh_tcp_connect(ends.here, at, NULL);
+  noh_socket_write(ends.here, bytes_of("early"));
   assert_gives(early, "early");
 
   noh_future(void) taken = noh_tcp_listen(NOH_SLOT(noh_listener), at, NULL);
   assert_refused(taken, EADDRINUSE);
   assert_contains(NOH_REASON(taken), "listen 127.0.0.1:");
   noh_listener_close(listener);
-  noh_future(void) connecting = noh_tcp_connect(ends.near, at, NULL);
-  assert_refused(noh_socket_read(ends.near, 1), ECONNREFUSED);
+  noh_future(void) connecting = noh_tcp_connect(ends.here, at, NULL);
+  assert_refused(noh_socket_read(ends.here, 1), ECONNREFUSED);
   assert_refused(connecting, ECONNREFUSED);
-  assert_refused(noh_tcp_connect(ends.near, noh_endpoint_of("no address", 1), NULL), EINVAL);
+  assert_refused(noh_tcp_connect(ends.here, noh_endpoint_of("no address", 1), NULL), EINVAL);
   assert_refused(noh_tcp_listen(listener, loopback(), &(noh_socket_options){.keepalive = 5}),
                  EINVAL);
   assert_refused(noh_socket_read(NOH_SLOT(noh_socket), 1), EBADF);
-  assert_refused(noh_listener_accept(NOH_SLOT(noh_listener), ends.far), EBADF);
+  assert_refused(noh_listener_accept(NOH_SLOT(noh_listener), ends.there), EBADF);
 }
 
 static void a_closed_port_is_free_at_once(void **state) {
@@ -96,17 +93,17 @@ static void what_is_cancelled_takes_nothing(void **state) {
   noh_listener *listener = listener_at(loopback());
   assert_ends(SOON(noh_listener_accept(listener, NOH_SLOT(noh_socket))), NOH_TIMED_OUT);
   pair ends = pair_through(listener);
-  assert_ends(SOON(noh_socket_read(ends.far, 100)), NOH_TIMED_OUT);
-  noh_future(noh_bytes) first = noh_socket_read(ends.far, 100);
-  noh_future(noh_bytes) second = noh_socket_read(ends.far, 1);
-  NOH_SCOPE { noh_socket_read(ends.far, 100); }
-  noh_future(noh_bytes) last = noh_socket_read(ends.far, 100);
+  assert_ends(SOON(noh_socket_read(ends.there, 100)), NOH_TIMED_OUT);
+  noh_future(noh_bytes) first = noh_socket_read(ends.there, 100);
+  noh_future(noh_bytes) second = noh_socket_read(ends.there, 1);
+  NOH_SCOPE { noh_socket_read(ends.there, 100); }
+  noh_future(noh_bytes) last = noh_socket_read(ends.there, 100);
   assert_true(NOH_CANCEL(first));
-  assert_done(noh_socket_write(ends.near, bytes_of("abc")));
+  assert_done(noh_socket_write(ends.here, bytes_of("abc")));
   assert_gives(last, "bc");
   assert_gives(second, "a");
-  noh_future(noh_bytes) closed_under = noh_socket_read(ends.far, 1);
-  noh_socket_close(ends.far);
+  noh_future(noh_bytes) closed_under = noh_socket_read(ends.there, 1);
+  noh_socket_close(ends.there);
   assert_ends(closed_under, NOH_CANCELLED);
 }
 
@@ -132,38 +129,29 @@ static void closing_its_socket_cancels_an_accept(void **state) {
 static void half_close(void **state) {
   (void)state;
   pair ends = tcp_pair();
-  assert_ends(SOON(noh_socket_read(ends.far, 1)), NOH_TIMED_OUT);
-  noh_socket_write(ends.near, bytes_of("last"));
-  assert_done(noh_socket_shutdown(ends.near));
+  assert_ends(SOON(noh_socket_read(ends.there, 1)), NOH_TIMED_OUT);
+  noh_socket_write(ends.here, bytes_of("last"));
+  assert_done(noh_socket_shutdown(ends.here));
   assert_ends(NOH_AFTER(NOH_MS(5)), NOH_OK); /* so that no event is left to tell of the end */
-  assert_gives(noh_socket_read(ends.far, 100), "last");
-  assert_ends(noh_socket_read(ends.far, 100), NOH_CLOSED);
-  assert_ends(noh_socket_read(ends.far, 100), NOH_CLOSED);
-  assert_refused(noh_socket_write(ends.near, bytes_of("more")), EPIPE);
-  assert_done(noh_socket_write(ends.far, bytes_of("reply")));
-  assert_gives(noh_socket_read(ends.near, 100), "reply");
-}
-
-static int raw_peer(noh_listener *listener, noh_socket *accepted) {
-  int peer = socket(AF_INET, SOCK_STREAM, 0);
-  struct sockaddr_in to = {.sin_family = AF_INET,
-                           .sin_port = htons(noh_listener_local(listener).port),
-                           .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-  assert_int_equal(connect(peer, (struct sockaddr *)&to, sizeof to), 0);
-  if (accepted)
-    assert_done(noh_listener_accept(listener, accepted));
-  return peer;
+  assert_gives(noh_socket_read(ends.there, 100), "last");
+  assert_ends(noh_socket_read(ends.there, 100), NOH_CLOSED);
+  assert_ends(noh_socket_read(ends.there, 100), NOH_CLOSED);
+  assert_refused(noh_socket_write(ends.here, bytes_of("more")), EPIPE);
+  assert_done(noh_socket_write(ends.there, bytes_of("reply")));
+  assert_gives(noh_socket_read(ends.here, 100), "reply");
 }
 
 static void reset(int peer) {
+  struct linger abrupt = {1, 0};
   assert_int_equal(
-      setsockopt(peer, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger)), 0);
-  close(peer);
+      setsockopt((uv_os_sock_t)peer, SOL_SOCKET, SO_LINGER, (void *)&abrupt, sizeof abrupt), 0);
+  close_socket(peer);
 }
 
-/* SIGPIPE has its default action here, so one would end the test. */
-static void resets(void **state) {
+/* A SIGPIPE would end the test. */
+static void a_reset_fails_a_read(void **state) {
   (void)state;
+  only_on_posix("Wine ends a stream in order before it resets it");
   noh_listener *listener = listener_at(loopback());
   noh_socket *ours = NOH_SLOT(noh_socket);
   int peer = raw_peer(listener, ours);
@@ -172,12 +160,17 @@ static void resets(void **state) {
   assert_refused(reading, ECONNRESET);
   assert_string_equal(NOH_REASON(reading), "read: Connection reset by peer");
   assert_refused(noh_socket_write(ours, bytes_of("x")), EPIPE);
+}
 
-  peer = raw_peer(listener, ours);
+static void a_reset_fails_a_write(void **state) {
+  (void)state;
+  noh_socket *ours = NOH_SLOT(noh_socket);
+  int peer = raw_peer(listener_at(loopback()), ours);
   noh_future(void) writing = noh_socket_write(ours, noh_bytes_new(MORE_THAN_BUFFERS, NULL));
   noh_future(void) behind = noh_socket_write(ours, bytes_of("x"));
   reset(peer);
-  assert_refused(writing, ECONNRESET);
+  int error = error_of(noh_untyped_(writing));
+  assert_true(error == ECONNRESET || (on_windows && error == EPIPE));
   assert_refused(behind, EPIPE);
   assert_int_equal(noh_socket_unsent(ours), 0);
 }
@@ -187,33 +180,34 @@ static void urgent_data_stalls_no_read(void **state) {
   noh_socket *ours = NOH_SLOT(noh_socket);
   int peer = raw_peer(listener_at(loopback()), ours);
   assert_ends(SOON(noh_socket_read(ours, 1)), NOH_TIMED_OUT);
-  assert_int_equal(send(peer, "a!", 2, MSG_OOB) + send(peer, "b", 1, 0), 3);
+  uv_os_sock_t own = (uv_os_sock_t)peer;
+  assert_int_equal(send(own, "a!", 2, MSG_OOB) + send(own, "b", 1, 0), 3);
   assert_ends(NOH_AFTER(NOH_MS(5)), NOH_OK);
   assert_gives(noh_socket_read(ours, 100), "a");
   assert_gives(noh_socket_read(ours, 100), "b");
-  close(peer);
+  close_socket(peer);
 }
 
 static void a_write_waits_for_a_slow_peer(void **state) {
   (void)state;
   pair ends = tcp_pair();
-  noh_future(void) writing = noh_socket_write(ends.near, noh_bytes_new(MORE_THAN_BUFFERS, NULL));
+  noh_future(void) writing = noh_socket_write(ends.here, noh_bytes_new(MORE_THAN_BUFFERS, NULL));
   assert_ends(NOH_AFTER(NOH_MS(5)), NOH_OK);
   assert_int_equal(NOH_STATUS(writing), NOH_PENDING);
-  assert_in_range(noh_socket_unsent(ends.near), 1, MORE_THAN_BUFFERS - 1);
-  noh_future(void) behind = noh_socket_write(ends.near, bytes_of("after the gap"));
+  assert_in_range(noh_socket_unsent(ends.here), 1, MORE_THAN_BUFFERS - 1);
+  noh_future(void) behind = noh_socket_write(ends.here, bytes_of("after the gap"));
   assert_ends(SOON(writing), NOH_TIMED_OUT);
   assert_refused(behind, EPIPE);
-  assert_int_equal(noh_socket_unsent(ends.near), 0);
+  assert_int_equal(noh_socket_unsent(ends.here), 0);
 }
 
 static void a_cancelled_write_spares_those_before_it(void **state) {
   (void)state;
   pair ends = tcp_pair();
-  noh_future(void) before = noh_socket_write(ends.near, noh_bytes_new(MORE_THAN_BUFFERS, NULL));
-  assert_ends(SOON(noh_socket_write(ends.near, bytes_of("gap"))), NOH_TIMED_OUT);
-  noh_future(void) behind = noh_socket_write(ends.near, bytes_of("after the gap"));
-  assert_int_equal(drain(ends.far, MORE_THAN_BUFFERS), MORE_THAN_BUFFERS);
+  noh_future(void) before = noh_socket_write(ends.here, noh_bytes_new(MORE_THAN_BUFFERS, NULL));
+  assert_ends(SOON(noh_socket_write(ends.here, bytes_of("gap"))), NOH_TIMED_OUT);
+  noh_future(void) behind = noh_socket_write(ends.here, bytes_of("after the gap"));
+  assert_int_equal(drain(ends.there, MORE_THAN_BUFFERS), MORE_THAN_BUFFERS);
   assert_done(before);
   assert_refused(behind, EPIPE);
 }
@@ -232,33 +226,10 @@ static void pipes(void **state) {
   noh_future(void) writing = noh_socket_write(writer, noh_bytes_new(1 << 20, NULL));
   noh_socket_close(reader);
   assert_refused(writing, EPIPE);
-  sigset_t blocked;
-  pthread_sigmask(SIG_BLOCK, NULL, &blocked);
-  assert_false(sigismember(&blocked, SIGPIPE));
 }
 
-static void read_a_copy(int from, int to, const char *expected) {
-  noh_socket *copy = NOH_SLOT(noh_socket);
-  assert_done(noh_socket_open(copy, from));
-  assert_ends(SOON(noh_socket_read(copy, 100)), NOH_TIMED_OUT);
-  assert_false(fcntl(from, F_GETFL) & O_NONBLOCK);
-  assert_int_equal(write(to, "line\n", 5), 5);
-  assert_gives(noh_socket_read(copy, 100), expected);
-  noh_socket_close(copy);
-  assert_int_equal(close(from) | close(to), 0);
-}
-
-static void copies_of_descriptors(void **state) {
+static void a_copy_of_a_file(void **state) {
   (void)state;
-  int ends[2];
-  assert_int_equal(pipe(ends), 0);
-  read_a_copy(ends[0], ends[1], "line\n");
-  assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
-  read_a_copy(ends[0], ends[1], "line\n");
-  int master = posix_openpt(O_RDWR | O_NOCTTY);
-  if (master >= 0 && unlockpt(master) == 0)
-    read_a_copy(open(ptsname(master), O_RDWR | O_NOCTTY), master, "line\n");
-
   int file = open(scratch("file"), O_RDWR | O_CREAT, 0600);
   noh_socket *copy = NOH_SLOT(noh_socket);
   assert_done(noh_socket_open(copy, file));
@@ -268,36 +239,6 @@ static void copies_of_descriptors(void **state) {
   assert_ends(noh_socket_read(copy, 100), NOH_CLOSED);
   close(file);
   assert_refused(noh_socket_open(copy, -1), EBADF);
-}
-
-static unsigned events_of(noh_future(unsigned) future) {
-  assert_done(future);
-  return NOH_VALUE(future);
-}
-
-static void readiness(void **state) {
-  (void)state;
-  int ends[2];
-  assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
-  assert_ends(SOON(noh_descriptor_ready(ends[0], NOH_READABLE)), NOH_TIMED_OUT);
-  assert_int_equal(events_of(noh_descriptor_ready(ends[0], NOH_READABLE | NOH_WRITABLE)),
-                   NOH_WRITABLE);
-  static char filler[65536];
-  while (send(ends[0], filler, sizeof filler, MSG_DONTWAIT) > 0) {
-  }
-  noh_future(unsigned) either = noh_descriptor_ready(ends[0], NOH_READABLE | NOH_WRITABLE);
-  noh_future(unsigned) input = noh_descriptor_ready(ends[0], NOH_READABLE);
-  while (recv(ends[1], filler, sizeof filler, MSG_DONTWAIT) > 0) {
-  }
-  assert_int_equal(events_of(either), NOH_WRITABLE);
-  assert_int_equal(NOH_STATUS(input), NOH_PENDING);
-  assert_int_equal(write(ends[1], "x", 1), 1);
-  assert_int_equal(events_of(input), NOH_READABLE);
-  assert_int_equal(events_of(noh_descriptor_ready(ends[0], NOH_READABLE)), NOH_READABLE);
-  assert_false(fcntl(ends[0], F_GETFL) & O_NONBLOCK);
-  close(ends[0]);
-  close(ends[1]);
-  assert_refused(noh_descriptor_ready(-1, NOH_READABLE), EBADF);
 }
 
 static void datagrams(void **state) {
@@ -319,48 +260,6 @@ static void datagrams(void **state) {
   assert_refused(noh_udp_send(sender, (noh_endpoint){0}, bytes_of("x")), EINVAL);
 }
 
-static rlim_t limit_descriptors(rlim_t most) {
-  struct rlimit limit;
-  assert_int_equal(getrlimit(RLIMIT_NOFILE, &limit), 0);
-  rlim_t before = limit.rlim_cur;
-  limit.rlim_cur = most;
-  assert_int_equal(setrlimit(RLIMIT_NOFILE, &limit), 0);
-  return before;
-}
-
-static void running_out_of_descriptors(void **state) {
-  (void)state;
-  noh_listener *listener = NOH_SLOT(noh_listener);
-  int error = EMFILE; /* each step of starting the library meets the limit in turn */
-  for (rlim_t most = 3; error == EMFILE; most++) {
-    rlim_t before = limit_descriptors(most);
-    error = error_of(noh_untyped_(noh_tcp_listen(listener, loopback(), NULL)));
-    limit_descriptors(before);
-  }
-  assert_int_equal(error, 0);
-
-  noh_socket *ours = NOH_SLOT(noh_socket), *other = NOH_SLOT(noh_socket);
-  int peer = raw_peer(listener, NULL);
-  rlim_t before = limit_descriptors(4);
-  noh_future *refused[] = {
-      noh_untyped_(noh_listener_accept(listener, ours)),
-      noh_untyped_(noh_tcp_connect(other, noh_listener_local(listener), NULL)),
-      noh_untyped_(noh_pipe_open(ours, other)),
-      noh_untyped_(noh_descriptor_ready(peer, NOH_READABLE)),
-      noh_untyped_(noh_path_read("/dev/null", 1)),
-      noh_untyped_(noh_process_start(NOH_SLOT(noh_process), (const char *[]){"true", NULL},
-                                     &(noh_process_options){.output = other}))};
-  for (size_t i = 0; i < COUNT_OF(refused); i++)
-    noh_wait(refused[i]);
-  limit_descriptors(before);
-  for (size_t i = 0; i < COUNT_OF(refused); i++)
-    assert_refused(refused[i], EMFILE);
-  assert_done(noh_listener_accept(listener, ours));
-  assert_int_equal(write(peer, "kept", 4), 4);
-  assert_gives(noh_socket_read(ours, 100), "kept");
-  close(peer);
-}
-
 static void a_socket_may_outlive_its_runtime(void **state) {
   (void)state;
   noh_runtime *brief;
@@ -368,15 +267,15 @@ static void a_socket_may_outlive_its_runtime(void **state) {
   noh_runtime *before = noh_runtime_use(brief);
   pair ends = tcp_pair();
   noh_file *file = NOH_SLOT(noh_file);
-  assert_done(noh_file_open(file, "/dev/null", NOH_FILE_READ));
-  noh_future(noh_bytes) reading = noh_socket_read(ends.far, 1);
+  assert_done(noh_file_open(file, null_device, NOH_FILE_READ));
+  noh_future(noh_bytes) reading = noh_socket_read(ends.there, 1);
   assert_int_equal(noh_runtime_stop(brief), NOH_OK);
   assert_ends(noh_pipe_open(NOH_SLOT(noh_socket), NOH_SLOT(noh_socket)), NOH_CANCELLED);
   assert_ends(noh_path_stat("/", 0), NOH_CANCELLED);
   noh_runtime_use(before);
   noh_runtime_destroy(brief);
   assert_ends(reading, NOH_CANCELLED);
-  assert_ends(noh_socket_write(ends.near, bytes_of("x")), NOH_CANCELLED);
+  assert_ends(noh_socket_write(ends.here, bytes_of("x")), NOH_CANCELLED);
   assert_ends(noh_file_stat(file), NOH_CANCELLED);
 }
 
@@ -404,7 +303,7 @@ static void misuse_is_named(void **state) {
 }
 
 int main(void) {
-  signal(SIGPIPE, SIG_DFL);
+  die_of_broken_pipes();
   const struct CMUnitTest tests[] = {
       IO_TEST(tcp_over_ipv4),
       IO_TEST(tcp_over_ipv6),
@@ -414,15 +313,14 @@ int main(void) {
       IO_TEST(what_is_cancelled_takes_nothing),
       IO_TEST(closing_its_socket_cancels_an_accept),
       IO_TEST(half_close),
-      IO_TEST(resets),
+      IO_TEST(a_reset_fails_a_read),
+      IO_TEST(a_reset_fails_a_write),
       IO_TEST(urgent_data_stalls_no_read),
       IO_TEST(a_write_waits_for_a_slow_peer),
       IO_TEST(a_cancelled_write_spares_those_before_it),
       IO_TEST(pipes),
-      IO_TEST(copies_of_descriptors),
-      IO_TEST(readiness),
+      IO_TEST(a_copy_of_a_file),
       IO_TEST(datagrams),
-      IO_TEST(running_out_of_descriptors),
       IO_TEST(a_socket_may_outlive_its_runtime),
       cmocka_unit_test(misuse_is_named),
   };

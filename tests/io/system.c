@@ -1,15 +1,7 @@
-/* Files, name look-ups, blocking calls, signals and child processes. */
+/* Files, name look-ups and blocking calls. */
 #include "io/fixtures.h"
 
-#include <signal.h>
 #include <stdatomic.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
-
-static noh_file_facts facts_of(noh_future(noh_file_facts) future) {
-  assert_done(future);
-  return NOH_VALUE(future);
-}
 
 static void a_file_follows_a_model(void **state) {
   (void)state;
@@ -55,26 +47,15 @@ static void flags_and_refusals(void **state) {
   noh_file_open(file, scratch("note"), NOH_FILE_APPEND | NOH_FILE_EXCLUSIVE | NOH_FILE_PRIVATE);
   noh_file_write(file, 0, bytes_of("one "));
   assert_done(noh_file_write(file, 0, bytes_of("two")));
-  assert_int_equal(facts_of(noh_file_stat(file)).permissions, 0600);
+  assert_int_equal(facts_of(noh_file_stat(file)).permissions, on_windows ? 0666 : 0600);
   assert_refused(noh_file_read(file, 0, 1), EBADF);
   assert_refused(noh_file_read(file, 0, NOH_MAX_FILE_READ + 1), EFBIG);
   assert_refused(noh_file_write(file, UINT64_MAX, bytes_of("x")), EINVAL);
   assert_refused(noh_file_open(file, scratch("note"), NOH_FILE_WRITE | NOH_FILE_EXCLUSIVE), EEXIST);
   assert_gives(noh_path_read(scratch("note"), 7), "one two");
   assert_refused(noh_path_read(scratch("note"), 6), EFBIG);
-  assert_refused(noh_path_read("/dev/zero", 100000), EFBIG);
-  assert_contains(text_of(noh_path_read("/proc/self/status", SIZE_MAX)), "Pid:");
-
-  assert_int_equal(symlink("note", scratch("link")) | mkfifo(scratch("fifo"), 0600), 0);
-  assert_refused(noh_file_open(file, scratch("link"), NOH_FILE_READ | NOH_FILE_NO_FOLLOW), ELOOP);
-  assert_int_equal(facts_of(noh_path_stat(scratch("link"), 0)).kind, NOH_FILE_IS_REGULAR);
-  assert_int_equal(facts_of(noh_path_stat(scratch("link"), NOH_FILE_NO_FOLLOW)).kind,
-                   NOH_FILE_IS_LINK);
-  assert_done(noh_file_open(file, scratch("fifo"), NOH_FILE_READ));
-  assert_done(noh_file_open(file, scratch("link"), NOH_FILE_WRITE | NOH_FILE_TRUNCATE));
+  assert_done(noh_file_open(file, scratch("note"), NOH_FILE_WRITE | NOH_FILE_TRUNCATE));
   assert_gives(noh_path_read(scratch("note"), 0), "");
-  assert_done(noh_file_open(file, "/dev/full", NOH_FILE_WRITE));
-  assert_refused(noh_file_write(file, 0, bytes_of("x")), ENOSPC);
   noh_file_close(file);
   assert_refused(noh_file_sync(file), EBADF);
 }
@@ -197,190 +178,6 @@ static void a_box_moves_through_a_blocking_call(void **state) {
   NOH_OPEN(NOH_VALUE(result), number) { assert_int_equal(*number, 42); }
 }
 
-static void signals(void **state) {
-  (void)state;
-  noh_signal *first = NOH_SLOT(noh_signal), *second = NOH_SLOT(noh_signal);
-  assert_done(NOH_ALL(noh_signal_watch(first, SIGUSR1), noh_signal_watch(second, SIGUSR1)));
-  assert_ends(SOON(noh_signal_next(first)), NOH_TIMED_OUT);
-  noh_future(unsigned) waiting = noh_signal_next(first);
-  raise(SIGUSR1);
-  assert_done(waiting);
-  assert_int_equal(NOH_VALUE(waiting), 1);
-  assert_done(noh_signal_next(second));
-  noh_future(unsigned) in_vain = noh_signal_next(first);
-  noh_signal_close(first);
-  noh_signal_close(second);
-  assert_ends(in_vain, NOH_CANCELLED);
-  struct sigaction action;
-  sigaction(SIGUSR1, NULL, &action);
-  assert_true(action.sa_handler == SIG_DFL);
-  assert_refused(noh_signal_watch(first, SIGKILL), EINVAL);
-  assert_refused(noh_signal_next(first), EINVAL);
-  assert_refused(noh_signal_watch(first, 1000), EINVAL);
-}
-
-NOH_BLOCKING(void, raise_later) {
-  usleep(20000);
-  kill(getpid(), SIGUSR1);
-}
-
-NOH_ACTOR(Watcher);
-NOH_STATE(Watcher, (noh_signal, watch));
-NOH_INIT(Watcher) {}
-NOH_ASK(Watcher, void, hear) {
-  NOH_BEGIN(f);
-  NOH_AWAIT(noh_signal_watch(&self->watch, SIGUSR1));
-  raise_later();
-  NOH_AWAIT(NOH_WITHIN(NOH_SECONDS(10), noh_signal_next(&self->watch)));
-  NOH_END;
-}
-
-static void a_signal_reaches_a_thread_that_waits_until_idle(void **state) {
-  (void)state;
-  noh_future(void) hearing = Watcher_hear(Watcher_new());
-  noh_wait_until_idle();
-  assert_done(hearing);
-}
-
-#define COMMAND(...) ((const char *[]){__VA_ARGS__, NULL})
-
-static noh_process_result exit_of(noh_process *process) {
-  noh_future(noh_process_result) ending = noh_process_wait(process);
-  assert_done(ending);
-  return NOH_VALUE(ending);
-}
-
-static void a_child_with_pipes(void **state) {
-  (void)state;
-  noh_process *child = NOH_SLOT(noh_process);
-  noh_process_options options = {.environment = COMMAND("GREETING=hello"),
-                                 .directory = "/",
-                                 .input = NOH_SLOT(noh_socket),
-                                 .output = NOH_SLOT(noh_socket),
-                                 .errors = NOH_SLOT(noh_socket)};
-  noh_process_start(child,
-                    COMMAND("/bin/sh", "-c",
-                            "read -r name; echo \"$GREETING $name $0\"; pwd >&2; read -r x; exit 3",
-                            "$(not run)"),
-                    &options);
-  noh_socket_write(options.input, bytes_of("you\n"));
-  assert_gives(noh_socket_read(options.output, 100), "hello you $(not run)\n");
-  assert_gives(noh_socket_read(options.errors, 100), "/\n");
-  assert_ends(SOON(noh_process_wait(child)), NOH_TIMED_OUT);
-  noh_socket_shutdown(options.input);
-  assert_int_equal(exit_of(child).status, 3);
-  assert_int_equal(exit_of(child).signal, 0);
-  assert_ends(noh_socket_read(options.output, 100), NOH_CLOSED);
-
-  assert_refused(noh_process_start(child, COMMAND(scratch("absent")), &options), ENOENT);
-  assert_refused(noh_process_wait(child), ENOENT);
-  assert_int_equal(noh_process_id(child), 0);
-  assert_ends(noh_socket_read(options.output, 100), NOH_CLOSED);
-}
-
-static void a_child_ends_with_its_owner(void **state) {
-  (void)state;
-  noh_process *child = NOH_SLOT(noh_process);
-  noh_process_start(child, COMMAND("sleep", "100"), NULL);
-  noh_process_signal(child, SIGTERM);
-  assert_int_equal(exit_of(child).signal, SIGTERM);
-  assert_done(noh_process_start(child, COMMAND("sleep", "100"), NULL));
-  assert_true(noh_process_id(child) > 0);
-  noh_process_close(child);
-  for (int i = 0; i < 5; i++) {
-    noh_process_start(child, COMMAND("sleep", "100"), NULL);
-    noh_process_close(child);
-  }
-  assert_done(noh_process_start(child, COMMAND("sleep", "100"), NULL));
-  assert_int_equal(noh_runtime_stop(test_runtime()), NOH_OK);
-  assert_true(waitpid(-1, NULL, WNOHANG) < 0 && errno == ECHILD);
-}
-
-static void signals_to_a_child_keep_their_effect(void **state) {
-  (void)state;
-  noh_process *child = NOH_SLOT(noh_process);
-  for (int round = 0; round < 5; round++) {
-    noh_process_options options = {.input = NOH_SLOT(noh_socket)};
-    noh_process_start(child, COMMAND("cat"), &options);
-    noh_process_signal(child, SIGSTOP);
-    noh_process_signal(child, SIGCONT);
-    assert_done(noh_socket_shutdown(options.input));
-    assert_done(NOH_WITHIN(NOH_SECONDS(10), noh_process_wait(child)));
-  }
-}
-
-static void output_and_errors_may_share_a_pipe(void **state) {
-  (void)state;
-  noh_process *child = NOH_SLOT(noh_process);
-  noh_socket *both = NOH_SLOT(noh_socket);
-  noh_process_start(child, COMMAND("sh", "-c", "echo one; echo two >&2"),
-                    &(noh_process_options){.output = both, .errors = both});
-  assert_int_equal(exit_of(child).signal, 0);
-  assert_gives(noh_socket_read(both, 100), "one\ntwo\n");
-  assert_ends(noh_socket_read(both, 100), NOH_CLOSED);
-}
-
-/* Threads take each other's descriptor numbers, which ThreadSanitizer must be able to follow. */
-static void many_children_and_files_at_once(void **state) {
-  (void)state;
-  noh_process *children[20];
-  noh_group(noh_bytes) reads = NOH_GROUP_NEW(noh_bytes);
-  for (size_t i = 0; i < COUNT_OF(children); i++) {
-    noh_process_start(children[i] = NOH_SLOT(noh_process), COMMAND("true"), NULL);
-    for (int j = 0; j < 8; j++) {
-      NOH_GROUP_ADD(reads, noh_path_read("/dev/null", 1));
-      close(dup(STDERR_FILENO));
-      usleep(100);
-    }
-  }
-  for (size_t i = 0; i < COUNT_OF(children); i++) {
-    assert_int_equal(exit_of(children[i]).status, 0);
-    for (int j = 0; j < 8; j++)
-      assert_gives(NOH_GROUP_OLDEST(reads), "");
-  }
-}
-
-static void a_child_that_others_reap_is_not_awaited_for_ever(void **state) {
-  (void)state;
-  noh_process *child = NOH_SLOT(noh_process);
-  for (int round = 0; round < 10; round++) {
-    assert_done(noh_process_start(child, COMMAND("sleep", "100"), NULL));
-    int id = noh_process_id(child);
-    kill(id, SIGKILL);
-    bool taken = waitpid(id, NULL, 0) == id;
-    assert_refused(NOH_WITHIN(NOH_SECONDS(10), noh_process_wait(child)), taken ? ECHILD : 0);
-  }
-}
-
-static int start_a_child_without_streams(const char *unused) {
-  (void)unused;
-  close(STDIN_FILENO);
-  close(STDOUT_FILENO);
-  noh_process *child = NOH_SLOT(noh_process);
-  noh_process_start(child, COMMAND("true"), NULL);
-  return NOH_WAIT(noh_process_wait(child)) != NOH_OK || noh_shutdown() != NOH_OK;
-}
-
-static void the_standard_streams_may_be_closed(void **state) {
-  (void)state;
-  assert_exited(run_child(start_a_child_without_streams, NULL), 0);
-}
-
-static void a_fork_leaves_the_parent_its_sockets(void **state) {
-  (void)state;
-  pair ends = tcp_pair();
-  noh_future(noh_bytes) reading = NOH_WITHIN(NOH_SECONDS(20), noh_socket_read(ends.far, 100));
-  pid_t child = fork();
-  if (child == 0) {
-    noh_socket_close(ends.far);
-    _exit(0);
-  }
-  int status;
-  assert_true(waitpid(child, &status, 0) == child && status == 0);
-  noh_socket_write(ends.near, bytes_of("still here"));
-  assert_gives(reading, "still here");
-}
-
 int main(void) {
   const struct CMUnitTest tests[] = {
       IO_TEST(a_file_follows_a_model),
@@ -389,16 +186,6 @@ int main(void) {
       IO_TEST(look_ups),
       IO_TEST(blocking_calls_share_a_bounded_pool),
       IO_TEST(a_blocking_call_holds_the_program_open),
-      IO_TEST(signals),
-      IO_TEST(a_signal_reaches_a_thread_that_waits_until_idle),
-      IO_TEST(a_child_with_pipes),
-      IO_TEST(a_child_ends_with_its_owner),
-      IO_TEST(signals_to_a_child_keep_their_effect),
-      IO_TEST(a_child_that_others_reap_is_not_awaited_for_ever),
-      IO_TEST(output_and_errors_may_share_a_pipe),
-      IO_TEST(many_children_and_files_at_once),
-      cmocka_unit_test(the_standard_streams_may_be_closed),
-      IO_TEST(a_fork_leaves_the_parent_its_sockets),
       IO_TEST(a_box_moves_through_a_blocking_call),
   };
   return RUN_TESTS(tests);

@@ -2,10 +2,10 @@
  * and what happens to I/O when workers are busy or actors end. */
 #include "io/fixtures.h"
 
+#include "io/backend.h"
+
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
-#include <sys/socket.h>
 
 static _Atomic bool meddling;
 static _Atomic unsigned interruptions, short_writes, meddlers;
@@ -21,29 +21,31 @@ static bool interrupted(void) {
   if (!meddling || dice(4) != 0)
     return false;
   interruptions++;
-  errno = EINTR;
   return true;
 }
 
-#define WRAP(Result, name, ...)      \
-  Result __real_##name(__VA_ARGS__); \
-  Result __wrap_##name(__VA_ARGS__); \
-  Result __wrap_##name(__VA_ARGS__)
+/* The linker gives the backends the second in place of the first. */
+extern const struct network __real_noh__system_network;
+struct network __wrap_noh__system_network;
 
-WRAP(ssize_t, send, int handle, const void *data, size_t size, int flags) {
-  if (meddling && size > 1 && dice(3) == 0) {
+static int meddle_in_send(struct channel *channel, const void *data, size_t *size,
+                          const noh_endpoint *to) {
+  if (interrupted())
+    return EINTR;
+  if (meddling && *size > 1 && dice(3) == 0) {
     short_writes++;
-    size = 1 + dice(size - 1);
+    *size = 1 + dice(*size - 1);
   }
-  return interrupted() ? -1 : __real_send(handle, data, size, flags);
+  return __real_noh__system_network.send(channel, data, size, to);
 }
 
-WRAP(ssize_t, recv, int handle, void *data, size_t size, int flags) {
-  return interrupted() ? -1 : __real_recv(handle, data, size, flags);
+static int meddle_in_receive(struct channel *channel, void *data, size_t *size,
+                             noh_endpoint *from) {
+  return interrupted() ? EINTR : __real_noh__system_network.receive(channel, data, size, from);
 }
 
-WRAP(int, accept4, int handle, struct sockaddr *address, socklen_t *size, int flags) {
-  return interrupted() ? -1 : __real_accept4(handle, address, size, flags);
+static int meddle_in_accept(struct channel *listener, int *handle) {
+  return interrupted() ? EINTR : __real_noh__system_network.accept(listener, handle);
 }
 
 NOH_ACTOR(Echo);
@@ -175,11 +177,9 @@ static void on_a_polled_runtime(void **state) {
   converse(start_echo(false), 3, 100000);
 }
 
-static void do_nothing(int number) { (void)number; }
-
 static void *pester(void *thread) {
   while (meddling) {
-    pthread_kill(*(pthread_t *)thread, SIGUSR2);
+    interrupt_thread(*(uintptr_t *)thread);
     usleep(100);
   }
   return NULL;
@@ -188,18 +188,13 @@ static void *pester(void *thread) {
 NOH_ACTOR(Victim);
 NOH_STATE(Victim);
 NOH_INIT(Victim) {}
-NOH_ASK(Victim, pthread_t, unblock) {
-  sigset_t set;
-  sigemptyset(&set);
-  sigaddset(&set, SIGUSR2);
-  pthread_sigmask(SIG_UNBLOCK, &set, NULL);
-  return pthread_self();
-}
+NOH_ASK(Victim, uintptr_t, unblock) { return allow_interrupts(); }
 
 static void a_signal_interrupts_a_worker(void **state) {
   (void)state;
-  sigaction(SIGUSR2, &(struct sigaction){.sa_handler = do_nothing}, NULL);
-  pthread_t worker = 0, pesterer;
+  only_on_posix("no signal interrupts a thread on Windows");
+  uintptr_t worker = 0;
+  pthread_t pesterer;
   assert_int_equal(NOH_WAIT(worker, Victim_unblock(Victim_new())), NOH_OK);
   meddling = true;
   assert_int_equal(pthread_create(&pesterer, NULL, pester, &worker), 0);
@@ -245,8 +240,8 @@ static void the_io_thread_stands_in(void **state) {
   for (unsigned i = 0; i < noh_get_stats().workers; i++)
     Hog_block(Hog_new());
   assert_true(eventually(all_workers_are_stuck, NULL));
-  noh_future(noh_bytes) reading = NOH_WITHIN(NOH_SECONDS(20), noh_socket_read(ends.far, 100));
-  noh_socket_write(ends.near, bytes_of("heard"));
+  noh_future(noh_bytes) reading = NOH_WITHIN(NOH_SECONDS(20), noh_socket_read(ends.there, 100));
+  noh_socket_write(ends.here, bytes_of("heard"));
   const char *heard = text_of(reading);
   released = true;
   assert_string_equal(heard, "heard");
@@ -255,7 +250,10 @@ static void the_io_thread_stands_in(void **state) {
 static void busy_actors_starve_no_socket(void **state) {
   (void)state;
   released = false;
-  FILE *zeros = fopen("/dev/zero", "r");
+  noh_file *file = NOH_SLOT(noh_file);
+  noh_file_open(file, scratch("zeros"), NOH_FILE_WRITE | NOH_FILE_CREATE);
+  assert_done(noh_file_resize(file, 64 << 20));
+  FILE *zeros = fopen(scratch("zeros"), "rb");
   for (unsigned i = 0; i < noh_get_stats().workers; i++) {
     Hog_spin(Hog_new());
     Hog_gulp(Hog_new(), fileno(zeros));
@@ -282,19 +280,19 @@ NOH_ASK(Holder, void, read) {
 static void a_socket_closes_with_its_owner(void **state) {
   (void)state;
   pair ends = tcp_pair();
-  NOH_SCOPE { Holder_flood(Holder_new(ends.far), MORE_THAN_BUFFERS); }
-  assert_null(ends.far->pointer);
-  assert_int_equal(drain(ends.near, SIZE_MAX), MORE_THAN_BUFFERS);
+  NOH_SCOPE { Holder_flood(Holder_new(ends.there), MORE_THAN_BUFFERS); }
+  assert_null(ends.there->pointer);
+  assert_int_equal(drain(ends.here, SIZE_MAX), MORE_THAN_BUFFERS);
 
   ends = tcp_pair();
-  noh_future(noh_bytes) left_behind = noh_socket_read(ends.far, 1);
-  Holder holder = Holder_new(ends.far);
+  noh_future(noh_bytes) left_behind = noh_socket_read(ends.there, 1);
+  Holder holder = Holder_new(ends.there);
   noh_future(void) reading = Holder_read(holder);
   Holder_flood(holder, MORE_THAN_BUFFERS);
   Holder_quit(holder);
   assert_ends(reading, NOH_STOPPED);
   assert_ends(left_behind, NOH_CANCELLED);
-  assert_true(drain(ends.near, SIZE_MAX) < MORE_THAN_BUFFERS);
+  assert_true(drain(ends.here, SIZE_MAX) < MORE_THAN_BUFFERS);
 }
 
 NOH_DO(Holder, flood_briefly) {
@@ -304,9 +302,9 @@ NOH_DO(Holder, flood_briefly) {
 static void a_write_that_is_let_go_keeps_its_time_limit(void **state) {
   (void)state;
   pair ends = tcp_pair();
-  NOH_SCOPE { Holder_flood_briefly(Holder_new(ends.far)); }
+  NOH_SCOPE { Holder_flood_briefly(Holder_new(ends.there)); }
   noh_status status = noh_runtime_stop_within(test_runtime(), NOH_SECONDS(5));
-  noh_socket_close(ends.near);
+  noh_socket_close(ends.here);
   assert_int_equal(status, NOH_OK);
 }
 
@@ -321,11 +319,11 @@ static void waiting_until_idle_moves_the_threads_own_operations(void **state) {
   (void)state;
   noh_listener *listener = listener_at(loopback());
   pair ends = {NOH_SLOT(noh_socket), NOH_SLOT(noh_socket)};
-  noh_listener_accept(listener, ends.far);
-  Holder_swallow(Holder_new(ends.far), MORE_THAN_BUFFERS);
-  noh_tcp_connect(ends.near, noh_listener_local(listener), NULL);
-  noh_future(void) writing = noh_socket_write(ends.near, noh_bytes_new(MORE_THAN_BUFFERS, NULL));
-  noh_future(noh_bytes) in_vain = noh_socket_read(tcp_pair().near, 1);
+  noh_listener_accept(listener, ends.there);
+  Holder_swallow(Holder_new(ends.there), MORE_THAN_BUFFERS);
+  noh_tcp_connect(ends.here, noh_listener_local(listener), NULL);
+  noh_future(void) writing = noh_socket_write(ends.here, noh_bytes_new(MORE_THAN_BUFFERS, NULL));
+  noh_future(noh_bytes) in_vain = noh_socket_read(tcp_pair().here, 1);
   noh_wait_until_idle();
   assert_int_equal(NOH_STATUS(writing), NOH_OK);
   assert_int_equal(NOH_STATUS(in_vain), NOH_PENDING);
@@ -335,9 +333,9 @@ static void a_stop_moves_the_threads_own_operations(void **state) {
   (void)state;
   noh_listener *listener = listener_at(loopback());
   pair ends = {NOH_SLOT(noh_socket), NOH_SLOT(noh_socket)};
-  noh_future(void) accepting = noh_listener_accept(listener, ends.far);
-  NOH_SCOPE { Holder_flood(Holder_new(ends.far), 1); }
-  noh_tcp_connect(ends.near, noh_listener_local(listener), NULL);
+  noh_future(void) accepting = noh_listener_accept(listener, ends.there);
+  NOH_SCOPE { Holder_flood(Holder_new(ends.there), 1); }
+  noh_tcp_connect(ends.here, noh_listener_local(listener), NULL);
   noh_status status = noh_runtime_stop_within(test_runtime(), NOH_SECONDS(5));
   NOH_CANCEL(accepting);
   assert_int_equal(status, NOH_OK);
@@ -380,10 +378,10 @@ static void a_write_outlives_its_thread(void **state) {
   (void)state;
   pair ends = tcp_pair();
   pthread_t writer;
-  assert_int_equal(pthread_create(&writer, NULL, write_and_exit, ends.near), 0);
+  assert_int_equal(pthread_create(&writer, NULL, write_and_exit, ends.here), 0);
   pthread_join(writer, NULL);
-  assert_int_equal(drain(ends.far, SIZE_MAX), MORE_THAN_BUFFERS);
-  assert_ends(noh_socket_read(ends.far, 1), NOH_CLOSED);
+  assert_int_equal(drain(ends.there, SIZE_MAX), MORE_THAN_BUFFERS);
+  assert_ends(noh_socket_read(ends.there, 1), NOH_CLOSED);
 }
 
 static void an_error_fails_a_plain_await(void **state) {
@@ -421,6 +419,10 @@ static void waiting_for_input_is_no_deadlock_and_hides_none(void **state) {
 }
 
 int main(void) {
+  __wrap_noh__system_network = __real_noh__system_network;
+  __wrap_noh__system_network.send = meddle_in_send;
+  __wrap_noh__system_network.receive = meddle_in_receive;
+  __wrap_noh__system_network.accept = meddle_in_accept;
   const struct CMUnitTest tests[] = {
       IO_TEST(every_byte_comes_back_in_order),
       IO_TEST(on_threads_of_their_own),

@@ -99,7 +99,7 @@ static void do_nothing(void) {}
 
 static void no_fork_handler_is_left_behind(void **state) {
   (void)state;
-  only_on_posix("fork");
+  only_on_posix("Windows has no fork");
   load_run_unload(&(struct round){STATIC_PLUGIN, 1, true});
   load_run_unload(&(struct round){SHARED_PLUGIN, 1, true});
   assert_exited(run_fork(do_nothing), 0);

@@ -29,10 +29,10 @@ static void *write_late(void *unused) {
 }
 
 static void *program(void *how) {
-  CHECK_EQUAL(pipe(ends), 0);
+  CHECK_EQUAL(open_pipe(ends), 0);
   bool standard = strstr(how, "stdin"), patient = strstr(how, "patient");
   if (standard)
-    CHECK_EQUAL(dup2(ends[0], STDIN_FILENO), STDIN_FILENO);
+    CHECK_EQUAL(dup2(ends[0], STDIN_FILENO), 0);
   Reader_read(Reader_new(standard ? STDIN_FILENO : ends[0]));
   pthread_t writer;
   if (patient && CHECK_EQUAL(pthread_create(&writer, NULL, write_late, NULL), 0)) {
@@ -46,7 +46,8 @@ static void *program(void *how) {
 
 static int run_program(const char *how) {
   on_own_thread(program, (void *)(uintptr_t)how);
-  CHECK(thread_count_settles_at(1));
+  if (!on_windows) /* there libuv reads on the system's pool, whose threads linger */
+    CHECK(thread_count_settles_at(1));
   return 0;
 }
 
@@ -88,7 +89,7 @@ static void *leave_a_read_pending(void *unused) {
 
 static void nothing_of_it_is_left(void **state) {
   (void)state;
-  assert_int_equal(pipe(ends), 0);
+  assert_int_equal(open_pipe(ends), 0);
   on_own_thread(leave_a_read_pending, NULL);
   assert_int_equal(mapped_bytes(), 0);
 }

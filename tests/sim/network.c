@@ -1,7 +1,6 @@
 /* Sockets and blocking calls in a simulation. */
 #include "io/fixtures.h"
 
-#include <arpa/inet.h>
 #include <pthread.h>
 #include <signal.h>
 
@@ -33,11 +32,11 @@ static struct transfer transfer(size_t size) {
   pair ends = tcp_pair();
   noh_duration began = noh_now();
   for (size_t sent = 0; sent < size; sent += size / 10)
-    (void)noh_socket_write_from(ends.near, data + sent, size / 10);
-  (void)noh_socket_shutdown(ends.near);
+    (void)noh_socket_write_from(ends.here, data + sent, size / 10);
+  (void)noh_socket_shutdown(ends.here);
   struct transfer result = {0};
   for (;; result.reads++) {
-    noh_future(noh_bytes) read = noh_socket_read(ends.far, NOH_MAX_READ);
+    noh_future(noh_bytes) read = noh_socket_read(ends.there, NOH_MAX_READ);
     if ((result.status = NOH_WAIT(read)) != NOH_OK) {
       result.error = NOH_ERRNO(read);
       result.took = noh_now() - began;
@@ -100,8 +99,8 @@ TEST(a_write_that_waits_for_room_fails_once_its_peer_has_closed) {
   for (uint64_t run = 0; run < scaled(20, 1000); run++) {
     begin_run(run, 0);
     pair ends = tcp_pair();
-    noh_future(void) write = noh_socket_write_from(ends.near, data, sizeof data);
-    noh_socket_close(ends.far);
+    noh_future(void) write = noh_socket_write_from(ends.here, data, sizeof data);
+    noh_socket_close(ends.there);
     assert_ends(NOH_WITHIN(NOH_SECONDS(100), write), NOH_IO_ERROR);
   }
 }
@@ -174,7 +173,7 @@ TEST(datagrams_change_places_and_only_partitions_lose_them) {
 TEST(any_address_can_be_bound_and_none_outside_is_reached) {
   struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
   socklen_t size = sizeof address;
-  int real = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
+  uv_os_sock_t real = (uv_os_sock_t)open_tcp_socket();
   assert_int_equal(bind(real, (struct sockaddr *)&address, size), 0);
   assert_int_equal(listen(real, 1) | getsockname(real, (struct sockaddr *)&address, &size), 0);
   noh_endpoint outside = noh_endpoint_of("127.0.0.1", ntohs(address.sin_port));
@@ -183,17 +182,20 @@ TEST(any_address_can_be_bound_and_none_outside_is_reached) {
   assert_refused(noh_tcp_connect(NOH_SLOT(noh_socket), outside, NULL), ECONNREFUSED);
   assert_contains(runtime_log(),
                   "reaches no outside socket, and nothing in the program is at 127.");
-  assert_int_equal(accept(real, NULL, NULL), -1);
+  fd_set called;
+  FD_ZERO(&called);
+  FD_SET(real, &called);
+  assert_int_equal(select((int)real + 1, &called, NULL, NULL, &(struct timeval){0}), 0);
   pair ends = pair_through(listener_at(noh_endpoint_of("127.0.0.9", outside.port)));
-  assert_int_equal(noh_socket_peer(ends.near).ip[3], 9);
+  assert_int_equal(noh_socket_peer(ends.here).ip[3], 9);
   pair_through(listener_at(outside));
-  close(real);
+  close_socket((int)real);
 }
 
 TEST(a_wait_for_what_cannot_come_is_a_deadlock) {
   begin_run(0, 0);
   expect_runtime_status(NOH_DEADLOCK);
-  assert_ends(noh_socket_read(tcp_pair().far, 1), NOH_DEADLOCK);
+  assert_ends(noh_socket_read(tcp_pair().there, 1), NOH_DEADLOCK);
 }
 
 static char finished[8];
@@ -258,21 +260,22 @@ TEST(no_more_blocking_calls_wait_at_once_than_the_pool_has_threads) {
 TEST(a_pipe_is_named_and_let_in) {
   begin_run(0, 0);
   pair ends = {NOH_SLOT(noh_socket), NOH_SLOT(noh_socket)};
-  assert_done(noh_pipe_open(ends.far, ends.near));
-  noh_future(noh_bytes) read = noh_socket_read(ends.far, 9);
-  assert_done(noh_socket_write(ends.near, bytes_of("real")));
+  assert_done(noh_pipe_open(ends.there, ends.here));
+  noh_future(noh_bytes) read = noh_socket_read(ends.there, 9);
+  assert_done(noh_socket_write(ends.here, bytes_of("real")));
   assert_gives(read, "real");
   assert_contains(runtime_log(), "cannot be replayed: it uses a real pipe");
 }
 
 TEST(a_signal_is_named_only_when_it_comes) {
+  only_on_posix("libuv does not hear `raise` on Windows");
   begin_run(0, 0);
   noh_signal *watch = NOH_SLOT(noh_signal);
-  assert_done(noh_signal_watch(watch, SIGUSR1));
+  assert_done(noh_signal_watch(watch, spare_signal));
   assert_ends(NOH_WITHIN(NOH_SECONDS(3600), noh_signal_next(watch)), NOH_TIMED_OUT);
   assert_string_equal(runtime_log(), "");
   noh_future(unsigned) next = noh_signal_next(watch);
-  assert_int_equal(raise(SIGUSR1), 0);
+  assert_int_equal(raise(spare_signal), 0);
   assert_done(next);
   assert_contains(runtime_log(), "cannot be replayed: a signal has come");
 }
@@ -284,7 +287,7 @@ static void *read_elsewhere(void *socket) {
 
 static int lend_a_socket(const char *argument __attribute__((unused))) {
   pthread_t thread;
-  pthread_create(&thread, NULL, read_elsewhere, tcp_pair().far);
+  pthread_create(&thread, NULL, read_elsewhere, tcp_pair().there);
   return pthread_join(thread, NULL);
 }
 

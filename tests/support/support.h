@@ -61,8 +61,8 @@ void assert_contains_(const char *text, const char *part, const char *file, int 
 /* Skips the test under NOH_SEED: it needs threads at once, the real clock or a real scheduler. */
 #define only_for_real() (noh_simulated(NULL) ? skip() : (void)0)
 
-/* Skips the test on Windows, which lacks what is named. */
-#define only_on_posix(lack) (on_windows ? skip() : (void)0)
+/* Skips the test on Windows, for the reason given. */
+#define only_on_posix(reason) (on_windows ? skip() : (void)0)
 
 /* Polls a condition for up to 20 seconds, and tells whether it came true. Under NOH_SEED only the
  * main thread may, and the simulation runs meanwhile. */

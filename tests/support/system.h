@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 extern const bool on_windows, under_qemu;
 
@@ -19,8 +20,10 @@ void confine_to_one_cpu(void);
 /* Does nothing on Windows, which has no such limit. */
 void limit_descriptors_to(unsigned most);
 
-/* Measures of this process. On Windows the first counts handles. */
+/* Measures of this process. On Windows the first counts every handle, and the second those of
+ * files, pipes, sockets and processes: libuv and pthreads keep some events for good. */
 size_t open_descriptors(void);
+size_t open_files(void);
 size_t address_space(void);
 size_t peak_resident_bytes(void);
 
@@ -29,6 +32,20 @@ void steady_address_space(void);
 
 /* The lowest free key for a thread's own data is the next given, so this rises with each leak. */
 size_t first_free_thread_key(void);
+
+/* A socket of the system's own, which blocks. */
+int open_tcp_socket(void);
+void close_socket(int handle);
+
+/* Gives SIGPIPE its default action, where there is one. */
+void die_of_broken_pipes(void);
+
+/* As pipe. */
+int open_pipe(int ends[2]);
+
+/* POSIX only. The first lets signals interrupt the calling thread, and the second sends it one. */
+uintptr_t allow_interrupts(void);
+void interrupt_thread(uintptr_t thread);
 
 /* Plug-ins. Loading gives the address of `symbol`, or panics. */
 const void *module_load(const char *path, const char *symbol, void **module);

@@ -64,7 +64,7 @@ static int fork_twice(const char *argument) {
 
 static void fork_hook_runs_once_in_each_child(void **state) {
   (void)state;
-  only_on_posix("fork");
+  only_on_posix("Windows has no fork");
   expect(fork_twice, "", 0, "fork\nbetween\nfork\n");
 }
 
@@ -108,7 +108,7 @@ static int fail_then_fork(const char *argument) {
 
 static void forked_child_keeps_its_own_status(void **state) {
   (void)state;
-  only_on_posix("fork");
+  only_on_posix("Windows has no fork");
   expect(fail_then_fork, "", 1, "0\n");
 }
 

@@ -5,6 +5,7 @@
 #include "os/compiler.h"
 #include "os/windows/internal.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* What gcc emits for each variable. */
@@ -29,16 +30,22 @@ static struct storage *storages;
 /* [key] Written before any variable's number, and so published by that. */
 static DWORD key = TLS_OUT_OF_INDEXES;
 
-/* As in libgcc: there is nobody to tell. */
+/* noh_panic would itself use a thread's variables. */
+static _Noreturn void give_up(void) {
+  (void)fputs("noh: panic: out of memory: the system refused room for a thread's variables\n",
+              stderr);
+  abort();
+}
+
 static void *needed(void *block) {
   if (!block)
-    abort();
+    give_up();
   return block;
 }
 
 static struct storage *own_storage(void) {
   if (key == TLS_OUT_OF_INDEXES && (key = TlsAlloc()) == TLS_OUT_OF_INDEXES)
-    abort();
+    give_up();
   struct storage *storage = TlsGetValue(key);
   if (storage)
     return storage;

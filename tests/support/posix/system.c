@@ -44,6 +44,8 @@ size_t open_descriptors(void) {
   return count;
 }
 
+size_t open_files(void) { return open_descriptors(); }
+
 size_t address_space(void) {
   char line[256] = "";
   FILE *file = fopen("/proc/self/statm", "r");
@@ -68,6 +70,23 @@ size_t first_free_thread_key(void) {
   pthread_key_delete(key);
   return key;
 }
+
+void die_of_broken_pipes(void) { signal(SIGPIPE, SIG_DFL); }
+
+int open_pipe(int ends[2]) { return pipe(ends); }
+
+static void do_nothing(int number) { (void)number; }
+
+uintptr_t allow_interrupts(void) {
+  sigaction(spare_signal, &(struct sigaction){.sa_handler = do_nothing}, NULL);
+  sigset_t set;
+  sigemptyset(&set);
+  sigaddset(&set, spare_signal);
+  pthread_sigmask(SIG_UNBLOCK, &set, NULL);
+  return pthread_self();
+}
+
+void interrupt_thread(uintptr_t thread) { pthread_kill(thread, spare_signal); }
 
 const void *module_load(const char *path, const char *symbol, void **module) {
   *module = dlopen(path, RTLD_NOW);

@@ -1,5 +1,7 @@
 #include "support/support.h"
 
+#include <fcntl.h>
+#include <io.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,7 +9,7 @@
 
 #include <psapi.h> /* needs windows.h */
 
-enum { HANDLE_STEP = 4, HANDLES_SOUGHT = 1024 };
+enum { HANDLE_STEP = 4, HANDLES_SOUGHT = 256 };
 
 const bool on_windows = true, under_qemu = false;
 const char null_device[] = "NUL";
@@ -32,6 +34,15 @@ size_t open_descriptors(void) {
   DWORD flags;
   for (uintptr_t i = 1; i <= HANDLES_SOUGHT; i++)
     count += GetHandleInformation((HANDLE)(i * HANDLE_STEP), &flags) != 0;
+  return count;
+}
+
+size_t open_files(void) {
+  size_t count = 0;
+  for (uintptr_t i = 1; i <= HANDLES_SOUGHT; i++) {
+    HANDLE handle = (HANDLE)(i * HANDLE_STEP);
+    count += GetFileType(handle) != FILE_TYPE_UNKNOWN || GetProcessId(handle) != 0;
+  }
   return count;
 }
 
@@ -66,6 +77,13 @@ size_t first_free_thread_key(void) {
   assert_true(TlsFree(key));
   return key;
 }
+
+void die_of_broken_pipes(void) {}
+
+int open_pipe(int ends[2]) { return _pipe(ends, 0, _O_BINARY); }
+
+uintptr_t allow_interrupts(void) { noh_panic("no signal interrupts a thread on Windows"); }
+void interrupt_thread(uintptr_t thread) { (void)thread, (void)allow_interrupts(); }
 
 const void *module_load(const char *path, const char *symbol, void **module) {
   *module = LoadLibraryA(path);

@@ -225,4 +225,5 @@ static void close_channel(struct channel *channel) {
   close(channel->handle);
 }
 
-const struct backend noh__epoll_backend = {&noh__system_network, watch, close_channel};
+static const struct backend backend = {&noh__system_network, watch, close_channel};
+const struct backend *const noh__native_backend = &backend;

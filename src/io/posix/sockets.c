@@ -2,7 +2,6 @@
 #include "io/channel.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <netinet/tcp.h>
 #include <signal.h>
 #include <stdio.h>
@@ -12,99 +11,53 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#define LONGEST_KEEPALIVE NOH_SECONDS(9 * 3600)
-
 struct socket_file {
   dev_t device;
   ino_t inode;
-  struct sockaddr_un address;
+  char path[];
 };
 
 static int error_of(long result) { return result < 0 ? errno : 0; }
 
-static int set_option(int handle, int level, int name, int value) {
-  return error_of(setsockopt(handle, level, name, &value, sizeof value));
+int noh__socket_error(int result) { return error_of(result); }
+
+int noh__socket_new(int family, int type, int *handle) {
+  return error_of(*handle = socket(family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
 }
 
-/* An accepted socket inherits these from its listener. */
-static int set_tcp_options(int handle, const struct opening *opening) {
-  noh_duration keepalive = opening->options.keepalive;
-  if (keepalive != 0 && (keepalive < NOH_SECONDS(1) || keepalive > LONGEST_KEEPALIVE))
-    return EINVAL;
-  int error = set_option(handle, IPPROTO_TCP, TCP_NODELAY, !opening->options.nagle);
-  if (!error && opening->purpose == TO_LISTEN)
-    error = set_option(handle, SOL_SOCKET, SO_REUSEADDR, 1);
-  if (!error && keepalive != 0)
-    error = set_option(handle, SOL_SOCKET, SO_KEEPALIVE, 1);
-  if (!error && keepalive != 0)
-    error = set_option(handle, IPPROTO_TCP, TCP_KEEPIDLE, (int)(keepalive / NOH_SECONDS(1)));
+int noh__socket_tune(int handle, bool listens, int keepalive_seconds) {
+  int error = listens ? noh__socket_set(handle, SOL_SOCKET, SO_REUSEADDR, 1) : 0;
+  if (!error && keepalive_seconds != 0)
+    error = noh__socket_set(handle, SOL_SOCKET, SO_KEEPALIVE, 1);
+  if (!error && keepalive_seconds != 0)
+    error = noh__socket_set(handle, IPPROTO_TCP, TCP_KEEPIDLE, keepalive_seconds);
   return error;
 }
 
-static int address_of(const struct opening *opening, struct sockaddr_storage *address,
-                      socklen_t *size) {
-  if (!opening->path) {
-    *size = (socklen_t)noh__endpoint_to(opening->endpoint, address);
-    return *size > 0 ? 0 : EINVAL;
-  }
+int noh__socket_connect(int handle, const struct sockaddr *address, socklen_t size) {
+  int error = error_of(connect(handle, address, size));
+  return error == EINTR ? EINPROGRESS : error;
+}
+
+int noh__unix_address(const char *path, struct sockaddr_storage *address, socklen_t *size) {
   struct sockaddr_un local = {.sun_family = AF_UNIX};
-  size_t length = strlen(opening->path);
-  if (length == 0 || length >= sizeof local.sun_path)
-    return length == 0 ? ENOENT : ENAMETOOLONG;
-  memcpy(local.sun_path, opening->path, length);
+  size_t length = strlen(path);
+  if (length >= sizeof local.sun_path)
+    return ENAMETOOLONG;
+  memcpy(local.sun_path, path, length);
   memcpy(address, &local, *size = sizeof local);
   return 0;
 }
 
-static void note_socket_file(struct channel *channel, const struct sockaddr_storage *address) {
-  struct socket_file file;
+void noh__note_socket_file(struct channel *channel, const char *path) {
   struct stat status;
-  memcpy(&file.address, address, sizeof file.address);
-  if (lstat(file.address.sun_path, &status) != 0)
+  if (lstat(path, &status) != 0)
     return;
-  file.device = status.st_dev;
-  file.inode = status.st_ino;
-  channel->socket_file = memcpy(noh__io_alloc(sizeof file), &file, sizeof file);
-}
-
-static int open_socket(struct channel *channel, const struct opening *opening) {
-  struct sockaddr_storage address;
-  socklen_t size;
-  int error = address_of(opening, &address, &size);
-  if (error)
-    return error;
-  bool stream = opening->purpose != FOR_DATAGRAMS;
-  int handle = socket(address.ss_family,
-                      (stream ? SOCK_STREAM : SOCK_DGRAM) | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-  if (handle < 0)
-    return errno;
-  channel->handle = handle;
-  channel->medium = stream && !opening->path ? MEDIUM_TCP : MEDIUM_SOCKET;
-  if (channel->medium == MEDIUM_TCP)
-    error = set_tcp_options(handle, opening);
-  if (!error && address.ss_family == AF_INET6)
-    error = set_option(handle, IPPROTO_IPV6, IPV6_V6ONLY, opening->options.ipv6_only);
-  if (error)
-    return error;
-  if (opening->purpose == TO_CONNECT) {
-    error = error_of(connect(handle, (struct sockaddr *)&address, size));
-    return error == EINTR ? EINPROGRESS : error;
-  }
-  if (bind(handle, (struct sockaddr *)&address, size) != 0)
-    return errno;
-  channel->claims = true;
-  if (opening->path)
-    note_socket_file(channel, &address);
-  unsigned backlog = opening->options.backlog;
-  return stream ? error_of(listen(handle, backlog - 1 < INT_MAX ? (int)backlog : INT_MAX)) : 0;
-}
-
-static noh_endpoint endpoint_of(struct channel *channel, bool of_peer) {
-  struct sockaddr_storage address = {0};
-  socklen_t size = sizeof address;
-  int result = of_peer ? getpeername(channel->handle, (struct sockaddr *)&address, &size)
-                       : getsockname(channel->handle, (struct sockaddr *)&address, &size);
-  return result == 0 ? noh__endpoint_from((struct sockaddr *)&address) : (noh_endpoint){0};
+  size_t size = strlen(path) + 1;
+  struct socket_file *file = channel->socket_file = noh__io_alloc(sizeof *file + size);
+  file->device = status.st_dev;
+  file->inode = status.st_ino;
+  memcpy(file->path, path, size);
 }
 
 /* An error that comes after the test for one is an event of its own. */
@@ -113,7 +66,7 @@ static int connected(struct channel *channel) {
   socklen_t size = sizeof error;
   if (getsockopt(channel->handle, SOL_SOCKET, SO_ERROR, &error, &size) != 0)
     return errno;
-  return error ? error : endpoint_of(channel, true).version != 0 ? 0 : EAGAIN;
+  return error ? error : noh__system_endpoint(channel, true).version != 0 ? 0 : EAGAIN;
 }
 
 static int accept_next(struct channel *listener, int *handle) {
@@ -191,14 +144,14 @@ static int end_output(struct channel *channel) {
 }
 
 const struct network noh__system_network = {
-    .open = open_socket,
+    .open = noh__system_open,
     .connected = connected,
     .accept = accept_next,
     .discard = discard,
     .receive = receive,
     .send = send_some,
     .shutdown = end_output,
-    .endpoint = endpoint_of,
+    .endpoint = noh__system_endpoint,
 };
 
 /* A duplicate shares O_NONBLOCK with the original, and so with stdio and the shell. Opening the
@@ -232,9 +185,9 @@ void noh__system_tidy(struct channel *channel) {
     (void)fcntl(channel->handle, F_SETFL, fcntl(channel->handle, F_GETFL) & ~O_NONBLOCK);
   struct socket_file *file = channel->socket_file;
   struct stat status;
-  if (file && lstat(file->address.sun_path, &status) == 0 && status.st_dev == file->device &&
+  if (file && lstat(file->path, &status) == 0 && status.st_dev == file->device &&
       status.st_ino == file->inode)
-    (void)unlink(file->address.sun_path);
+    (void)unlink(file->path);
   free(file);
   channel->socket_file = NULL;
 }
