@@ -3,7 +3,8 @@
 
 enum { CAP = 1000, LIMIT = 100, SENDERS = 4 };
 
-static size_t offers(void) { return scaled(SLOWED ? 4000 : 20000, 1000000); }
+/* Each sender has more than CAP + LIMIT, or one could finish alone. */
+static size_t offers(void) { return scaled(SLOWED ? 4800 : 20000, 1000000); }
 
 /* It is stalled until it is told to serve. */
 NOH_ACTOR(Service);
