@@ -11,8 +11,10 @@ set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 if(WIN32)
   set(noh_system_libraries synchronization bcrypt ntdll)
+  set(noh_system_flags "-lsynchronization -lbcrypt -lntdll") # the same, for pkg-config
 else()
   set(noh_system_libraries Threads::Threads ${CMAKE_DL_LIBS})
+  set(noh_system_flags "-pthread -ldl")
 endif()
 
 # Makes TARGET_static and TARGET_shared, the files libNAME.*, and the alias noh::NAME.

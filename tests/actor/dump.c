@@ -172,10 +172,10 @@ TEST(a_signal_writes_a_dump_until_the_runtime_stops) {
   assert_true(signal(spare_signal, SIG_IGN) != SIG_ERR);
   start((noh_options){.dump_signal = spare_signal});
   named("first");
-  assert_int_equal(raise(spare_signal), 0);
+  send_spare_signal();
   assert_true(eventually(has_dumped, "dump: 1 actor\ndump: Part #1 \"first\": idle"));
   named("second");
-  assert_int_equal(raise(spare_signal), 0);
+  send_spare_signal();
   assert_true(eventually(has_dumped, "dump: 2 actors\n"));
   stop_runtime();
   assert_true(signal(spare_signal, SIG_DFL) == SIG_IGN);

@@ -2,7 +2,6 @@
 #include "io/fixtures.h"
 
 #include <pthread.h>
-#include <signal.h>
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 
@@ -268,14 +267,13 @@ TEST(a_pipe_is_named_and_let_in) {
 }
 
 TEST(a_signal_is_named_only_when_it_comes) {
-  only_on_posix("libuv does not hear `raise` on Windows");
   begin_run(0, 0);
   noh_signal *watch = NOH_SLOT(noh_signal);
   assert_done(noh_signal_watch(watch, spare_signal));
   assert_ends(NOH_WITHIN(NOH_SECONDS(3600), noh_signal_next(watch)), NOH_TIMED_OUT);
   assert_string_equal(runtime_log(), "");
   noh_future(unsigned) next = noh_signal_next(watch);
-  assert_int_equal(raise(spare_signal), 0);
+  send_spare_signal();
   assert_done(next);
   assert_contains(runtime_log(), "cannot be replayed: a signal has come");
 }

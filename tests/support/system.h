@@ -9,7 +9,10 @@
 extern const bool on_windows, under_qemu;
 
 extern const char null_device[];
-extern const int spare_signal; /* it can be caught and raised, and nothing else uses it */
+
+/* It can be caught, and nothing else uses it. The function sends it to this process. */
+extern const int spare_signal;
+void send_spare_signal(void);
 
 /* A NULL value removes the variable. */
 void set_variable(const char *name, const char *value);

@@ -1,5 +1,4 @@
-/* The signals that a program can ask noh to catch. The C library makes INT of Ctrl+C, and BREAK of
- * Ctrl+Break. TERM comes only from `raise`. */
+/* The signals that a program can ask noh to catch: INT is Ctrl+C, and BREAK is Ctrl+Break. */
 #include "os/signals.h"
 
 #include <signal.h>
@@ -10,32 +9,28 @@ enum { ABORT_MILLISECONDS = 20000, ABORT_STATUS = 3 };
 
 typedef void signal_handler(int);
 
-const struct signal_name noh__os_signal_names[] = {
-    {"BREAK", SIGBREAK}, {"INT", SIGINT}, {"TERM", SIGTERM}, {NULL, 0}};
+const struct signal_name noh__os_signal_names[] = {{"BREAK", SIGBREAK}, {"INT", SIGINT}, {NULL, 0}};
 
-static SRWLOCK catching = SRWLOCK_INIT; /* guards the next two */
+static SRWLOCK catching = SRWLOCK_INIT; /* guards the next */
 static unsigned catchers[NSIG];
-static signal_handler *before[NSIG];
 
-bool noh__os_signal_is_catchable(int number) { return noh__os_signal_has_name(number); }
+bool noh__os_signal_is_catchable(int signal) { return noh__os_signal_has_name(signal); }
 
-const char *noh__os_signal_choices(void) { return "BREAK, INT or TERM"; }
+const char *noh__os_signal_choices(void) { return "BREAK or INT"; }
 
-/* The C library removes a handler as it calls it. It interrupts no thread, so this may lock. */
-static void on_signal(int number) {
-  AcquireSRWLockExclusive(&catching);
-  if (catchers[number] > 0)
-    (void)signal(number, on_signal);
-  ReleaseSRWLockExclusive(&catching);
-  noh__os_signal_arrive(number);
+/* The console calls these on a thread of its own, the newest first, until one takes the event. */
+static BOOL take_if(bool is_wanted, int signal) {
+  if (is_wanted)
+    noh__os_signal_arrive(signal);
+  return is_wanted;
 }
+static BOOL WINAPI on_break(DWORD event) { return take_if(event == CTRL_BREAK_EVENT, SIGBREAK); }
+static BOOL WINAPI on_interrupt(DWORD event) { return take_if(event == CTRL_C_EVENT, SIGINT); }
 
-void noh__os_signal_catch(int number, bool catches) {
+void noh__os_signal_catch(int signal, bool catches) {
   AcquireSRWLockExclusive(&catching);
-  if (catches && catchers[number]++ == 0)
-    before[number] = signal(number, on_signal);
-  else if (!catches && --catchers[number] == 0)
-    (void)signal(number, before[number]);
+  if (catches ? catchers[signal]++ == 0 : --catchers[signal] == 0)
+    SetConsoleCtrlHandler(signal == SIGBREAK ? on_break : on_interrupt, catches);
   ReleaseSRWLockExclusive(&catching);
 }
 

@@ -76,21 +76,12 @@ static void a_private_file_is_closed_to_others(void **state) {
   assert_refused(noh_file_open(file, scratch("secret"), flags | NOH_FILE_EXCLUSIVE), EEXIST);
 }
 
-/* A console delivers an event by starting a thread in this routine. The test has no console. */
-static void press_break(void) {
-  FARPROC routine = GetProcAddress(GetModuleHandleW(L"kernelbase.dll"), "CtrlRoutine");
-  HANDLE thread = CreateThread(NULL, 0, (LPTHREAD_START_ROUTINE)(void (*)(void))routine,
-                               (void *)CTRL_BREAK_EVENT, 0, NULL);
-  assert_int_equal(WaitForSingleObject(thread, INFINITE), WAIT_OBJECT_0);
-  CloseHandle(thread);
-}
-
 static void signals(void **state) {
   (void)state;
   noh_signal *watch = NOH_SLOT(noh_signal);
-  assert_done(noh_signal_watch(watch, SIGBREAK));
+  assert_done(noh_signal_watch(watch, spare_signal));
   assert_ends(SOON(noh_signal_next(watch)), NOH_TIMED_OUT);
-  press_break();
+  send_spare_signal();
   assert_int_equal(events_of(noh_signal_next(watch)), 1);
   assert_refused(noh_signal_watch(watch, SIGTERM), EINVAL);
 }

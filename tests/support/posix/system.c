@@ -71,6 +71,8 @@ size_t first_free_thread_key(void) {
   return key;
 }
 
+void send_spare_signal(void) { assert_int_equal(raise(spare_signal), 0); }
+
 void die_of_broken_pipes(void) { signal(SIGPIPE, SIG_DFL); }
 
 int open_pipe(int ends[2]) { return pipe(ends); }

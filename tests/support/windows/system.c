@@ -78,6 +78,15 @@ size_t first_free_thread_key(void) {
   return key;
 }
 
+/* A console delivers an event by starting a thread in this routine. A test may have no console. */
+void send_spare_signal(void) {
+  FARPROC routine = GetProcAddress(GetModuleHandleW(L"kernelbase.dll"), "CtrlRoutine");
+  HANDLE thread = CreateThread(NULL, 0, (LPTHREAD_START_ROUTINE)(void (*)(void))routine,
+                               (void *)CTRL_BREAK_EVENT, 0, NULL);
+  assert_int_equal(WaitForSingleObject(thread, INFINITE), WAIT_OBJECT_0);
+  CloseHandle(thread);
+}
+
 void die_of_broken_pipes(void) {}
 
 int open_pipe(int ends[2]) { return _pipe(ends, 0, _O_BINARY); }
