@@ -3,7 +3,7 @@
 # It takes the folders whose tests are C programs. A program that needs a library which this build
 # lacks is left out.
 
-# The library is optimized as a user's would be. For the tests that would triple the time to build.
+# Only the library is optimized, which keeps the build short.
 target_compile_options(noh_test_support INTERFACE -O0)
 
 if(WIN32)
@@ -34,7 +34,9 @@ foreach(folder unit actor sim scenarios)
 endforeach()
 
 # For a run that is short of time, the label `thorough` marks two of the three worker counts of each
-# file, in rotation, and the two long simulations, which have one thread.
+# file, in rotation. It also marks the two long simulations, which have one thread, and the tests
+# that start a process to read each panic's words.
+set(long orders planted_bugs misuse port_misuse shared_misuse tree_misuse)
 get_property(thorough DIRECTORY PROPERTY TESTS)
 list(FILTER thorough INCLUDE REGEX "/[128]$")
 list(LENGTH thorough count)
@@ -43,7 +45,7 @@ foreach(file RANGE ${last} 0 -1)
   math(EXPR kept "3 * ${file} + ${file} % 3")
   list(REMOVE_AT thorough ${kept})
 endforeach()
-set_property(TEST ${thorough} orders planted_bugs APPEND PROPERTY LABELS thorough)
+set_property(TEST ${thorough} ${long} APPEND PROPERTY LABELS thorough)
 
 add_subdirectory(scenarios)
 if(TARGET noh_io_static)
