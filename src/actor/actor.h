@@ -54,7 +54,7 @@ struct actor_extra {
   struct call_site site; /* of its spawn, if the runtime keeps those */
   struct limit *limit;
   struct latch *latch;
-  _Atomic(struct node *) node;
+  _Atomic(struct tree_node *) node;
   _Atomic(struct own_thread *) thread;
   _Atomic(struct buffer *) failure; /* its reason, if it failed */
 

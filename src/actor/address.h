@@ -1,3 +1,4 @@
+/* An address's target: a handle, or with its lowest bit set a weak one. */
 #ifndef NOH_ACTOR_ADDRESS_H
 #define NOH_ACTOR_ADDRESS_H
 

@@ -7,7 +7,7 @@
 static noh_actor *running_actor(void) { return noh__thread.step ? noh__thread.step->actor : NULL; }
 
 void noh_child_adopt(void *slot, noh_actor *child) {
-  struct node *node = child ? node_of(child) : NULL;
+  struct tree_node *node = child ? tree_node_of(child) : NULL;
   noh_actor *owner = node ? noh__tree_owner(node) : NULL;
   if (!node || !node->owned || (owner && owner != running_actor()))
     noh_panic("only its owner can adopt a child: spawn it with `.owner = self`");
@@ -21,9 +21,9 @@ void noh_child_adopt(void *slot, noh_actor *child) {
 
 /* Another than the owner lets go only of a slot in a global, or one that an init has given back. */
 void noh__child_release(noh_actor *child) {
-  noh_actor *owner = noh__tree_owner(node_of(child));
+  noh_actor *owner = noh__tree_owner(tree_node_of(child));
   if (owner && owner == running_actor())
-    noh__demise_doom(node_of(child), NOH_CAUSE_OWNER, NULL);
+    noh__demise_doom(tree_node_of(child), NOH_CAUSE_OWNER, NULL);
   else if (owner)
     noh__signal(child, SIGNAL_KILL);
   noh__actor_release(child);
@@ -37,7 +37,7 @@ static bool is_on_this_thread(const noh_actor *actor) {
 }
 
 void noh__child_moved(noh_actor *child) {
-  struct node *node = node_of(child);
+  struct tree_node *node = tree_node_of(child);
   noh_actor *owner = noh__tree_owner(node);
   noh_actor *next = running_actor();
   if (!owner || owner == next)

@@ -8,7 +8,7 @@
 #include "actor/tree.h"
 #include "actor/turn.h"
 
-static void set_elsewhere(struct node *node, struct buffer *reason) {
+static void set_elsewhere(struct tree_node *node, struct buffer *reason) {
   noh__buffer_release(node->elsewhere);
   node->elsewhere = buffer_retain(reason);
 }
@@ -28,7 +28,7 @@ static void freeze(struct step *step) {
   step->abandoning = false;
 }
 
-static void go_down(struct step *step, struct node *node) {
+static void go_down(struct step *step, struct tree_node *node) {
   noh_actor *actor = step->actor;
   noh__actor_tear_down(step, node->cause);
   memset(actor_state(actor), 0, actor->type->state.size);
@@ -39,7 +39,7 @@ static void go_down(struct step *step, struct node *node) {
 }
 
 void noh__demise_go_on(struct step *step) {
-  struct node *node = node_of(step->actor);
+  struct tree_node *node = tree_node_of(step->actor);
   if (!(step->actor->flags & ACTOR_FROZEN) || !list_empty(&node->children))
     return;
   if (!node->restarts)
@@ -50,14 +50,14 @@ void noh__demise_go_on(struct step *step) {
 
 void noh__demise_begin(struct step *step, noh_cause cause) {
   noh_actor *actor = step->actor;
-  struct node *node = node_of(actor);
+  struct tree_node *node = tree_node_of(actor);
   if (!(actor->flags & ACTOR_FROZEN)) {
     node->cause = cause;
     node->restarts = node->care && !(actor->flags & ACTOR_CLOSING) &&
                      (node->story || cause == NOH_CAUSE_RESTART);
     freeze(step);
     for (struct link *link = node->children.prev; link != &node->children;) {
-      struct node *child = sibling_node(link);
+      struct tree_node *child = sibling_node(link);
       link = link->prev;
       noh__demise_doom(child, NOH_CAUSE_OWNER, noh__actor_reason(actor));
     }
@@ -72,7 +72,7 @@ void noh__demise_begin(struct step *step, noh_cause cause) {
 
 /* For a thread that holds a lock which keeps the child from running. An ended child has posted its
  * last report, so it can leave the list before that is read, and let its owner end at once too. */
-static void end_here(struct node *child, noh_cause cause, struct buffer *reason) {
+static void end_here(struct tree_node *child, noh_cause cause, struct buffer *reason) {
   struct step step;
   step_enter(&step, child->actor);
   child->doomed = true;
@@ -88,20 +88,20 @@ static void end_here(struct node *child, noh_cause cause, struct buffer *reason)
 }
 
 /* From the leaves up, so that no actor finds an exclusive child left to end. */
-static void end_at_once(struct node *top, noh_cause cause, struct buffer *reason) {
-  for (struct node *node = top;;) {
+static void end_at_once(struct tree_node *top, noh_cause cause, struct buffer *reason) {
+  for (struct tree_node *node = top;;) {
     for (noh_actor *inner; (inner = latch_newest_inner(node->actor));)
-      node = node_of(inner);
+      node = tree_node_of(inner);
     if (node == top)
       break;
-    struct node *above = node_of(latch_owner(node->actor));
+    struct tree_node *above = tree_node_of(latch_owner(node->actor));
     end_here(node, NOH_CAUSE_OWNER, reason);
     node = above;
   }
   end_here(top, cause, reason);
 }
 
-void noh__demise_doom(struct node *child, noh_cause cause, struct buffer *reason) {
+void noh__demise_doom(struct tree_node *child, noh_cause cause, struct buffer *reason) {
   if (child->doomed)
     return;
   child->doomed = true;
@@ -111,7 +111,7 @@ void noh__demise_doom(struct node *child, noh_cause cause, struct buffer *reason
     noh__tree_command(child, COMMAND_END, reason, 0);
 }
 
-static void take_command(struct step *step, struct node *node) {
+static void take_command(struct step *step, struct tree_node *node) {
   lock_take(&node->lock);
   enum command command = node->command;
   struct buffer *reason = node->command_reason;
@@ -142,7 +142,7 @@ void noh__demise_take_signals(struct step *step) {
   if (actor_alive(actor) && (signals & (SIGNAL_KILL | SIGNAL_OVERDUE)))
     noh__actor_end(step, signals & SIGNAL_KILL ? NOH_CAUSE_KILLED : NOH_CAUSE_OVERDUE);
   if (actor_alive(actor) && (signals & SIGNAL_COMMAND))
-    take_command(step, node_of(actor));
+    take_command(step, tree_node_of(actor));
 }
 
 void noh__demise_close(struct step *step, noh_cause cause) {
@@ -159,9 +159,9 @@ void noh__demise_close_further(struct step *step) {
   noh_actor *actor = step->actor;
   if (!is_unemployed(actor))
     return;
-  struct node *child = newest_child(actor);
+  struct tree_node *child = newest_child(actor);
   if (!child) {
-    noh__actor_end(step, node_of(actor)->cause);
+    noh__actor_end(step, tree_node_of(actor)->cause);
   } else if (!child->asked) {
     child->asked = true;
     noh__stop_unawaited(child->actor);
@@ -178,9 +178,9 @@ static void end_for_shutdown(noh_actor *actor, const void *unused) {
 
 void noh__actor_end_at_shutdown(noh_actor *top) {
   for (noh_actor *actor = top; actor && actor_alive(top);) {
-    for (const struct node *child; (child = newest_child(actor));)
+    for (const struct tree_node *child; (child = newest_child(actor));)
       actor = child->actor;
-    struct node *node = node_of(actor);
+    struct tree_node *node = tree_node_of(actor);
     noh_actor *owner = node ? noh__tree_owner(node) : NULL;
     if (owner)
       noh__tree_unlink(node);

@@ -15,18 +15,6 @@ void noh__actor_describe(const noh_actor *actor, char *text, size_t size) {
                  (uint64_t)actor->number, *name ? " \"" : "", name, *name ? "\"" : "");
 }
 
-void noh__refuse_in_pass(const char *what) {
-  if (in_pass())
-    noh_panic("%s cannot stand in a pass of a parallel loop, which belongs to no actor", what);
-}
-
-struct step *noh__running_step(const char *what) {
-  noh__refuse_in_pass(what);
-  if (!noh__thread.step)
-    noh_panic("%s was called outside an actor", what);
-  return noh__thread.step;
-}
-
 static void describe_pass(const struct origin *origin, char *text, size_t size) {
   char actor[160] = "";
   if (origin->actor)

@@ -6,20 +6,6 @@
 #include "actor/port.h"
 #include "actor/tree.h"
 
-bool noh__step_guard(struct step *step, void (*body)(struct step *, const void *),
-                     const void *argument) {
-  jump_buffer landing;
-  jump_buffer *outer = step->on_failure;
-  step->on_failure = &landing;
-  if (JUMP_SET(landing)) {
-    step->on_failure = outer;
-    return false;
-  }
-  body(step, argument);
-  step->on_failure = outer;
-  return true;
-}
-
 static void run_finalizer(struct step *step, const void *unused) {
   (void)unused;
   noh_actor *actor = step->actor;
@@ -70,7 +56,7 @@ void noh__actor_tear_down(struct step *step, noh_cause cause) {
   step->actor->flags &= ~(uint32_t)ACTOR_CAUSE;
 }
 
-static NEVER_INLINE void tell_of_end(struct step *step, struct node *node, noh_cause cause) {
+static NEVER_INLINE void tell_of_end(struct step *step, struct tree_node *node, noh_cause cause) {
   if (node->care)
     noh__care_end(step, node);
   noh__monitors_tell(node, cause);
@@ -90,8 +76,8 @@ void noh__actor_finish(struct step *step, noh_cause cause) {
   }
   destroy_contents(step);
   tally(actor->runtime, TALLY_FINALIZED);
-  if (UNLIKELY(node_of(actor)))
-    tell_of_end(step, node_of(actor), cause);
+  if (UNLIKELY(tree_node_of(actor)))
+    tell_of_end(step, tree_node_of(actor), cause);
   if (actor->flags & ACTOR_HELD)
     noh__hold_end(step);
   step_finish(step);
@@ -99,7 +85,7 @@ void noh__actor_finish(struct step *step, noh_cause cause) {
 
 void noh__actor_end(struct step *step, noh_cause cause) {
   INVARIANT(actor_alive(step->actor) && !step->call);
-  if (UNLIKELY(node_of(step->actor)))
+  if (UNLIKELY(tree_node_of(step->actor)))
     noh__demise_begin(step, cause);
   else
     noh__actor_finish(step, cause);
@@ -113,7 +99,7 @@ noh_status noh__actor_fate(const noh_actor *actor, struct buffer **reason) {
 struct buffer *noh__actor_reason(const noh_actor *actor) {
   if (actor_failure(actor))
     return actor_failure(actor);
-  return node_of(actor) ? node_of(actor)->elsewhere : NULL;
+  return tree_node_of(actor) ? tree_node_of(actor)->elsewhere : NULL;
 }
 
 void noh_quit(void) {

@@ -14,15 +14,15 @@ NOH_PRINTF_(1, 2) static struct buffer *format_buffer(const char *format, ...) {
 }
 
 /* NULL unless an owner will hear of a failure now. */
-static struct node *node_if_owned(const noh_actor *actor) {
-  struct node *node = node_of(actor);
+static struct tree_node *node_if_owned(const noh_actor *actor) {
+  struct tree_node *node = tree_node_of(actor);
   return node && node->owned && actor_alive(actor) ? node : NULL;
 }
 
 static void tell_story(noh_actor *actor, const char *reason, const char *detail) {
   char where[256];
   noh__step_describe(where, sizeof where);
-  struct node *node = node_if_owned(actor);
+  struct tree_node *node = node_if_owned(actor);
   if (node) {
     node->story = format_buffer("%s%s: %s", where, detail, reason);
     return;
@@ -63,7 +63,7 @@ void noh_fail(const char *format, ...) {
 
 void noh__escalate(struct step *step, struct buffer *reason, struct buffer *story) {
   noh_actor *actor = step->actor;
-  struct node *node = node_if_owned(actor);
+  struct tree_node *node = node_if_owned(actor);
   if (node) {
     node->story = buffer_retain(story);
   } else {

@@ -21,7 +21,7 @@ static void monitor_free(struct monitor *monitor) {
   pool_free(monitor, sizeof *monitor);
 }
 
-static void monitor_remove(struct node *node, struct monitor *monitor) {
+static void monitor_remove(struct tree_node *node, struct monitor *monitor) {
   list_remove(&monitor->link);
   node->monitor_count--;
   monitor_free(monitor);
@@ -53,7 +53,7 @@ static void tell(const struct monitor *monitor, const noh_actor *ended, noh_caus
     noh_monitor_tell_(monitor->watcher, monitor->tag, cause, noh_cause_name(cause));
 }
 
-void noh__monitors_tell(struct node *node, noh_cause cause) {
+void noh__monitors_tell(struct tree_node *node, noh_cause cause) {
   for (struct link *link = node->monitors.next; link != &node->monitors;) {
     struct monitor *monitor = monitor_at(link);
     link = link->next;
@@ -64,7 +64,7 @@ void noh__monitors_tell(struct node *node, noh_cause cause) {
 }
 
 /* Each time that the list has doubled, so a long-lived actor does not gather its past watchers. */
-static void prune(struct node *node) {
+static void prune(struct tree_node *node) {
   for (struct link *link = node->monitors.next; link != &node->monitors;) {
     struct monitor *monitor = monitor_at(link);
     link = link->next;
@@ -81,7 +81,7 @@ static void take_monitor(struct step *step, struct message *message) {
     monitor_free(monitor);
     return;
   }
-  struct node *node = noh__node_need(step->actor);
+  struct tree_node *node = noh__node_need(step->actor);
   list_append(&node->monitors, &monitor->link);
   if (++node->monitor_count > node->prune_at)
     prune(node);
@@ -89,7 +89,7 @@ static void take_monitor(struct step *step, struct message *message) {
 
 static void take_unmonitor(struct step *step, struct message *message) {
   struct monitor *like = CONTAINER_OF(message, struct monitor, message);
-  struct node *node = node_of(step->actor);
+  struct tree_node *node = tree_node_of(step->actor);
   for (struct link *link = node ? node->monitors.prev : NULL; link && link != &node->monitors;
        link = link->prev) {
     struct monitor *monitor = monitor_at(link);

@@ -1,3 +1,4 @@
+/* The sends that a parallel loop keeps until it ends. */
 #include "actor/pass.h"
 
 #include "actor/request.h"

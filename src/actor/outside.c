@@ -11,11 +11,6 @@ _Atomic bool noh__background_timers_used;
 
 static struct outside *outside_of(void *operation) { return (struct outside *)operation - 1; }
 
-/* A destructor may come here, so this takes in no answers. */
-static struct step *step_as_is(void) {
-  return LIKELY(noh__thread.step) ? noh__thread.step : noh__host_step_as_is();
-}
-
 void *noh_outside_new_(const noh_outside_type_ *type, size_t size, unsigned flags) {
   struct step *step = owner_step();
   struct outside *outside = pool_alloc(sizeof *outside + size);
@@ -112,7 +107,7 @@ void noh_outside_finish_(void *operation, noh_status status, int error, const ch
   outside->error = (int16_t)error;
   if (words)
     outside->reason = noh__buffer_from(words, strlen(words));
-  noh__future_complete(step_as_is(), &outside->future, status);
+  noh__future_complete(owner_step_as_is(), &outside->future, status);
 }
 
 void noh__outside_detach(struct step *step, struct outside *outside) {

@@ -58,11 +58,6 @@ void noh__ref_retain(noh_kind kind, void *ref) {
   }
 }
 
-/* Letting a future go must not take in answers, as noh__host_step would. */
-static struct step *releasing_step(void) {
-  return LIKELY(noh__thread.step) ? noh__thread.step : noh__host_step_as_is();
-}
-
 void noh__ref_release(noh_kind kind, void *ref) {
   switch ((int)resolve(kind, &ref)) {
   case NOH_KIND_STR:
@@ -91,10 +86,10 @@ void noh__ref_release(noh_kind kind, void *ref) {
     noh__reply_release(ref);
     break;
   case NOH_KIND_FUTURE:
-    future_release(releasing_step(), ref);
+    future_release(owner_step_as_is(), ref);
     break;
   case NOH_KIND_GROUP:
-    noh__group_release(releasing_step(), ref);
+    noh__group_release(owner_step_as_is(), ref);
     break;
   case NOH_KIND_LIST:
   case NOH_KIND_DICT:

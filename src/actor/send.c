@@ -4,8 +4,6 @@
 #include "actor/own_thread.h"
 #include "actor/proxy.h"
 
-THREAD_LOCAL struct thread noh__thread;
-
 void noh__runtime_check_fork(const noh_runtime *runtime) {
   if (runtime_inherited(runtime))
     noh_panic("this runtime's workers did not survive fork: in the child, exec or make a new "

@@ -34,8 +34,8 @@ void noh__actor_free(noh_actor *actor) {
     noh__buffer_release(extra->name);
     noh__buffer_release(actor_failure(actor));
     noh__latch_release(extra->latch);
-    if (node_of(actor))
-      noh__node_free(node_of(actor));
+    if (tree_node_of(actor))
+      noh__node_free(tree_node_of(actor));
     if (extra->limit)
       pool_free(extra->limit, sizeof *extra->limit);
     pool_free(extra, sizeof *extra);
@@ -81,11 +81,7 @@ static noh_actor *actor_new(noh_runtime *runtime, const noh_actor_type *type) {
 }
 
 static noh_runtime *runtime_for(const noh_spawn_options *options) {
-  if (options && options->runtime)
-    return options->runtime;
-  if (noh__thread.step)
-    return noh__thread.step->actor->runtime;
-  return noh__thread.chosen ? noh__thread.chosen : noh__default_runtime();
+  return options && options->runtime ? options->runtime : runtime_here();
 }
 
 /* Returns false for a finalizer's spawn at shutdown, which gives an actor that has ended. */

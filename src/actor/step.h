@@ -83,10 +83,10 @@ static inline uint64_t thread_now(void) {
   return UNLIKELY(seam) ? seam_now(seam) : noh__os_now();
 }
 
-/* describe.c: panics, naming `what`, in a pass. */
+/* Panics, naming `what`, in a pass. */
 void noh__refuse_in_pass(const char *what);
 
-/* describe.c: the same, and outside an actor. */
+/* The same, and outside an actor. */
 struct step *noh__running_step(const char *what);
 
 /* The calling thread's station and worker in `runtime`, or NULL if it is not one of its workers. */
@@ -147,7 +147,7 @@ static ALWAYS_INLINE void step_release_borrows(struct step *step) {
     noh__borrows_end(&step->borrows);
 }
 
-/* end.c: calls `body` as the step's actor. Returns false if it failed. */
+/* Calls `body` as the step's actor. Returns false if it failed. */
 bool noh__step_guard(struct step *step, void (*body)(struct step *, const void *),
                      const void *argument);
 
@@ -217,6 +217,18 @@ static inline const noh_actor *ending_actor(void) {
 /* The step that owns the futures made here. */
 static inline struct step *owner_step(void) {
   return LIKELY(noh__thread.step) ? noh__thread.step : noh__host_step();
+}
+
+/* The same for a destructor, which must not take in answers. */
+static inline struct step *owner_step_as_is(void) {
+  return LIKELY(noh__thread.step) ? noh__thread.step : noh__host_step_as_is();
+}
+
+/* The step's runtime, else the one that the thread has chosen, else the default one. */
+static inline noh_runtime *runtime_here(void) {
+  if (noh__thread.step)
+    return noh__thread.step->actor->runtime;
+  return noh__thread.chosen ? noh__thread.chosen : noh__default_runtime();
 }
 
 #endif

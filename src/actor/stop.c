@@ -41,7 +41,7 @@ static void answer(struct step *step, struct order *order) {
   pool_free(order, sizeof *order);
 }
 
-void noh__waiters_answer(struct step *step, struct node *node) {
+void noh__waiters_answer(struct step *step, struct tree_node *node) {
   while (!list_empty(&node->waiters))
     answer(step, CONTAINER_OF(list_take_first(&node->waiters), struct order, waiting));
 }
@@ -135,7 +135,7 @@ noh_future *noh_kill(noh_actor *actor) {
     return refuse_for_proxy(request, "a kill");
   const struct step *step = noh__thread.step;
   if (step && latch_is_owner(step->actor, actor)) {
-    noh__demise_doom(node_of(actor), NOH_CAUSE_KILLED, NULL);
+    noh__demise_doom(tree_node_of(actor), NOH_CAUSE_KILLED, NULL);
     if (!actor_alive(actor))
       return answer_now(request, actor_cause(actor));
   }

@@ -32,7 +32,7 @@ static noh_duration or_default(noh_duration given, noh_duration otherwise) {
   return given > 0 ? given : given < 0 ? 0 : otherwise;
 }
 
-void noh__care_new(struct node *node, const noh_supervision *supervision, const void *args) {
+void noh__care_new(struct tree_node *node, const noh_supervision *supervision, const void *args) {
   const noh_type *type = node->actor->type->args;
   if (!type && args)
     noh_panic("a %s cannot be restarted, since its noh_actor_type does not describe `args`",
@@ -59,7 +59,7 @@ void noh__care_new(struct node *node, const noh_supervision *supervision, const 
   }
 }
 
-void noh__care_end(struct step *step, struct node *node) {
+void noh__care_end(struct step *step, struct tree_node *node) {
   const noh_type *type = node->actor->type->args;
   watch_stop(step, &node->care->pause);
   if (type)
@@ -71,7 +71,7 @@ void noh__care_free(struct care *care) { pool_free(care, care->size); }
 /* The child's side. */
 
 void noh__care_start_at(struct step *step, uint64_t time) {
-  struct node *node = node_of(step->actor);
+  struct tree_node *node = tree_node_of(step->actor);
   INVARIANT(node->down);
   if (!node->care->announced)
     noh__monitors_tell(node, NOH_CAUSE_RESTART);
@@ -81,13 +81,13 @@ void noh__care_start_at(struct step *step, uint64_t time) {
 }
 
 void noh__care_call_off_start(struct step *step) {
-  watch_stop(step, &node_of(step->actor)->care->pause);
+  watch_stop(step, &tree_node_of(step->actor)->care->pause);
 }
 
 static void start_again(struct step *step, struct watch *watch) {
   struct care *care = CONTAINER_OF(watch, struct care, pause);
   noh_actor *actor = step->actor;
-  struct node *node = node_of(actor);
+  struct tree_node *node = tree_node_of(actor);
   watch_stop(step, watch);
   care->announced = node->down = node->restarts = false;
   noh__buffer_release(node->elsewhere);
@@ -103,19 +103,19 @@ static void start_again(struct step *step, struct watch *watch) {
 
 /* The owner's side. */
 
-static void order_start(struct node *child, noh_duration pause) {
+static void order_start(struct tree_node *child, noh_duration pause) {
   child->care->down = false;
   child->care->started = noh__alarm_deadline(child->actor, pause);
   noh__tree_command(child, COMMAND_START, NULL, child->care->started);
 }
 
-static bool is_of_the_group(const struct node *child) {
+static bool is_of_the_group(const struct tree_node *child) {
   return child->policy == NOH_RESTART_ALL && !child->doomed;
 }
 
-static void halt_group(struct node *owner, struct buffer *reason) {
+static void halt_group(struct tree_node *owner, struct buffer *reason) {
   for (struct link *link = owner->children.prev; link != &owner->children; link = link->prev) {
-    struct node *child = sibling_node(link);
+    struct tree_node *child = sibling_node(link);
     if (!is_of_the_group(child) || child->care->down || child->care->halting)
       continue;
     child->care->halting = true;
@@ -124,7 +124,7 @@ static void halt_group(struct node *owner, struct buffer *reason) {
   }
 }
 
-static void start_group(struct node *owner) {
+static void start_group(struct tree_node *owner) {
   for (struct link *link = owner->children.next; link != &owner->children; link = link->next)
     if (is_of_the_group(sibling_node(link)) && sibling_node(link)->care->down)
       order_start(sibling_node(link), owner->pause);
@@ -137,7 +137,7 @@ static unsigned restarts_in_a_row(const struct care *care, uint64_t now) {
 }
 
 bool noh__care_would_restart(const noh_actor *actor) {
-  const struct node *node = node_of(actor);
+  const struct tree_node *node = tree_node_of(actor);
   return node && node->care && !node->doomed && !node->asked &&
          restarts_in_a_row(node->care, sched_now(&actor->runtime->sched)) <
              node->care->rules.restart_limit;
@@ -158,7 +158,7 @@ static bool count_restart(struct care *care, uint64_t now) {
 }
 
 /* For a child that has gone down by its own failure. Returns false if it is not to be restarted. */
-static bool plan_restart(struct node *owner, struct node *child, struct buffer *reason) {
+static bool plan_restart(struct tree_node *owner, struct tree_node *child, struct buffer *reason) {
   struct care *care = child->care;
   if (!count_restart(care, sched_now(&owner->actor->runtime->sched)))
     return false;
@@ -171,8 +171,9 @@ static bool plan_restart(struct node *owner, struct node *child, struct buffer *
   return true;
 }
 
-void noh__supervise(struct step *step, struct node *child, unsigned news, struct failure failure) {
-  struct node *owner = node_of(step->actor);
+void noh__supervise(struct step *step, struct tree_node *child, unsigned news,
+                    struct failure failure) {
+  struct tree_node *owner = tree_node_of(step->actor);
   struct care *care = child->care;
   bool group_waited = care && care->halting && news != 0;
   if (group_waited) {

@@ -193,7 +193,7 @@ void noh_timer_stop(noh_timer *timer) {
 }
 
 static void count_background(noh_runtime *runtime) {
-  /* Relaxed, both: see its reader. */
+  /* Relaxed, both: see is_alone in runtime/wait_future.c. */
   if (!atomic_load_explicit(&noh__background_timers_used, memory_order_relaxed))
     atomic_store_explicit(&noh__background_timers_used, true, memory_order_relaxed);
   noh__sched_count_wait(&runtime->sched, worker_in(runtime), WAIT_BACKGROUND, 1);

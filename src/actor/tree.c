@@ -3,12 +3,12 @@
 
 #include "actor/exclusion.h"
 
-struct node *noh__node_need(noh_actor *actor) {
-  struct node *node = node_of(actor);
+struct tree_node *noh__node_need(noh_actor *actor) {
+  struct tree_node *node = tree_node_of(actor);
   if (node)
     return node;
   node = pool_alloc(sizeof *node);
-  *node = (struct node){.actor = actor};
+  *node = (struct tree_node){.actor = actor};
   list_init(&node->children);
   list_init(&node->waiters);
   list_init(&node->monitors);
@@ -18,7 +18,7 @@ struct node *noh__node_need(noh_actor *actor) {
   return node;
 }
 
-void noh__node_free(struct node *node) {
+void noh__node_free(struct tree_node *node) {
   noh__buffer_release(node->elsewhere);
   noh__buffer_release(node->story);
   noh__buffer_release(node->command_reason);
@@ -57,7 +57,7 @@ static void check_options(const noh_actor_type *type, const noh_spawn_options *o
 
 void noh__tree_link(noh_actor *actor, const noh_spawn_options *options, const void *args) {
   check_options(actor->type, options);
-  struct node *node = noh__node_need(actor);
+  struct tree_node *node = noh__node_need(actor);
   node->owner = noh__thread.step->actor;
   node->owned = true;
   list_append(&noh__node_need(node->owner)->children, &node->sibling);
@@ -71,7 +71,7 @@ void noh__tree_link(noh_actor *actor, const noh_spawn_options *options, const vo
     noh__latch_link(noh__thread.step, actor);
 }
 
-void noh__tree_unlink(struct node *child) {
+void noh__tree_unlink(struct tree_node *child) {
   list_remove(&child->sibling);
   latch_unlink(child->actor);
   lock_take(&child->lock);
@@ -79,7 +79,7 @@ void noh__tree_unlink(struct node *child) {
   lock_give(&child->lock);
 }
 
-void noh__tree_hand_over(struct node *child, noh_actor *next) {
+void noh__tree_hand_over(struct tree_node *child, noh_actor *next) {
   list_remove(&child->sibling);
   list_append(&noh__node_need(next)->children, &child->sibling);
   lock_take(&child->lock);
@@ -91,7 +91,7 @@ void noh__tree_hand_over(struct node *child, noh_actor *next) {
   lock_give(&child->lock);
 }
 
-noh_actor *noh__tree_owner(struct node *node) {
+noh_actor *noh__tree_owner(struct tree_node *node) {
   lock_take(&node->lock);
   noh_actor *owner = node->owner;
   lock_give(&node->lock);
@@ -100,14 +100,14 @@ noh_actor *noh__tree_owner(struct node *node) {
 
 /* Each lock is held until the next one up is taken, which by T1 keeps that node. */
 bool noh__tree_is_within(const noh_actor *actor, const noh_actor *ancestor) {
-  struct node *node = node_of(actor);
-  struct node *top = node_of(ancestor);
+  struct tree_node *node = tree_node_of(actor);
+  struct tree_node *top = tree_node_of(ancestor);
   if (actor == ancestor || !node || !top || noh__tree_owner(top) == actor)
     return actor == ancestor;
   lock_take(&node->lock);
   while (node->owner && node->owner != ancestor) {
-    struct node *below = node;
-    node = node_of(node->owner);
+    struct tree_node *below = node;
+    node = tree_node_of(node->owner);
     lock_take(&node->lock);
     lock_give(&below->lock);
   }
@@ -123,7 +123,7 @@ static void take_back_report(struct step *step, struct message *message) {
 
 static void take_report(struct step *step, struct message *message) {
   static const struct system_behaviour returned = {{.flags = SYSTEM_CUSTOM}, take_back_report};
-  struct node *child = CONTAINER_OF(message, struct node, report);
+  struct tree_node *child = CONTAINER_OF(message, struct tree_node, report);
   lock_take(&child->lock);
   if (child->stray) {
     child->stray = false;
@@ -149,7 +149,7 @@ static void take_report(struct step *step, struct message *message) {
   }
 }
 
-void noh__tree_report_locked(struct node *node, unsigned news) {
+void noh__tree_report_locked(struct tree_node *node, unsigned news) {
   static const struct system_behaviour report = {{.flags = SYSTEM_CUSTOM}, take_report};
   if (!node->owner) /* at shutdown */
     return;
@@ -167,13 +167,13 @@ void noh__tree_report_locked(struct node *node, unsigned news) {
   post(node->owner, &node->report);
 }
 
-void noh__tree_report(struct node *node, unsigned news) {
+void noh__tree_report(struct tree_node *node, unsigned news) {
   lock_take(&node->lock);
   noh__tree_report_locked(node, news);
   lock_give(&node->lock);
 }
 
-void noh__tree_command(struct node *child, enum command command, struct buffer *reason,
+void noh__tree_command(struct tree_node *child, enum command command, struct buffer *reason,
                        uint64_t start_at) {
   lock_take(&child->lock);
   struct buffer *unread = child->command_reason;

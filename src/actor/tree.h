@@ -31,7 +31,7 @@ enum command {
   COMMAND_END    /* no other follows */
 };
 
-struct node {
+struct tree_node {
   struct message report;
   noh_actor *actor;  /* constant, as are the next three */
   struct care *care; /* NULL unless it is restartable */
@@ -70,47 +70,47 @@ struct node {
   uint64_t start_at;
 };
 
-static inline struct node *node_of(const noh_actor *actor) {
+static inline struct tree_node *tree_node_of(const noh_actor *actor) {
   const struct actor_extra *extra = actor_extra(actor);
   /* [node] acquire: pairs with noh__node_need, for a thread that asks who the owner is. */
   return extra ? atomic_load_explicit(&extra->node, memory_order_acquire) : NULL;
 }
 
-static inline struct node *sibling_node(struct link *link) {
-  return CONTAINER_OF(link, struct node, sibling);
+static inline struct tree_node *sibling_node(struct link *link) {
+  return CONTAINER_OF(link, struct tree_node, sibling);
 }
 
 /* NULL if there is none. */
-static inline struct node *newest_child(const noh_actor *actor) {
-  struct node *node = node_of(actor);
+static inline struct tree_node *newest_child(const noh_actor *actor) {
+  struct tree_node *node = tree_node_of(actor);
   return node && !list_empty(&node->children) ? sibling_node(node->children.prev) : NULL;
 }
 
 /* tree.c: links, and what travels along them. */
 
-struct node *noh__node_need(noh_actor *actor);
-void noh__node_free(struct node *node);
+struct tree_node *noh__node_need(noh_actor *actor);
+void noh__node_free(struct tree_node *node);
 
 /* Makes a new actor, whose init has yet to run, the running actor's child. Panics unless
  * the options allow that. */
 void noh__tree_link(noh_actor *actor, const noh_spawn_options *options, const void *args);
 
 /* For the owner's runner, or at shutdown. */
-void noh__tree_unlink(struct node *child);
+void noh__tree_unlink(struct tree_node *child);
 
 /* For a thread that runs both the present owner and the next. */
-void noh__tree_hand_over(struct node *child, noh_actor *next);
+void noh__tree_hand_over(struct tree_node *child, noh_actor *next);
 
 /* Any thread. NULL if there is none, or no longer. */
-noh_actor *noh__tree_owner(struct node *node);
+noh_actor *noh__tree_owner(struct tree_node *node);
 bool noh__tree_is_within(const noh_actor *actor, const noh_actor *ancestor);
 
 /* For the child: passes on its story too. The second is for a caller that has the lock. */
-void noh__tree_report(struct node *node, unsigned news);
-void noh__tree_report_locked(struct node *node, unsigned news);
+void noh__tree_report(struct tree_node *node, unsigned news);
+void noh__tree_report_locked(struct tree_node *node, unsigned news);
 
 /* For the owner. `reason` is lent, and may be NULL. */
-void noh__tree_command(struct node *child, enum command command, struct buffer *reason,
+void noh__tree_command(struct tree_node *child, enum command command, struct buffer *reason,
                        uint64_t start_at);
 
 /* demise.c: the stages of an actor's end. */
@@ -129,14 +129,14 @@ void noh__demise_close_further(struct step *step);
 void noh__demise_take_signals(struct step *step);
 
 /* For the owner: kills a child. `reason` is lent, and may be NULL. */
-void noh__demise_doom(struct node *child, noh_cause cause, struct buffer *reason);
+void noh__demise_doom(struct tree_node *child, noh_cause cause, struct buffer *reason);
 
 /* supervise.c */
 
-void noh__care_new(struct node *node, const noh_supervision *supervision, const void *args);
+void noh__care_new(struct tree_node *node, const noh_supervision *supervision, const void *args);
 
 /* For the child, at its last end, and when it is freed. */
-void noh__care_end(struct step *step, struct node *node);
+void noh__care_end(struct step *step, struct tree_node *node);
 void noh__care_free(struct care *care);
 
 /* For a simulator, which is the owner's runner too: whether a failure now would be within the
@@ -148,7 +148,8 @@ void noh__care_start_at(struct step *step, uint64_t time);
 void noh__care_call_off_start(struct step *step);
 
 /* For the owner: acts on a child's news, and takes the counts in `failure`. */
-void noh__supervise(struct step *step, struct node *child, unsigned news, struct failure failure);
+void noh__supervise(struct step *step, struct tree_node *child, unsigned news,
+                    struct failure failure);
 
 /* stop.c */
 
@@ -159,9 +160,9 @@ void noh__stop_unawaited(noh_actor *actor);
 const noh_actor *noh__awaited_end(const struct request *request);
 
 /* For an actor that has ended. */
-void noh__waiters_answer(struct step *step, struct node *node);
+void noh__waiters_answer(struct step *step, struct tree_node *node);
 
 /* monitor.c. After any cause but NOH_CAUSE_RESTART, they are gone. */
-void noh__monitors_tell(struct node *node, noh_cause cause);
+void noh__monitors_tell(struct tree_node *node, noh_cause cause);
 
 #endif

@@ -1,4 +1,5 @@
-/* The only ways in which a layer reaches one above it. Each is bound when the library is linked. */
+/* How a layer reaches one above it. Each is bound when the library is linked. The only others are
+ * the spans of actor/span.h, which inspect/ defines, and the collector's call of noh_fail. */
 #ifndef NOH_BASE_HOOKS_H
 #define NOH_BASE_HOOKS_H
 

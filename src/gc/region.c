@@ -2,6 +2,7 @@
 #include "gc/region.h"
 
 #include "mem/pool.h"
+#include "os/os.h"
 #include "value/node.h"
 #include "value/value.h"
 
@@ -28,8 +29,8 @@ void noh_gc_set_stress(bool on) {
 }
 
 static bool stress_from_environment(void) {
-  const char *text = getenv("NOH_GC_STRESS");
-  if (!text || !*text || strcmp(text, "0") == 0)
+  const char *text = noh__os_setting("NOH_GC_STRESS");
+  if (!text || strcmp(text, "0") == 0)
     return false;
   if (strcmp(text, "1") != 0)
     noh_panic("NOH_GC_STRESS is \"%.64s\", but must be 0 or 1", text);

@@ -5,19 +5,19 @@
 
 #include <stdlib.h>
 
-struct collector {
+struct roll {
   struct census census;
   size_t capacity;
 };
 
 static void collect(void *block, void *context) {
-  struct collector *collector = context;
-  struct census *census = &collector->census;
+  struct roll *roll = context;
+  struct census *census = &roll->census;
   if (!noh__block_shows_actor(block) || !actor_alive(block))
     return;
-  if (census->count == collector->capacity) {
-    collector->capacity = 2 * collector->capacity + 64;
-    census->actors = noh__realloc(census->actors, collector->capacity * sizeof(noh_actor *));
+  if (census->count == roll->capacity) {
+    roll->capacity = 2 * roll->capacity + 64;
+    census->actors = noh__realloc(census->actors, roll->capacity * sizeof(noh_actor *));
   }
   census->actors[census->count++] = block;
 }
@@ -34,11 +34,11 @@ void noh__blocks_visit(noh_runtime *runtime, void (*visit)(void *block, void *co
 }
 
 struct census noh__census_take(noh_runtime *runtime) {
-  struct collector collector = {{NULL, 0}, 0};
-  noh__blocks_visit(runtime, collect, &collector);
-  if (collector.census.count > 1)
-    qsort(collector.census.actors, collector.census.count, sizeof(noh_actor *), by_number);
-  return collector.census;
+  struct roll roll = {{NULL, 0}, 0};
+  noh__blocks_visit(runtime, collect, &roll);
+  if (roll.census.count > 1)
+    qsort(roll.census.actors, roll.census.count, sizeof(noh_actor *), by_number);
+  return roll.census;
 }
 
 /* It stops at the message that was newest when it began, or senders could keep it for ever. */

@@ -44,7 +44,7 @@ static void refuse_local(void *pointer) {
 /* Recurses only as deep as struct types nest. */
 static void refuse_locals_in(const noh_type *type, const char *fields) {
   for (const noh_field *field = type->fields; field < type->fields + type->field_count; field++) {
-    for (size_t i = 0; i < (field->count ? field->count : 1); i++) {
+    for (size_t i = 0; i < field_items(field); i++) {
       const char *item = fields + field->offset + i * field->size;
       void *pointer;
       if (field->kind == NOH_KIND_STRUCT)
@@ -225,7 +225,7 @@ noh_future *noh_par_after_step(const noh_par_loop *loop) {
 /* An actor that was ended while its loop failed cannot fail any more, but it still has its owner.
  */
 static void report_unawaited(noh_actor *actor, struct buffer *failure) {
-  const struct node *node = ending_actor() ? node_of(actor) : NULL;
+  const struct tree_node *node = ending_actor() ? tree_node_of(actor) : NULL;
   if (!node || !node->owned)
     report_unowned(actor->runtime, buffer_retain(failure));
   else if (!node->quiet)

@@ -108,10 +108,7 @@ struct plan noh__plan_each(size_t lo, size_t hi, noh_par_piece *piece, void *dat
 }
 
 noh_runtime *noh__loop_runtime(void) {
-  const struct thread *thread = &noh__thread;
-  noh_runtime *runtime = thread->step     ? thread->step->actor->runtime
-                         : thread->chosen ? thread->chosen
-                                          : noh__default_runtime();
+  noh_runtime *runtime = runtime_here();
   if (UNLIKELY(runtime_inherited(runtime)))
     noh__runtime_check_fork(runtime);
   return runtime;
@@ -126,7 +123,7 @@ static struct origin origin_here(void) {
 }
 
 static size_t chosen_grain(size_t count, const struct sched *sched) {
-  unsigned cpus = sched->cpus;
+  unsigned cpus = sched_cpus(sched);
   size_t share = count / ((size_t)(sched->count < cpus ? sched->count : cpus) * PIECES_PER_WORKER);
   return share < LEAST_GRAIN ? LEAST_GRAIN : (share | (GRAIN_MULTIPLE - 1)) + 1;
 }

@@ -46,7 +46,7 @@ static const char *skip_spaces(const char *text) {
 }
 
 static bool default_workers(unsigned *workers, bool simulated, char error[ERROR_SIZE]) {
-  const char *variable = getenv("NOH_WORKERS");
+  const char *variable = noh__os_setting("NOH_WORKERS");
   const char *text = skip_spaces(variable ? variable : "");
   if (!*text) {
     unsigned cpus = simulated ? SIMULATED_WORKERS : noh__os_cpu_count();

@@ -177,7 +177,7 @@ static noh_status stop(noh_runtime *runtime) {
     stop_workers(runtime);
   bool deadlock = finalize_leftovers(runtime);
   noh__services_stop(runtime);
-  /* Relaxed: see report_deadlock. */
+  /* Relaxed: see note_thread_deadlock. */
   deadlock |= atomic_load_explicit(&runtime->thread_deadlocked, memory_order_relaxed);
   noh__host_poll();
   noh__inspection_stop(runtime);

@@ -66,15 +66,21 @@ uint64_t noh__process_next_serial(void);
 void noh__process_add_runtime(noh_runtime *runtime);
 void noh__process_remove_runtime(noh_runtime *runtime);
 
-/* Whether any between is not `runtime`, which may be NULL. */
+/* Whether any running runtime is not `runtime`, which may be NULL. */
 bool noh__process_has_other(const noh_runtime *runtime);
 
-/* Whether all those between are quiet at once. *workers counts their threads, and their actors'. */
+/* Whether all running runtimes are quiet at once. *workers counts their threads, and their actors'.
+ */
 bool noh__process_is_quiet(unsigned *workers);
 
 /* runtime.c: these keep a runtime's memory, and let it go. */
 void noh__runtime_pin(noh_runtime *runtime);
 void noh__runtime_unpin(noh_runtime *runtime);
+
+static inline void note_thread_deadlock(noh_runtime *runtime) {
+  /* Relaxed: read by the thread that stops the runtime, which comes after every other. */
+  atomic_store_explicit(&runtime->thread_deadlocked, true, memory_order_relaxed);
+}
 
 /* wait.c */
 

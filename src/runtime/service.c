@@ -4,11 +4,6 @@
 #include "base/hooks.h"
 #include "runtime/service.h"
 
-static noh_runtime *runtime_here(void) {
-  noh_runtime *runtime = noh__thread.step ? noh__thread.step->actor->runtime : noh__thread.chosen;
-  return runtime ? runtime : noh__default_runtime();
-}
-
 noh_service_ *noh_service_get_(noh_service_ *(*make)(void)) {
   noh_runtime *runtime = runtime_here();
   noh__runtime_check_fork(runtime);

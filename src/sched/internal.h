@@ -1,4 +1,4 @@
-/* What the scheduler's files ask of each other. */
+/* What the scheduler's files ask of each other, and the simulator, which stands in for a worker. */
 #ifndef NOH_SCHED_INTERNAL_H
 #define NOH_SCHED_INTERNAL_H
 

@@ -111,7 +111,7 @@ void noh__tasks_summon(struct sched *sched) {
 /* Under the lock, for the last lookout. Returns true if somebody must go on looking for tasks. */
 static bool ask_for_tasks(struct sched *sched, uint64_t now) {
   struct tasks *tasks = &sched->tasks;
-  if (now < tasks->next_summons || noh__tasks_threads(tasks) >= sched->cpus)
+  if (now < tasks->next_summons || noh__tasks_threads(tasks) >= sched_cpus(sched))
     return true;
   if (!atomic_load(&tasks->wanted)) /* [wanted], both */
     atomic_store(&tasks->wanted, true);

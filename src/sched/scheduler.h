@@ -6,6 +6,8 @@
  * poll.c     events from outside, such as I/O
  * pause.c    stopping the workers for a moment
  * quiet.c    finding that nothing is left to do
+ * hosted.h   a worker that is a guest on the program's thread
+ * wheel.h    timers
  * task.h     the parts of parallel loops */
 #ifndef NOH_SCHED_SCHEDULER_H
 #define NOH_SCHED_SCHEDULER_H
@@ -123,7 +125,7 @@ struct sched {
 
   /* Written under `lock`; busy workers read them without it. */
   _Atomic size_t injected; /* inject.count */
-  _Atomic bool dozing;     /* the watcher is on a long nap, which new work should cut short */
+  _Atomic bool dozing;     /* the napper is on a long nap, which new work should cut short */
   _Atomic enum sched_phase phase;
   struct pause pause;
   _Atomic(noh_poller_ *) poller;
@@ -223,6 +225,11 @@ static inline uint64_t sched_now(const struct sched *sched) {
 /* Relaxed: a thread that may rely on the phase has joined or been told by the one that set it. */
 static inline enum sched_phase sched_phase(const struct sched *sched) {
   return atomic_load_explicit(&sched->phase, memory_order_relaxed);
+}
+
+/* Relaxed: only tests change it. */
+static inline unsigned sched_cpus(const struct sched *sched) {
+  return atomic_load_explicit(&sched->cpus, memory_order_relaxed);
 }
 
 /* Relaxed, all three: hints, which whoever acts on them tests again under the lock. */

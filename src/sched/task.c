@@ -194,7 +194,7 @@ static bool has_run_short_loops(struct task_stack *victim, uint64_t now) {
 
 static bool steal_from(struct sched *sched, struct task_stack *victim, const struct task_stack *own,
                        const struct job *within, struct task *task) {
-  if (!within && noh__tasks_threads(&sched->tasks) >= sched->cpus)
+  if (!within && noh__tasks_threads(&sched->tasks) >= sched_cpus(sched))
     return take_if_old(victim, sched_now(sched), task);
   if (own->credit > 0)
     return take_oldest(victim, UINT64_MAX, within, task);
@@ -253,7 +253,7 @@ void noh__job_wait_slowly(struct sched *sched, struct task_stack *own, struct jo
       noh__task_perform(sched, own, task, NULL);
       idle_since = sched_now(sched);
       nap_time = FIRST_NAP;
-    } else if (sched->cpus > 1 && sched_now(sched) < idle_since + WAITER_SPIN) {
+    } else if (sched_cpus(sched) > 1 && sched_now(sched) < idle_since + WAITER_SPIN) {
       pause_for(sched, RIPE_TIME, job);
     } else {
       nap(job, sched_now(sched) + nap_time);
