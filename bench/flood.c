@@ -71,7 +71,7 @@ NOH_MAIN(argc, argv) {
     return 2;
   }
   noh_configure(&(noh_options){.log = log_all_but_refusals});
-  noh_node node = noh_connect(&(noh_node_options){.url = argv[2]});
+  noh_node node = noh_node_connect(&(noh_node_options){.url = argv[2]});
   if (serves) {
     Sink stalled = Sink_new();
     Sink_stall(stalled);

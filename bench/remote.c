@@ -77,7 +77,7 @@ NOH_DO(Driver, run, (Sink, sink), (Sink, again), (uint64_t, trips), (uint64_t, t
 }
 
 static int run_noh(const struct job *job) {
-  noh_node node = noh_connect(&(noh_node_options){.url = job->url});
+  noh_node node = noh_node_connect(&(noh_node_options){.url = job->url});
   if (job->trips > 0) {
     Driver_run(Driver_new(), NOH_IMPORT(node, "sink", Sink), NOH_IMPORT(node, "sink", Sink),
                job->trips, job->tells);

@@ -63,7 +63,7 @@ static uint64_t simulate(void (*program)(void), uint64_t seed) {
   noh_step_end();
   if (noh_runtime_stop(runtime) != NOH_OK)
     exit(1);
-  uint64_t messages = noh_runtime_stats(runtime).messages;
+  uint64_t messages = noh_runtime_get_stats(runtime).messages;
   noh_runtime_destroy(runtime);
   return messages;
 }

@@ -91,7 +91,7 @@ NOH_MAIN(argc, argv) {
   }
   setvbuf(stdout, NULL, _IOLBF, 0);
   noh_duration patience = NOH_SECONDS(2 + (noh_duration)(limit / 1000000000));
-  noh_node node = noh_connect(&(noh_node_options){.url = argv[1], .ask_limit = patience});
+  noh_node node = noh_node_connect(&(noh_node_options){.url = argv[1], .ask_timeout = patience});
   if (NOH_WAIT(NOH_EXPORT(node, "primes", Sieve, Sieve_new(), count)) != NOH_OK)
     return 1; /* the cause has been logged */
   printf("process %d has joined the pool\n", getpid());

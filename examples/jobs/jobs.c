@@ -32,8 +32,7 @@ static void print_help(void) {
          "gets SIGTERM, and SIGKILL at most %d s later.\n\n"
          "Limits: N up to %d, a file of %d MiB, names of %d bytes, commands of %d bytes,\n"
          "%d retries, timeouts of %d h, and the first %d MiB of each attempt's output.\n"
-         "Commands have no terminal. A process that leaves its group is not stopped.\n"
-         "It needs setsid, from util-linux.\n\n"
+         "Commands have no terminal. A process that leaves its group is not stopped.\n\n"
          "Exit status: 0 if all passed, 1 if not, 2 for bad input, or 128 + the signal.\n",
          GRACE_SECONDS, MAX_AT_ONCE, MAX_FILE_MIB, MAX_NAME, MAX_COMMAND, MAX_RETRIES,
          MAX_TIMEOUT_HOURS, MAX_OUTPUT_MIB);

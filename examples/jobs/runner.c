@@ -11,22 +11,15 @@ NOH_STATE(Runner, (Task, task), (noh_process, shell), (noh_socket, pipe), (Outco
 
 NOH_INIT(Runner, (Task, task)) { NOH_SET(self->task, task); }
 
-/* setsid gives the shell a process group, so that a signal reaches all that it starts. */
+/* The shell has a process group, so that a signal reaches all that it starts. */
 static noh_future(void) start_shell(Runner_state *self) {
-  const char *arguments[] = {"setsid", "sh", "-c", noh_str_data(self->task.fields->command), NULL};
+  const char *arguments[] = {"sh", "-c", noh_str_data(self->task.fields->command), NULL};
   noh_socket *input = NOH_SLOT(noh_socket); /* it closes with this step, so the input is empty */
   return noh_process_start(
       &self->shell, arguments,
-      &(noh_process_options){.input = input, .output = &self->pipe, .errors = &self->pipe});
+      &(noh_process_options){
+          .input = input, .output = &self->pipe, .errors = &self->pipe, .own_group = true});
 }
-
-static void signal_group(Runner_state *self, int number) {
-  int id = noh_process_id(&self->shell);
-  if (id > 0 && kill(-id, number) != 0)
-    noh_process_signal(&self->shell, number); /* it may have yet to make its group */
-}
-
-NOH_FINAL(Runner) { signal_group(self, SIGKILL); }
 
 static void keep_output(Outcome *outcome, noh_bytes bytes) {
   size_t room = ((size_t)MAX_OUTPUT_MIB << 20) - noh_bytes_size(outcome->output);
@@ -63,8 +56,8 @@ static void judge_end(Runner_state *self, noh_status status, noh_process_result 
     judge(outcome, FAILED, noh_str_new(NOH_REASON(self->ended)));
   else if (result.signal != 0)
     judge(outcome, FAILED, noh_str_format("killed by signal %d", result.signal));
-  else if (result.status != 0)
-    judge(outcome, FAILED, noh_str_format("exit status %d", result.status));
+  else if (result.exit_code != 0)
+    judge(outcome, FAILED, noh_str_format("exit status %d", result.exit_code));
 }
 
 NOH_ASK(Runner, Outcome, run) {
@@ -73,7 +66,7 @@ NOH_ASK(Runner, Outcome, run) {
     return self->outcome;
   NOH_TRY_AWAIT(f->status, start_shell(self));
   if (f->status != NOH_OK)
-    noh_fail("setsid: %s", noh_future_reason(noh_awaited()));
+    noh_fail("%s", NOH_REASON(noh_awaited()));
   NOH_SET(f->drained, Runner_drain(self));
   NOH_SET(self->ended, NOH_WITHIN(self->task.fields->timeout, noh_process_wait(&self->shell)));
   if (self->interrupted)
@@ -82,10 +75,10 @@ NOH_ASK(Runner, Outcome, run) {
   judge_end(self, f->status, f->result);
 
   /* Whatever is left of the group gets time to clean up, and to say so. */
-  signal_group(self, SIGTERM);
+  noh_process_signal(&self->shell, SIGTERM);
   NOH_TRY_AWAIT(f->status, NOH_WITHIN(NOH_SECONDS(GRACE_SECONDS),
                                       NOH_ALL(noh_process_wait(&self->shell), f->drained)));
-  signal_group(self, SIGKILL);
+  noh_process_signal(&self->shell, SIGKILL);
   NOH_TRY_AWAIT(f->status, noh_process_wait(&self->shell));
   noh_process_close(&self->shell);
   noh_socket_close(&self->pipe); /* a process that left the group may hold it open for ever */

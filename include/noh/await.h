@@ -48,9 +48,9 @@
  *
  * Errors: an answer that needs this actor to handle a message never comes. If that is through a
  *         ring of asks, one of them completes with NOH_DEADLOCK; see docs/inspection.md. */
-#define NOH_AWAIT_HOLDING(...) NOH_AWAIT_("NOH_AWAIT_HOLDING", NOH_SITE_HOLDING, __VA_ARGS__)
+#define NOH_AWAIT_HOLDING(...) NOH_AWAIT_("NOH_AWAIT_HOLDING", NOH_AWAIT_SITE_HOLDING, __VA_ARGS__)
 #define NOH_TRY_AWAIT_HOLDING(status, ...) \
-  NOH_TRY_AWAIT_("NOH_TRY_AWAIT_HOLDING", NOH_SITE_HOLDING, status, __VA_ARGS__)
+  NOH_TRY_AWAIT_("NOH_TRY_AWAIT_HOLDING", NOH_AWAIT_SITE_HOLDING, status, __VA_ARGS__)
 
 /* Awaits the passing of a noh_duration. */
 #define NOH_SLEEP(duration) NOH_AWAIT_("NOH_SLEEP", 0, NOH_AFTER(duration))

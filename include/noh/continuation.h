@@ -19,17 +19,17 @@ typedef struct noh_frame {
   void *data;     /* zeroed at first; its fields are let go when the behaviour ends */
   uint32_t point; /* 0 at first, then that of the last await */
 
-  /* Short cuts, which may be NULL: the value of noh_awaited's future, which is then NOH_OK, and
-   * noh_alt_accepted(). A void value is not to be read. */
-  const void *value;
-  const struct noh_accepted *accepted;
+  /* The macros' short cuts, which may be NULL: the value of noh_awaited's future, which is then
+   * NOH_OK, and noh_alt_accepted(). A void value is not to be read. */
+  const void *value_;
+  const struct noh_accepted *accepted_;
 } noh_frame;
 
 /* The flags of a noh_await_site. */
 enum {
   /* Until the future completes, no other behaviour of the actor begins or resumes. Helpers that
    * this behaviour started still run. */
-  NOH_SITE_HOLDING = 1
+  NOH_AWAIT_SITE_HOLDING = 1
 };
 
 /* A place that awaits. It must outlive the behaviour. */

@@ -36,10 +36,10 @@ NOH_EXTERN_C_BEGIN_
 /* The most actors whose handles a node has sent away, and keeps alive, at one time. */
 #define NOH_MAX_REMOTE_HANDLES 1000000
 
-/* One connection to NATS, from noh_connect. It is counted and Sendable, within its process. */
+/* One connection to NATS, from noh_node_connect. It is counted and Sendable, within its process. */
 NOH_COUNTED_TYPE_(noh_node, NOH_KIND_NODE);
 
-/* For noh_connect. Set fields by name. A field left zero takes its default. */
+/* For noh_node_connect. Set fields by name. A field left zero takes its default. */
 typedef struct noh_node_options {
   /* Such as "nats://10.0.0.1:4222", or up to 64 with commas between. It has no default. */
   const char *url;
@@ -60,10 +60,10 @@ typedef struct noh_node_options {
 
   /* An ask that has no answer by then ends with NOH_OUTCOME_UNKNOWN. At least 1 ms, and may be
    * NOH_FOREVER. Default: 30 s. */
-  noh_duration ask_limit;
+  noh_duration ask_timeout;
   /* How long the server may take to accept a connection, or a batch of messages. From 10 ms to a
    * day. Default: 10 s. */
-  noh_duration server_limit;
+  noh_duration server_timeout;
   /* How long a monitored actor's node may be silent. From 50 ms to a day. Default: 5 s. */
   noh_duration patience;
   /* How long a handle that this node has sent outlives its last holder. From 300 ms to a day.
@@ -110,7 +110,7 @@ typedef struct noh_node_stats {
  *
  * Ownership: the node also closes when nothing uses it: no noh_node, remote handle, export, sent
  *            handle or monitor. */
-NOH_API noh_node noh_connect(const noh_node_options *options);
+NOH_API noh_node noh_node_connect(const noh_node_options *options);
 
 /* Completes once the first attempt to connect is over, with the state of the connection.
  *
@@ -121,8 +121,8 @@ NOH_API NOH_FUTURE_OF_(void) noh_node_ready(noh_node node);
 /* Withdraws the node's exports and sent handles, and refuses later sends. Then waits, for at most
  * `limit`, until the calls that it has received have begun and all asks, either way, are answered;
  * and for at most a second of that, until its tells are confirmed.
- * Then tells its monitors and disconnects, which can take `server_limit` more. The future completes
- * after that, also if it was earlier.
+ * Then tells its monitors and disconnects, which can take `server_timeout` more. The future
+ * completes after that, also if it was earlier.
  *
  * Errors: NOH_TIMED_OUT if the limit passed. The node is closed all the same, but a tell that it
  *         had received may yet begin. */

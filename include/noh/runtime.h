@@ -165,7 +165,7 @@ NOH_API void noh_wait_until_idle(void);
 /* What the current runtime, or a given one, has done so far. Reading stops no worker. All zero
  * before the default runtime starts; the run's totals after a runtime has stopped. */
 NOH_API noh_stats noh_get_stats(void);
-NOH_API noh_stats noh_runtime_stats(noh_runtime *runtime);
+NOH_API noh_stats noh_runtime_get_stats(noh_runtime *runtime);
 
 /* The calling worker's index in its runtime, from 0, or NOH_NO_WORKER on any other thread. A host
  * is worker 0 while it runs its polled runtime. */

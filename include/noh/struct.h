@@ -34,7 +34,7 @@
  *
  * Ownership: noh copies the pointer and does nothing else. That its target lives long enough, and
  *            that no two threads race on it, is up to you. */
-#define noh_unsafe(P) NOH_STRUCTURAL_(NOH_KIND_OPAQUE, P)
+#define noh_unsafe(P) NOH_STRUCTURAL_(NOH_KIND_RAW, P)
 
 /* Wraps a pointer as a noh_unsafe of its type. */
 #define NOH_UNSAFE(pointer)                                                  \
@@ -45,10 +45,10 @@
   })
 
 /* The pointer inside a noh_unsafe. */
-#define NOH_UNWRAP(wrapped)                                                           \
-  __extension__({                                                                     \
-    NOH_EXPECT_STRUCTURAL_(NOH_KIND_OPAQUE, wrapped, "NOH_UNWRAP needs a noh_unsafe") \
-    (NOH_PAYLOAD_(wrapped))(uintptr_t)(wrapped);                                      \
+#define NOH_UNWRAP(wrapped)                                                        \
+  __extension__({                                                                  \
+    NOH_EXPECT_STRUCTURAL_(NOH_KIND_RAW, wrapped, "NOH_UNWRAP needs a noh_unsafe") \
+    (NOH_PAYLOAD_(wrapped))(uintptr_t)(wrapped);                                   \
   })
 
 #endif

@@ -20,7 +20,7 @@ typedef enum noh_kind {
   NOH_KIND_INT = 3,
   NOH_KIND_UINT = 4,
   NOH_KIND_FLOAT = 5,
-  NOH_KIND_OPAQUE = 6, /* bytes that noh copies and never looks into, such as a raw pointer */
+  NOH_KIND_RAW = 6,    /* bytes that noh copies and never looks into, such as a raw pointer */
   NOH_KIND_STRUCT = 7, /* described by a noh_type */
   NOH_KIND_GC = 8,     /* NULL, or the start of an object in this actor's region; Local */
 

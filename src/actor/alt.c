@@ -66,7 +66,7 @@ static ALWAYS_INLINE void end_call(const struct step *step, struct alt *alt) {
 
 void noh__alt_destroy(struct step *step, struct alt *alt) {
   end_call(step, alt);
-  alt->record->view.accepted = NULL;
+  alt->record->view.accepted_ = NULL;
   list_remove(&alt->parked);
   pool_free(alt, alt->size);
 }
@@ -89,7 +89,7 @@ static bool begin(struct step *step, const noh_alt_site *site, noh_duration time
   else
     end_call(step, alt);
   alt->choosing = true;
-  alt->record->view.accepted = NULL;
+  alt->record->view.accepted_ = NULL;
   alt->deadline = timeout == NOH_FOREVER ? OS_NEVER
                   : timeout <= 0         ? 0
                                          : sched_now(&actor->runtime->sched) + (uint64_t)timeout;
@@ -135,7 +135,7 @@ bool noh__alt_slowly(const noh_frame *frame, const noh_alt_site *site, noh_durat
     watch_stop(step, &alt->record->watch);
   alt->asleep = alt->choosing = false;
   alt->ports->guards_stale = true;
-  alt->record->view.accepted = &alt->accepted;
+  alt->record->view.accepted_ = &alt->accepted;
   return false;
 }
 
@@ -171,10 +171,10 @@ bool noh__alts_recheck(struct step *step, bool stepped) {
 const noh_accepted *noh_alt_accepted(void) {
   const struct step *step = noh__thread.step;
   const struct record *record = step && step->call ? step->call->record : NULL;
-  if (!record || !record->view.accepted)
+  if (!record || !record->view.accepted_)
     noh_panic(
         "there is no accepted call here: only a behaviour that has come through an alt has one");
-  return record->view.accepted;
+  return record->view.accepted_;
 }
 
 static ALWAYS_INLINE struct request *take_call(const noh_accepted *accepted,

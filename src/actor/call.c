@@ -113,7 +113,7 @@ void noh__record_resume(struct step *step, struct watch *watch) {
       list_append(&extra->held_ready, &watch->link);
       return;
     }
-    if ((record->site->flags & NOH_SITE_HOLDING) && --extra->holds == 0)
+    if ((record->site->flags & NOH_AWAIT_SITE_HOLDING) && --extra->holds == 0)
       noh__hold_end(step);
   }
   collector_note_step(step->actor);
@@ -156,7 +156,7 @@ const noh_frame *noh_frame_get(const noh_type *type) {
 static ALWAYS_INLINE void move_to(struct record *record, const noh_await_site *site) {
   record->site = site;
   record->view.point = site->point;
-  record->view.value = NULL;
+  record->view.value_ = NULL;
 }
 
 static NEVER_INLINE bool await_slowly(const noh_frame *frame, noh_future *future,
@@ -170,14 +170,14 @@ static NEVER_INLINE bool await_slowly(const noh_frame *frame, noh_future *future
   watch_start(&record->watch, future);
   bool parks = future->status == NOH_PENDING;
   if (future->status == NOH_OK && future->kind == FUTURE_OUTSIDE)
-    record->view.value = outside_operation(future);
+    record->view.value_ = outside_operation(future);
   else if (future->status == NOH_OK && future->kind == FUTURE_SLEEP)
-    record->view.value = future; /* it has none to read, and this says that it is complete */
+    record->view.value_ = future; /* it has none to read, and this says that it is complete */
   if (last)
     future_release(step, last);
   if (!parks && !step->call->nested) /* so that a loop of such awaits does not pile borrows up */
     step_release_borrows(step);
-  if (parks && (site->flags & NOH_SITE_HOLDING))
+  if (parks && (site->flags & NOH_AWAIT_SITE_HOLDING))
     noh__hold_begin(step, record);
   step->call->parked = parks;
   return parks;

@@ -134,10 +134,10 @@ static ALWAYS_INLINE bool is_quick(const struct alt *alt, const noh_alt_site *si
 bool noh_alt(const noh_frame *frame, const noh_alt_site *site, noh_duration timeout,
              uint64_t open_arms, noh_port_set *const *sets) {
   struct isaac *generator = noh__thread.generator;
-  if (UNLIKELY(!generator || !frame || !frame->accepted ||
-               !is_quick(alt_of(frame->accepted), site)))
+  if (UNLIKELY(!generator || !frame || !frame->accepted_ ||
+               !is_quick(alt_of(frame->accepted_), site)))
     return noh__alt_slowly(frame, site, timeout, open_arms, sets);
-  struct alt *alt = alt_of(frame->accepted);
+  struct alt *alt = alt_of(frame->accepted_);
   uint32_t word, arm, place;
   if (!isaac_try_next(generator, &word) || !half_below(word >> 16, site->arm_count, &arm) ||
       !(open_arms >> arm & 1))

@@ -129,7 +129,7 @@ static ALWAYS_INLINE bool take_answer(struct step *step, noh_actor *actor, struc
   actor->away--;
   list_init(&future->watches);
   list_init(&record->watch.link);
-  record->view.value = request_answer(request);
+  record->view.value_ = request_answer(request);
   return resume(step, actor, call, record);
 }
 
@@ -151,7 +151,7 @@ static NEVER_INLINE enum progress dispatch_outside(struct step *step, struct cal
   list_init(&step->ready);
   list_init(&record->watch.link);
   if (LIKELY(future->status == NOH_OK))
-    record->view.value = outside_operation(future);
+    record->view.value_ = outside_operation(future);
   return resume(step, actor, resumed, record) ? TURN_DONE : TURN_GOES_ON;
 }
 
@@ -346,7 +346,7 @@ static ALWAYS_INLINE void fetch_later_answers(const struct worker *worker) {
 
   const struct record *record = sole_awaiter(&answer_in(next)->future);
   if (record) {
-    prefetch_for_write(&record->view.value);
+    prefetch_for_write(&record->view.value_);
     prefetch_for_write(message_args(record->message));
   }
 }

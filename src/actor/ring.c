@@ -150,7 +150,7 @@ static void follow(struct visit *visit, struct probe *probe) {
     if (watch->notify != noh__record_resume)
       continue;
     const struct record *record = CONTAINER_OF(watch, struct record, watch);
-    if (record->site->flags & NOH_SITE_HOLDING)
+    if (record->site->flags & NOH_AWAIT_SITE_HOLDING)
       reach_hold(visit, probe, record);
     else
       pass_to_asker(visit, record->message, false, probe, record);

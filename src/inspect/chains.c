@@ -8,7 +8,7 @@
 
 static const struct record *holder_of(const noh_actor *actor) {
   for (const struct record *record = actor->records; record; record = record->next)
-    if (record->site && (record->site->flags & NOH_SITE_HOLDING))
+    if (record->site && (record->site->flags & NOH_AWAIT_SITE_HOLDING))
       return record;
   return NULL;
 }

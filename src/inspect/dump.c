@@ -55,7 +55,8 @@ static void add_wait_words(struct text *line, const struct portrait *portrait,
   struct wait wait = noh__wait_of(&portrait->picture->survey, portrait->actor, record);
   noh__text_add(line, "in %s at %s:%u, %s for %s", record->message->behaviour->args.name,
                 record->site->file, record->site->line,
-                record->site->flags & NOH_SITE_HOLDING ? "holds and waits" : "waits", wait.words);
+                record->site->flags & NOH_AWAIT_SITE_HOLDING ? "holds and waits" : "waits",
+                wait.words);
 }
 
 static void end_line(struct text *text, struct text *line) {

@@ -46,7 +46,7 @@ static void add_parked(struct text *text, const struct portrait *portrait,
   add_string(text, "behaviour", record->message->behaviour->args.name);
   add_string(text, "file", record->site->file);
   add_number(text, "line", true, record->site->line);
-  add_as_is(text, "holding", record->site->flags & NOH_SITE_HOLDING ? "true" : "false");
+  add_as_is(text, "holding", record->site->flags & NOH_AWAIT_SITE_HOLDING ? "true" : "false");
   add_string(text, "waits_for", wait.words);
   add_number(text, "callee", here, here ? wait.callee->number : 0);
   noh__text_put(text, "}");

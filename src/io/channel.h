@@ -115,11 +115,12 @@ struct operation;
 
 struct operation_type {
   const char *name;
-  unsigned flags;  /* NOH_OUTSIDE_... */
-  unsigned events; /* that it waits for; NOH_WRITABLE alone puts it in the output queue */
-  bool opens;      /* it is tried while the channel is opening */
-  bool has_bytes;  /* its value begins with bytes, which go with it */
-  bool accepts;    /* its value is the socket, counted, whose closing cancels it */
+  unsigned flags;   /* NOH_OUTSIDE_... */
+  unsigned events;  /* that it waits for; NOH_WRITABLE alone puts it in the output queue */
+  bool opens;       /* it is tried while the channel is opening */
+  bool has_bytes;   /* its value begins with bytes, which go with it */
+  bool has_subject; /* a string follows the operation, for an error to name */
+  bool accepts;     /* its value is the socket, counted, whose closing cancels it */
 
   /* These run under the lock, and all but the first may be NULL. */
   int (*attempt)(struct operation *operation); /* an outcome, or as a backend's calls */
@@ -156,12 +157,10 @@ void *noh__operation_submit(struct operation *operation, struct channel *channel
 /* In place of submitting it. */
 void *noh__operation_refuse(struct operation *operation, int error);
 
-/* The type of an operation that waits until the I/O thread has opened its channel. */
-#define OPENED_TYPE(its_name)                                                                      \
-  {                                                                                                \
-    .name = (its_name), .flags = NOH_OUTSIDE_GOES_ON_ | NOH_OUTSIDE_HOLDS_,                        \
-    .events = NOH_WRITABLE, .attempt = noh__operation_succeed, .leave = noh__operation_end_opening \
-  }
+/* For the type of an operation that waits until the I/O thread has opened its channel. */
+#define OPENED_FIELDS(its_name)                                                                   \
+  .name = (its_name), .flags = NOH_OUTSIDE_GOES_ON_ | NOH_OUTSIDE_HOLDS_, .events = NOH_WRITABLE, \
+  .attempt = noh__operation_succeed, .leave = noh__operation_end_opening
 int noh__operation_succeed(struct operation *operation);
 
 /* A `leave` that settles the channel with the outcome. */

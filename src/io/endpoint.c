@@ -88,7 +88,7 @@ static int look_up(struct job *job) {
   return found->count > 0 ? 0 : ENOENT;
 }
 
-noh_future(noh_endpoints) noh_lookup(const char *host, uint16_t port) {
+noh_future(noh_endpoints) noh_endpoint_lookup(const char *host, uint16_t port) {
   static const struct job_type type = {.name = "look up", .run = look_up};
   struct lookup *lookup = noh__job_new(&type, sizeof *lookup, sizeof(noh_endpoints));
   lookup->job.subject = noh__io_copy_text(host);

@@ -54,7 +54,8 @@ static void unlock_and_leave(struct operation *operation, int outcome) {
 }
 
 static void finish(struct operation *operation) {
-  noh__io_finish(operation, operation->outcome, operation->type->name, NULL);
+  noh__io_finish(operation, operation->outcome, operation->type->name,
+                 operation->type->has_subject ? (const char *)(operation + 1) : NULL);
 }
 
 /* Ends a section under the lock. */
@@ -119,7 +120,8 @@ void *noh__operation_new(const struct operation_type *type, size_t size) {
 }
 
 void *noh__operation_refuse(struct operation *operation, int error) {
-  noh__io_finish(operation, error, operation->type->name, NULL);
+  operation->outcome = error;
+  finish(operation);
   return noh_outside_future_(operation);
 }
 

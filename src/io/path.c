@@ -31,6 +31,8 @@ static int read_whole(struct job *job) {
   uv_fs_t request;
   noh_file_facts facts = {0};
   error = noh__fs_end_stat(&request, uv_fs_fstat(NULL, &request, handle, NULL), &facts);
+  if (error == 0 && S_ISFIFO(request.statbuf.st_mode)) /* else its writer's timing would decide */
+    error = ESPIPE;
   if (error == 0 && facts.kind == NOH_FILE_IS_REGULAR && facts.size > most)
     error = EFBIG;
   if (error == 0)

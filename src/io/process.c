@@ -1,8 +1,11 @@
 /* Child processes, as far as the systems agree. */
 #include "io/child.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+enum { SUBJECT_SIZE = 256 };
 
 static char **copy_list(const char *const *list) {
   if (!list)
@@ -36,10 +39,12 @@ static void clear_command(struct command *command) {
 static void unlock_and_follow(struct child *child) {
   struct channel *channel = child->attachment.channel;
   bool unwanted = channel_state(channel) >= CHANNEL_FAILED;
-  for (int number = 1; child->running && number <= HIGHEST_SIGNAL; number++)
+  for (int number = 1; (child->running || child->unreaped) && number <= HIGHEST_SIGNAL; number++)
     if ((child->signals & bit_of(number)) || (unwanted && number == SIGKILL))
       noh__child_signal(child, number);
   child->signals = 0;
+  if (unwanted && child->unreaped)
+    noh__child_reap(child);
   if (unwanted && !child->running)
     noh__attachment_unlock_and_end(&child->attachment, NULL);
   else
@@ -50,6 +55,7 @@ void noh__child_ended(struct child *child, int error, noh_process_result exit) {
   struct channel *channel = child->attachment.channel;
   channel_lock(channel);
   child->running = false;
+  child->unreaped = error == 0 && child->own_group;
   if (error == 0)
     child->exit = exit;
   noh__channel_settle(channel, error);
@@ -94,14 +100,16 @@ static int open_pipes(struct command *command, const noh_process_options *option
 noh_future(void) noh_process_start(noh_process *process, const char *const *arguments,
                                    const noh_process_options *options) {
   static const struct backend backend = {.close = noh__attachment_post};
-  static const struct operation_type type = OPENED_TYPE("start a process");
+  static const struct operation_type type = {OPENED_FIELDS("start"), .has_subject = true};
   static const noh_process_options defaults;
   if (!arguments || !arguments[0])
     noh_panic("noh_process_start was given no program");
   options = options ? options : &defaults;
   noh__io_check_reserved("noh_process_options", options->reserved, sizeof options->reserved);
 
-  struct operation *starting = noh__operation_new(&type, sizeof *starting);
+  struct operation *starting = noh__operation_new(&type, sizeof *starting + SUBJECT_SIZE);
+  (void)snprintf((char *)(starting + 1), SUBJECT_SIZE, "%.150s%s%s", arguments[0],
+                 options->directory ? " in " : "", options->directory ? options->directory : "");
   struct channel *channel;
   noh__io_name_outsider(noh__io_here(), "it starts a child process");
   int error = noh__channel_new(noh__io_here(), &backend, &channel);
@@ -117,7 +125,9 @@ noh_future(void) noh_process_start(noh_process *process, const char *const *argu
     if (error)
       noh__channel_settle(channel, error);
     if ((posted = channel_state(channel) == CHANNEL_OPENING)) {
-      ((struct child *)noh__attachment_new(channel, sizeof(struct child), tend))->command = command;
+      struct child *child = noh__attachment_new(channel, sizeof *child, tend);
+      child->command = command;
+      child->own_group = options->own_group;
       noh__attachment_post(channel);
     }
     noh__channel_unlock(channel);

@@ -41,7 +41,7 @@ static void tend(struct errand *errand) {
 
 noh_future(void) noh_signal_watch(noh_signal *watch, int number) {
   static const struct backend backend = {.close = noh__attachment_post};
-  static const struct operation_type type = OPENED_TYPE("watch a signal");
+  static const struct operation_type type = {OPENED_FIELDS("watch a signal")};
   struct channel *channel;
   int error = noh__channel_new(noh__io_here(), &backend, &channel);
   NOH_ADOPT(*watch, channel);

@@ -49,7 +49,7 @@ static void refuse_locals_in(const noh_type *type, const char *fields) {
       void *pointer;
       if (field->kind == NOH_KIND_STRUCT)
         refuse_locals_in(field->type, item);
-      else if (field->kind == NOH_KIND_OPAQUE && field->size == sizeof pointer)
+      else if (field->kind == NOH_KIND_RAW && field->size == sizeof pointer)
         refuse_local(*(void **)memcpy(&pointer, item, sizeof pointer));
     }
   }

@@ -82,7 +82,7 @@ void noh__call_send(struct gateway *gateway, struct proxy *proxy, void *message)
   noh_duration now = noh_now();
   struct ask *ask = noh__remote_realloc(NULL, sizeof *ask);
   *ask = (struct ask){.number = ticket,
-                      .deadline = later_by(now, gateway->options.ask_limit),
+                      .deadline = later_by(now, gateway->options.ask_timeout),
                       .message = message,
                       .proxy = noh_actor_of(proxy)};
   noh_retain(NOH_KIND_ACTOR, NULL, &ask->proxy);
@@ -190,7 +190,7 @@ noh_duration noh__calls_tick(struct gateway *gateway, noh_duration now) {
   for (struct ask *ask; (ask = oldest_ask(gateway));) {
     if (ask->deadline > now && noh_message_is_wanted_(ask->message))
       return sooner(ask->deadline, now + LOOK_PERIOD);
-    end_ask(gateway, ask, NOH_OUTCOME_UNKNOWN, NULL, "no answer came within `ask_limit`");
+    end_ask(gateway, ask, NOH_OUTCOME_UNKNOWN, NULL, "no answer came within `ask_timeout`");
   }
   return NEVER;
 }

@@ -64,7 +64,7 @@ static const char *name_of_stranger(const noh_field *field) {
   case NOH_KIND_VECTOR:
   case NOH_KIND_MAP:
     return field->type->size > 0 ? NULL : "a vector or map of empty structs";
-  case NOH_KIND_OPAQUE:
+  case NOH_KIND_RAW:
     return "a raw pointer, or a type that noh cannot look into,";
   case NOH_KIND_WEAK:
     return "a weak handle";
@@ -90,7 +90,7 @@ bool noh__codec_knows(struct codec *codec, const noh_field *field) {
 
 /* `seen` is the slot of a vector of types, since records may refer to each other. */
 static bool check(struct codec *codec, const noh_field *field, noh_vector **seen) {
-  static const noh_field pointer = {"item", .kind = NOH_KIND_OPAQUE, .size = sizeof(void *)};
+  static const noh_field pointer = {"item", .kind = NOH_KIND_RAW, .size = sizeof(void *)};
   static const noh_type pointers = {"types", &pointer, sizeof(void *), .field_count = 1};
   if (!noh__codec_knows(codec, field))
     return false;

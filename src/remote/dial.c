@@ -51,8 +51,8 @@ static bool is_given(const char *option) { return option && option[0] != '\0'; }
 
 const char *noh__node_options_resolve(noh_node_options *options) {
   static const noh_node_options none;
-  options->ask_limit = options->ask_limit ? options->ask_limit : NOH_SECONDS(30);
-  options->server_limit = options->server_limit ? options->server_limit : NOH_SECONDS(10);
+  options->ask_timeout = options->ask_timeout ? options->ask_timeout : NOH_SECONDS(30);
+  options->server_timeout = options->server_timeout ? options->server_timeout : NOH_SECONDS(10);
   options->patience = options->patience ? options->patience : NOH_SECONDS(5);
   options->lease = options->lease ? options->lease : NOH_SECONDS(60);
   options->message_limit = options->message_limit ? options->message_limit : (size_t)1 << 20;
@@ -60,10 +60,10 @@ const char *noh__node_options_resolve(noh_node_options *options) {
   options->buffer_limit = options->buffer_limit ? options->buffer_limit : (size_t)64 << 20;
   if (memcmp(options->reserved, none.reserved, sizeof none.reserved) != 0)
     return "noh_node_options has a reserved field set: zero the struct, or use a later noh";
-  if (options->ask_limit < NOH_MS(1))
-    return "`ask_limit` must be at least 1 ms; it is in nanoseconds, so write NOH_MS(n)";
-  if (options->server_limit < NOH_MS(10) || options->server_limit > LONGEST_LIMIT)
-    return "`server_limit` must be from 10 ms to a day";
+  if (options->ask_timeout < NOH_MS(1))
+    return "`ask_timeout` must be at least 1 ms; it is in nanoseconds, so write NOH_MS(n)";
+  if (options->server_timeout < NOH_MS(10) || options->server_timeout > LONGEST_LIMIT)
+    return "`server_timeout` must be from 10 ms to a day";
   if (options->patience < NOH_MS(50) || options->patience > LONGEST_LIMIT)
     return "`patience` must be from 50 ms to a day";
   if (options->lease < NOH_MS(300) || options->lease > LONGEST_LIMIT)
@@ -113,7 +113,7 @@ void noh__dial_init(struct dial *dial, const noh_node_options *options) {
       .ca_file = copy_path(options->ca_file),
       .certificate_file = copy_path(options->certificate_file),
       .key_file = copy_path(options->key_file),
-      .limit_ms = options->server_limit / NOH_MS(1),
+      .limit_ms = options->server_timeout / NOH_MS(1),
   };
   dial->secure = dial->ca_file || dial->certificate_file;
   const char *list = options->url;

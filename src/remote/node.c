@@ -38,7 +38,7 @@ NOH_ASK(noh__gateway, void, on_allow, (noh_str, type), (noh_bytes, menu)) {
 
 static noh__gateway checked(noh_node node, const char *who) {
   if (!node.noh_ref_)
-    noh_panic("%s was given a null node: make one with noh_connect", who);
+    noh_panic("%s was given a null node: make one with noh_node_connect", who);
   return (noh__gateway){node.noh_ref_};
 }
 
@@ -46,7 +46,7 @@ static noh_bytes menu_of(const noh_behaviour *const *behaviours, size_t size) {
   return noh_bytes_from(behaviours, size * sizeof *behaviours);
 }
 
-noh_node noh_connect(const noh_node_options *options) {
+noh_node noh_node_connect(const noh_node_options *options) {
   static const noh_node_options none;
   const noh_node_options *given = options ? options : &none;
   return (noh_node){noh__gateway_new(NOH_UNSAFE(given)).noh_ref_};

@@ -35,7 +35,7 @@ static natsStatus publish(struct line *line, const struct placed_order *first,
 
 static natsStatus publish_alone(struct line *line, const struct placed_order *placed) {
   bool may = may_send(line, placed->order.ticket);
-  if (may && placed->payload.size <= line->server_limit)
+  if (may && placed->payload.size <= line->server_timeout)
     return publish(line, placed, placed->payload);
   give_back(line, placed->order.ticket,
             may ? "the message is over the NATS server's limit" : line->trouble);
@@ -65,7 +65,7 @@ static natsStatus publish_share(struct line *line, const struct growing *batch, 
   for (*at = first.next; count < most && count < *left; count++) {
     struct placed_order placed = order_at(batch, *at);
     bytes += BINARY_BYTES + placed.payload.size;
-    if (bytes > BUNDLE_BYTES || bytes > line->server_limit)
+    if (bytes > BUNDLE_BYTES || bytes > line->server_timeout)
       break;
     envelopes[count] = placed.payload;
     *at = placed.next;

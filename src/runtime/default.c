@@ -67,7 +67,7 @@ static void finish(noh_runtime *runtime, noh_status verdict) {
   lock_take(&shared.lock);
   shared.ended = true;
   shared.verdict = verdict;
-  shared.totals = runtime ? noh_runtime_stats(runtime) : (noh_stats){0};
+  shared.totals = runtime ? noh_runtime_get_stats(runtime) : (noh_stats){0};
   atomic_store_explicit(&shared.runtime, NULL, memory_order_relaxed); /* under the lock */
   lock_give(&shared.lock);
   if (verdict != NOH_OK)
@@ -132,9 +132,9 @@ noh_runtime *noh_runtime_use(noh_runtime *runtime) {
 
 noh_stats noh_get_stats(void) {
   if (own_runtime())
-    return noh_runtime_stats(own_runtime());
+    return noh_runtime_get_stats(own_runtime());
   lock_take(&shared.lock); /* so that a shutdown cannot free the runtime under us */
-  noh_stats stats = running_default() ? noh_runtime_stats(running_default()) : shared.totals;
+  noh_stats stats = running_default() ? noh_runtime_get_stats(running_default()) : shared.totals;
   lock_give(&shared.lock);
   return stats;
 }

@@ -51,7 +51,7 @@ size_t noh_get_type_stats(noh_runtime *runtime, noh_type_stats *stats, size_t ca
 noh_str noh_metrics(noh_runtime *runtime) {
   struct text text = {0};
   if ((runtime = pin(runtime))) {
-    noh_stats totals = noh_runtime_stats(runtime);
+    noh_stats totals = noh_runtime_get_stats(runtime);
     noh__metrics_write(&text, runtime, &totals);
     noh__runtime_unpin(runtime);
   }

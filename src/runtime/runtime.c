@@ -186,7 +186,7 @@ static noh_status stop(noh_runtime *runtime) {
     noh__sim_remove(runtime);
   if (deadlock)
     return NOH_DEADLOCK;
-  return noh_runtime_stats(runtime).failures > 0 ? NOH_FAILED : NOH_OK;
+  return noh_runtime_get_stats(runtime).failures > 0 ? NOH_FAILED : NOH_OK;
 }
 
 noh_status noh_runtime_stop(noh_runtime *runtime) {
@@ -238,9 +238,9 @@ static uint64_t total(const noh_runtime *runtime, enum tally which) {
   return sum;
 }
 
-noh_stats noh_runtime_stats(noh_runtime *runtime) {
+noh_stats noh_runtime_get_stats(noh_runtime *runtime) {
   if (!runtime)
-    noh_panic("noh_runtime_stats was given NULL: noh_get_stats reads the default runtime");
+    noh_panic("noh_runtime_get_stats was given NULL: noh_get_stats reads the default runtime");
   noh_stats stats = {
       .workers = runtime->sched.seam ? runtime->options.workers : runtime->started,
       .workers_wanted = runtime->options.polled ? 0 : runtime->options.workers,

@@ -22,7 +22,7 @@ struct comparison {
 };
 
 static bool has_met(struct comparison *comparison, struct pair pair) {
-  static const noh_field field = {.kind = NOH_KIND_OPAQUE, .size = sizeof pair};
+  static const noh_field field = {.kind = NOH_KIND_RAW, .size = sizeof pair};
   if (comparison->count == 0 || comparison->count >= MOST_KEYS ||
       (node_is_sole(pair.a) && node_is_sole(pair.b)))
     return false;

@@ -68,7 +68,7 @@ static const noh_behaviour joining = ANSWERING(run_join, "join");
 static void run_join(void *state, const void *args) {
   enum { START, YIELDED, ANSWERED };
   static const noh_await_site yield = {__FILE__, __LINE__, YIELDED, 0, 0};
-  static const noh_await_site ask = {__FILE__, __LINE__, ANSWERED, NOH_SITE_HOLDING, 0};
+  static const noh_await_site ask = {__FILE__, __LINE__, ANSWERED, NOH_AWAIT_SITE_HOLDING, 0};
   const struct pair *self = state;
   const struct pair *given = args;
   const noh_frame *frame = noh_frame_get(&pair_type);

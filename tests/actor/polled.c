@@ -117,7 +117,7 @@ TEST(nothing_runs_between_polls_and_one_call_tells_of_it) {
     assert_int_equal(ticks, 2 * round);
     assert_int_equal(wakes, round);
   }
-  noh_stats stats = noh_runtime_stats(gui);
+  noh_stats stats = noh_runtime_get_stats(gui);
   assert_int_equal(stats.workers + stats.workers_wanted, 0);
   assert_int_equal(stats.messages, 6);
   assert_int_equal(stats.turns, 6);
@@ -218,7 +218,7 @@ TEST(the_collector_and_the_tree_work) {
   assert_int_equal(ticks, 50000);
   Widget_raise_child(widget);
   loop_until(&finished);
-  assert_int_equal(noh_runtime_stats(gui).restarts, 1);
+  assert_int_equal(noh_runtime_get_stats(gui).restarts, 1);
 }
 
 TEST(the_hosts_borrows_and_scopes_outlast_a_poll) {
@@ -293,7 +293,7 @@ TEST(stopping_finishes_the_work_and_ends_the_polling) {
   Widget_tick(widget);
   assert_int_equal(noh_runtime_stop(gui), NOH_OK);
   assert_int_equal(ticks, 1);
-  assert_int_equal(noh_runtime_stats(gui).finalized, 1);
+  assert_int_equal(noh_runtime_get_stats(gui).finalized, 1);
   uint32_t before = wakes;
   noh_step_end();
   noh_duration pause = 0;

@@ -36,7 +36,7 @@ static inline int polled_teardown(void **state) {
   noh_step_end();
   noh_wait_until_idle();
   CHECK_EQUAL(noh_runtime_stop(gui), NOH_OK);
-  CHECK_EQUAL(noh_runtime_stats(gui).finalized, noh_runtime_stats(gui).spawned);
+  CHECK_EQUAL(noh_runtime_get_stats(gui).finalized, noh_runtime_get_stats(gui).spawned);
   noh_runtime_destroy(gui);
   return runtime_teardown(state);
 }

@@ -211,7 +211,7 @@ TEST(a_port_outlasts_its_runtime) {
     assert_int_equal(noh_runtime_destroy(other), NOH_OK);
   }
   assert_status(Line_call(line, 1), NOH_STOPPED);
-  assert_int_equal(noh_runtime_stats(home).calls, 0);
+  assert_int_equal(noh_runtime_get_stats(home).calls, 0);
 }
 
 /* A server whose set, guard and totals all lie in objects that move. */

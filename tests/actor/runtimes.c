@@ -52,13 +52,13 @@ TEST(an_actor_and_its_children_belong_to_the_runtime_it_was_spawned_in) {
   assert_int_equal(NOH_WAIT(child, Envoy_child(by_option)), NOH_OK);
   assert_answer(Envoy_workers(by_use), 3);
   assert_answer(Envoy_workers(child), 3);
-  assert_int_equal(noh_runtime_stats(other).spawned, 3);
+  assert_int_equal(noh_runtime_get_stats(other).spawned, 3);
   assert_int_equal(noh_get_stats().spawned, 0);
   assert_false(NOH_SAME(by_option, Envoy_new()));
   assert_int_equal(noh_runtime_destroy(other), NOH_OK);
 }
 
-static bool has_begun_one(void *runtime) { return noh_runtime_stats(runtime).messages > 0; }
+static bool has_begun_one(void *runtime) { return noh_runtime_get_stats(runtime).messages > 0; }
 
 TEST(awaits_cross_runtimes_in_both_directions) {
   noh_runtime *other = another_runtime(0);
@@ -67,7 +67,7 @@ TEST(awaits_cross_runtimes_in_both_directions) {
   noh_future(int) in = Envoy_count_through(NOH_SPAWN(Envoy, IN(other)), Gate_new(), count);
   assert_answer(out, count);
   assert_answer(in, count);
-  assert_int_equal(noh_runtime_stats(other).messages, count + 1);
+  assert_int_equal(noh_runtime_get_stats(other).messages, count + 1);
   assert_int_equal(noh_runtime_destroy(other), NOH_OK);
 }
 
@@ -114,7 +114,7 @@ TEST(handles_and_values_outlive_their_runtime) {
   Envoy_keep(Envoy_new(), child); /* so that a worker of another runtime may be the last holder */
 
   assert_int_equal(noh_runtime_stop(other), NOH_OK);
-  assert_int_equal(noh_runtime_stats(other).finalized, 2);
+  assert_int_equal(noh_runtime_get_stats(other).finalized, 2);
   assert_int_equal(noh_runtime_destroy(other), NOH_OK);
   assert_string_equal(NOH_NAME(envoy), "envoy");
   assert_string_equal(noh_str_data(greeting), "hello");

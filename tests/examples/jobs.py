@@ -127,7 +127,7 @@ grandchild skipped: it needs child
                                 env={**os.environ, "PATH": str(self.folder)},
                                 capture_output=True, timeout=PATIENCE)
         self.assertEqual((result.returncode, result.stderr), (1, ""))
-        self.assertIn("== a failed: setsid: ", result.stdout)
+        self.assertIn("== a failed: start sh: ", result.stdout)
 
     def test_bad_input(self) -> None:
         cases = {

@@ -79,7 +79,7 @@ static void directories(void **state) {
 }
 
 static const char *first_found(const char *host) {
-  noh_future(noh_endpoints) found = noh_lookup(host, 80);
+  noh_future(noh_endpoints) found = noh_endpoint_lookup(host, 80);
   assert_done(found);
   return noh_str_data(noh_endpoint_text(NOH_VALUE(found).at[0]));
 }
@@ -89,7 +89,7 @@ static void look_ups(void **state) {
   assert_string_equal(first_found("127.0.0.1"), "127.0.0.1:80");
   assert_string_equal(first_found("::1"), "[::1]:80");
   assert_contains("127.0.0.1:80 [::1]:80", first_found("localhost"));
-  assert_refused(noh_lookup("", 80), ENOENT);
+  assert_refused(noh_endpoint_lookup("", 80), ENOENT);
   assert_int_equal(noh_endpoint_of("::ffff:127.0.0.1", 1).version, 4);
   assert_int_equal(noh_endpoint_of("localhost", 1).version, 0);
 }

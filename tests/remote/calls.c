@@ -67,7 +67,7 @@ static void what_is_sent_before_connecting_or_at_the_end_arrives(void **state) {
   noh_runtime_use(other);
   NOH_SCOPE {
     Counter far =
-        NOH_IMPORT(noh_connect(&(noh_node_options){.url = broker_url()}), "counter", Counter);
+        NOH_IMPORT(noh_node_connect(&(noh_node_options){.url = broker_url()}), "counter", Counter);
     for (int i = 0; i < 100; i++)
       Counter_add(far, 1);
   }
@@ -194,9 +194,10 @@ static void timers_addresses_and_loops_reach_a_remote_actor(void **state) {
 static void an_ask_ends_by_its_deadline(void **state) {
   (void)state;
   Counter counter = Counter_new();
-  noh_node hasty = CONNECT(.ask_limit = NOH_MS(50)), patient = CONNECT(.ask_limit = NOH_FOREVER);
+  noh_node hasty = CONNECT(.ask_timeout = NOH_MS(50)),
+           patient = CONNECT(.ask_timeout = NOH_FOREVER);
   assert_outcome(Counter_keep(far_handle(CONNECT(), hasty, counter)), NOH_OUTCOME_UNKNOWN,
-                 "ask_limit");
+                 "ask_timeout");
   assert_int_equal(noh_node_get_stats(hasty).unconfirmed, 1);
   /* The runtime could not stop if either of these held it open, or passed for a deadlock. */
   Counter far = NOH_IMPORT(patient, "counter", Counter);

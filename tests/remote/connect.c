@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 
 #define TEXT(...) noh_str_data(noh_str_format(__VA_ARGS__))
-#define READY(...) noh_node_ready(noh_connect(&(noh_node_options){.url = __VA_ARGS__}))
+#define READY(...) noh_node_ready(noh_node_connect(&(noh_node_options){.url = __VA_ARGS__}))
 
 static const char *in_folder(const char *name) { return TEXT("%s/%s", broker_folder(), name); }
 
@@ -127,7 +127,7 @@ static void the_servers_permissions_are_heard(void **state) {
 static void a_node_that_cannot_connect_refuses_all(void **state) {
   (void)state;
   broker_kill();
-  noh_node node = noh_connect(&(noh_node_options){.url = broker_url()});
+  noh_node node = noh_node_connect(&(noh_node_options){.url = broker_url()});
   Counter far = NOH_IMPORT(node, "counter", Counter);
   Counter_add(far, 1);
   noh_future(void) exported = export_counter(node, "counter", Counter_new());
@@ -141,12 +141,12 @@ static void a_node_that_cannot_connect_refuses_all(void **state) {
 static void bad_options_are_named(void **state) {
   (void)state;
   const char *url = broker_url();
-  assert_outcome(noh_node_ready(noh_connect(NULL)), NOH_INVALID, "`url` is needed");
+  assert_outcome(noh_node_ready(noh_node_connect(NULL)), NOH_INVALID, "`url` is needed");
   assert_outcome(READY(" , "), NOH_INVALID, "`url` is needed");
   assert_outcome(READY(TEXT("%s %s", url, url)), NOH_INVALID, "commas");
   assert_outcome(READY(url, .group = "a.*"), NOH_INVALID, "`group`");
-  assert_outcome(READY(url, .ask_limit = 30), NOH_INVALID, "nanoseconds");
-  assert_outcome(READY(url, .server_limit = -1), NOH_INVALID, "`server_limit`");
+  assert_outcome(READY(url, .ask_timeout = 30), NOH_INVALID, "nanoseconds");
+  assert_outcome(READY(url, .server_timeout = -1), NOH_INVALID, "`server_timeout`");
   assert_outcome(READY(url, .patience = NOH_FOREVER), NOH_INVALID, "`patience`");
   assert_outcome(READY(url, .lease = NOH_MS(1)), NOH_INVALID, "`lease`");
   assert_outcome(READY(url, .message_limit = 1), NOH_INVALID, "`message_limit`");

@@ -96,7 +96,7 @@ static void no_thread_is_an_error_that_leaks_nothing(void **state) {
   assert_true(thread_count_settles_at(1));
 
   assert_int_equal(noh_runtime_create(&options, &runtime), NOH_OK);
-  assert_int_equal(noh_runtime_stats(runtime).workers, WANTED);
+  assert_int_equal(noh_runtime_get_stats(runtime).workers, WANTED);
   assert_int_equal(noh_runtime_destroy(runtime), NOH_OK);
 }
 

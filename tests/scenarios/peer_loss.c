@@ -78,14 +78,14 @@ static void calls_end_when_the_peer_goes_and_then_the_server(void **state) {
   broker_start("");
   count_set(&losses, 0);
   noh_watcher ear = NOH_ADDRESS_OF(noh_watcher, Ear, hear, Ear_new());
-  noh_node hasty = CONNECT(.ask_limit = NOH_MS(300), .patience = NOH_MS(500));
-  noh_node patient = CONNECT(.ask_limit = NOH_FOREVER, .patience = NOH_MS(500));
+  noh_node hasty = CONNECT(.ask_timeout = NOH_MS(300), .patience = NOH_MS(500));
+  noh_node patient = CONNECT(.ask_timeout = NOH_FOREVER, .patience = NOH_MS(500));
   Counter far = NOH_IMPORT(hasty, "peer", Counter), far_too = NOH_IMPORT(patient, "peer", Counter);
 
   pid_t peer = start_peer(far_too);
   process_freeze(peer);
   NOH_MONITOR(far, ear, 0);
-  assert_all_end(ask_many(far), NOH_OUTCOME_UNKNOWN, "ask_limit");
+  assert_all_end(ask_many(far), NOH_OUTCOME_UNKNOWN, "ask_timeout");
   assert_true(count_reaches(&losses, 1));
   process_kill(peer);
   assert_true(eventually(is_unknown_to_the_server, &far));
@@ -113,7 +113,7 @@ static void calls_end_when_the_peer_goes_and_then_the_server(void **state) {
 static void a_frozen_server_blocks_no_worker(void **state) {
   (void)state;
   broker_start("");
-  noh_node node = CONNECT(.server_limit = NOH_MS(500), .buffer_limit = 4 << 20);
+  noh_node node = CONNECT(.server_timeout = NOH_MS(500), .buffer_limit = 4 << 20);
   Counter far = NOH_IMPORT(node, "nobody", Counter);
   process_freeze(broker_process());
   noh_group(noh_str) asks = NOH_GROUP_NEW(noh_str);
@@ -186,7 +186,7 @@ static void be_quiet(const char *line, void *context) { (void)line, (void)contex
 int main(int argc, char **argv) {
   if (argc == 3 && strcmp(argv[1], "peer") == 0) {
     noh_configure(&(noh_options){.log = be_quiet});
-    export_counter(noh_connect(&(noh_node_options){.url = argv[2]}), "peer", Counter_new());
+    export_counter(noh_node_connect(&(noh_node_options){.url = argv[2]}), "peer", Counter_new());
     noh_wait_until_idle();
     return 1;
   }

@@ -64,7 +64,7 @@ NOH_ASK(Caller, int, use_a_runtime_of_its_own) {
   CHECK_EQUAL(noh_runtime_create(NULL, &inner), NOH_OK);
   NOH_SCOPE { (void)Sleeper_sleep(NOH_SPAWN(Sleeper, &(noh_spawn_options){.runtime = inner}), 0); }
   CHECK_EQUAL(noh_runtime_stop(inner), NOH_OK);
-  int messages = (int)noh_runtime_stats(inner).messages;
+  int messages = (int)noh_runtime_get_stats(inner).messages;
   noh_runtime_destroy(inner);
   return messages;
 }

@@ -136,7 +136,7 @@ static noh_stats close_stages(void) {
     if (!stages[stage])
       continue;
     noh_status status = noh_runtime_stop(stages[stage]);
-    noh_stats stats = noh_runtime_stats(stages[stage]);
+    noh_stats stats = noh_runtime_get_stats(stages[stage]);
     CHECK_EQUAL(status, stats.failures > 0 ? NOH_FAILED : NOH_OK);
     CHECK_EQUAL(stats.finalized, stats.spawned);
     if (stage != ANNEX)

@@ -72,7 +72,7 @@ static bool finish(void) {
     return false;
   noh_step_end();
   noh_status status = noh_runtime_stop(runtime);
-  noh_stats stats = noh_runtime_stats(runtime);
+  noh_stats stats = noh_runtime_get_stats(runtime);
   noh_runtime_use(NULL);
   noh_runtime_destroy(runtime);
   runtime = NULL;
@@ -100,5 +100,5 @@ void restart_runtime(noh_options options) {
 noh_stats stop_runtime(void) {
   noh_step_end();
   assert_true(status_is(noh_runtime_stop(runtime), expected_status));
-  return noh_runtime_stats(runtime);
+  return noh_runtime_get_stats(runtime);
 }

@@ -7,7 +7,7 @@ static uint64_t hash_of_counting_bytes(const uint64_t seed[2], uint32_t size) {
   unsigned char bytes[24];
   for (size_t i = 0; i < sizeof bytes; i++)
     bytes[i] = (unsigned char)i;
-  return noh__key_hash(seed, &(noh_field){.kind = NOH_KIND_OPAQUE, .size = size}, bytes);
+  return noh__key_hash(seed, &(noh_field){.kind = NOH_KIND_RAW, .size = size}, bytes);
 }
 
 /* The values are CPython's for bytes(range(size)), with PYTHONHASHSEED=0. */

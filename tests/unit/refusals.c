@@ -44,7 +44,7 @@ static unsigned workers_under(const char *variable, unsigned option) {
   set_variable("NOH_WORKERS", variable);
   noh_runtime *runtime;
   assert_int_equal(noh_runtime_create(&(noh_options){.workers = option}, &runtime), NOH_OK);
-  unsigned workers = noh_runtime_stats(runtime).workers;
+  unsigned workers = noh_runtime_get_stats(runtime).workers;
   noh_runtime_destroy(runtime);
   return workers;
 }

@@ -34,7 +34,7 @@ static void log_is_captured_until_a_restart(void **state) {
   restart_runtime((noh_options){.workers = 3});
   assert_string_equal(runtime_log(), "");
   assert_int_equal(noh_get_stats().workers, 3);
-  assert_int_equal(noh_runtime_stats(test_runtime()).spawned, 0);
+  assert_int_equal(noh_runtime_get_stats(test_runtime()).spawned, 0);
 }
 
 static const char *mistake;

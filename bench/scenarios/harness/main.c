@@ -50,7 +50,7 @@ void require(bool condition, const char *what) {
 void start_runtime(unsigned workers) {
   noh_runtime *runtime;
   require(noh_runtime_create(&(noh_options){.workers = workers}, &runtime) == NOH_OK &&
-              noh_runtime_stats(runtime).workers == workers,
+              noh_runtime_get_stats(runtime).workers == workers,
           "every worker starts");
   noh_runtime_use(runtime);
 }

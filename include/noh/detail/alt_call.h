@@ -8,7 +8,7 @@
 #define NOH_PORT_OF_(id) ((void)sizeof(NOH_SERVER_OF_(id) *), &NOH_OWN_(behaviour, id))
 
 static inline const noh_accepted *noh_accepted_in_(const noh_frame *frame) {
-  return frame && frame->accepted ? frame->accepted : noh_alt_accepted();
+  return frame && frame->accepted_ ? frame->accepted_ : noh_alt_accepted();
 }
 
 /* A function that a behaviour calls has no frame in sight, and goes the longer way. */

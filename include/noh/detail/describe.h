@@ -43,7 +43,7 @@
            : carried != 0       ? carried                                                          \
            : structural != 0    ? NOH_META_(structural, NOH_STRUCTURAL_TRAITS_(structural), 0)     \
            : NOH_IS_GC_(Value)  ? NOH_META_(NOH_KIND_GC, NOH_GC_TRAITS_(Pointer), 0)               \
-           : NOH_IS_RAW_(Value) ? NOH_META_(NOH_KIND_OPAQUE, NOH_TRAIT_LOCAL | NOH_TRAIT_RAW, 0)   \
+           : NOH_IS_RAW_(Value) ? NOH_META_(NOH_KIND_RAW, NOH_TRAIT_LOCAL | NOH_TRAIT_RAW, 0)   \
                                 : NOH_META_(NOH_NUMBER_KIND_(Value), 0, 0)                         \
   };                                                                                               \
   NOH_CLANG_QUIET_END_
@@ -63,7 +63,7 @@
       long: NOH_KIND_INT, unsigned long: NOH_KIND_UINT,                                            \
       long long: NOH_KIND_INT, unsigned long long: NOH_KIND_UINT,                                  \
       float: NOH_KIND_FLOAT, double: NOH_KIND_FLOAT, long double: NOH_KIND_FLOAT,                  \
-      default: NOH_KIND_OPAQUE)
+      default: NOH_KIND_RAW)
 // clang-format on
 
 #define NOH_IS_RAW_(T)                                                          \

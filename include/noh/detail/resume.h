@@ -88,11 +88,11 @@
 // clang-format on
 
 static inline const void *noh_value_in_(const noh_frame *frame) {
-  return frame->value ? frame->value : noh_future_value(noh_awaited());
+  return frame->value_ ? frame->value_ : noh_future_value(noh_awaited());
 }
 
 static inline noh_status noh_status_in_(const noh_frame *frame) {
-  return frame->value ? NOH_OK : noh_future_status(noh_awaited());
+  return frame->value_ ? NOH_OK : noh_future_status(noh_awaited());
 }
 
 /* `...` is a future, or a destination and a future. */

@@ -50,10 +50,10 @@
   ((length) / 64 == NOH_STRUCTURAL_BASE_ / 64 ? (length) % 64 : 0)
 
 /* The traits of a structural kind. noh_unsafe is the opaque one, and has none. */
-#define NOH_STRUCTURAL_TRAITS_(kind)  \
-  ((int)(kind) == NOH_KIND_OPAQUE ? 0 \
-   : (int)(kind) == NOH_KIND_REPLY    \
-       ? NOH_TRAIT_COUNTED            \
+#define NOH_STRUCTURAL_TRAITS_(kind) \
+  ((int)(kind) == NOH_KIND_RAW ? 0   \
+   : (int)(kind) == NOH_KIND_REPLY   \
+       ? NOH_TRAIT_COUNTED           \
        : NOH_TRAIT_COUNTED | NOH_TRAIT_LOCAL | NOH_TRAIT_UNSHAREABLE | NOH_TRAIT_BOUND)
 
 /* A statement that refuses `x` unless it is of a structural `kind`. It does not evaluate `x`, and

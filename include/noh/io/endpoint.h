@@ -38,7 +38,7 @@ NOH_API noh_str noh_endpoint_text(noh_endpoint endpoint);
 /* The first NOH_MAX_ENDPOINTS addresses of a name or a numeric address, best first; at least one.
  *
  * Errors: ENOENT for an unknown name, EAGAIN if the name service cannot answer now. */
-NOH_API NOH_FUTURE_OF_(noh_endpoints) noh_lookup(const char *host, uint16_t port);
+NOH_API NOH_FUTURE_OF_(noh_endpoints) noh_endpoint_lookup(const char *host, uint16_t port);
 
 NOH_EXTERN_C_END_
 

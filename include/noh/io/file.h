@@ -38,7 +38,8 @@ enum { NOH_FILE_IS_OTHER, NOH_FILE_IS_REGULAR, NOH_FILE_IS_DIRECTORY, NOH_FILE_I
  * are in nanoseconds since 1970. */
 #ifdef NOH_MACRO_LAYER_
 NOH_STRUCT(noh_file_facts, (uint32_t, kind), (uint32_t, permissions), (uint64_t, size),
-           (uint64_t, device), (uint64_t, inode), (int64_t, modified), (int64_t, changed));
+           (uint64_t, device), (uint64_t, inode), (int64_t, modified), (int64_t, changed),
+           (uint64_t, reserved, 4));
 #else
 typedef struct noh_file_facts {
   uint32_t kind;
@@ -48,6 +49,7 @@ typedef struct noh_file_facts {
   uint64_t inode;
   int64_t modified;
   int64_t changed;
+  uint64_t reserved[4];
 } noh_file_facts;
 #endif
 
@@ -73,8 +75,8 @@ NOH_API void noh_file_close(noh_file *file);
 
 /* The whole of a file.
  *
- * Errors: EFBIG if it has more than `most` bytes, or than NOH_MAX_FILE_READ. It does not wait
- *         for a pipe's writer, but gives EAGAIN: read a pipe through noh_socket_open. */
+ * Errors: EFBIG if it has more than `most` bytes, or than NOH_MAX_FILE_READ. ESPIPE for a
+ *         pipe: read that through noh_socket_open. */
 NOH_API NOH_FUTURE_OF_(noh_bytes) noh_path_read(const char *path, size_t most);
 
 /* The facts of a path. `flags` is 0 or NOH_FILE_NO_FOLLOW. */

@@ -9,13 +9,15 @@ NOH_EXTERN_C_BEGIN_
 /* A child process, from noh_process_start. */
 NOH_RESOURCE_TYPE_(noh_process, noh_channel_destroy_);
 
-/* How a child ended. `signal` is what killed it, or else 0 and `status` is its exit status. */
+/* How a child ended. `signal` is what killed it, or else 0 and `exit_code` is what it exited with.
+ */
 #ifdef NOH_MACRO_LAYER_
-NOH_STRUCT(noh_process_result, (int, status), (int, signal));
+NOH_STRUCT(noh_process_result, (int, exit_code), (int, signal), (uint64_t, reserved, 3));
 #else
 typedef struct noh_process_result {
-  int status;
+  int exit_code;
   int signal;
+  uint64_t reserved[3];
 } noh_process_result;
 #endif
 
@@ -28,7 +30,10 @@ typedef struct noh_process_options {
   noh_socket *input;
   noh_socket *output;
   noh_socket *errors;
-  uint64_t reserved[7];
+  /* The child leads a process group, with no terminal. Signals and the closing then reach all that
+   * it has started and that has stayed in the group, even after its own end. ENOTSUP on Windows. */
+  bool own_group;
+  uint64_t reserved[6];
 } noh_process_options;
 
 /* Starts arguments[0], which is sought in this process's PATH unless it has a slash. `arguments`
@@ -44,7 +49,8 @@ NOH_API NOH_FUTURE_OF_(void) noh_process_start(noh_process *process, const char 
  * Errors: ECHILD if other code has reaped it. */
 NOH_API NOH_FUTURE_OF_(noh_process_result) noh_process_wait(noh_process *process);
 
-/* Sends a signal, unless the child has ended. Panics unless `number` is from 1 to 64. */
+/* Sends a signal, unless the child has ended and has no group. Panics unless `number` is from 1
+ * to 64. */
 NOH_API void noh_process_signal(noh_process *process, int number);
 
 /* The child's process ID; 0 unless it has started. */

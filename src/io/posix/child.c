@@ -15,16 +15,18 @@ struct brood {
 };
 
 static void reap(struct child *child) {
-  int status = 0;
-  pid_t found = waitpid(child->id, &status, WNOHANG);
-  if (found == 0)
+  siginfo_t info = {0};
+  int flags = WEXITED | WNOHANG | (child->own_group ? WNOWAIT : 0);
+  int error = waitid(P_PID, (id_t)child->id, &info, flags) != 0 ? errno : 0; /* others reaped it */
+  if (error == 0 && info.si_pid == 0)
     return;
-  int error = found < 0 ? errno : 0; /* the program has reaped it */
   list_remove(&child->link);
   noh__child_ended(child, error,
-                   WIFSIGNALED(status) ? (noh_process_result){.signal = WTERMSIG(status)}
-                                       : (noh_process_result){.status = WEXITSTATUS(status)});
+                   info.si_code == CLD_EXITED ? (noh_process_result){.exit_code = info.si_status}
+                                              : (noh_process_result){.signal = info.si_status});
 }
+
+void noh__child_reap(struct child *child) { (void)waitpid(child->id, NULL, WNOHANG); }
 
 static void free_brood(uv_handle_t *signal) { free(signal); }
 
@@ -76,7 +78,7 @@ static int add_actions(posix_spawn_file_actions_t *actions, const struct command
   return error;
 }
 
-static int spawn(const struct command *command, pid_t *id) {
+static int spawn(const struct command *command, bool own_group, pid_t *id) {
   posix_spawn_file_actions_t actions;
   posix_spawnattr_t attributes;
   if (posix_spawn_file_actions_init(&actions) != 0 || posix_spawnattr_init(&attributes) != 0)
@@ -86,7 +88,8 @@ static int spawn(const struct command *command, pid_t *id) {
   sigfillset(&all);
   posix_spawnattr_setsigmask(&attributes, &none);
   posix_spawnattr_setsigdefault(&attributes, &all);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  posix_spawnattr_setflags(&attributes, (short)(POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                                (own_group ? POSIX_SPAWN_SETSID : 0)));
   int error = add_actions(&actions, command);
   if (error == 0)
     error = posix_spawnp(id, command->arguments[0], &actions, &attributes, command->arguments,
@@ -99,13 +102,15 @@ static int spawn(const struct command *command, pid_t *id) {
 /* The signal is watched first, or a child that ends at once would be missed. */
 int noh__child_start(struct child *child, struct io *io, int *id) {
   int error = io->brood ? 0 : begin_brood(io);
-  if (error == 0 && (error = spawn(&child->command, id)) == 0)
+  if (error == 0 && (error = spawn(&child->command, child->own_group, id)) == 0)
     list_append(&io->brood->children, &child->link);
   end_brood_if_empty(io);
   return error;
 }
 
-void noh__child_signal(struct child *child, int number) { (void)kill(child->id, number); }
+void noh__child_signal(struct child *child, int number) {
+  (void)kill(child->own_group ? -child->id : child->id, number);
+}
 
 /* As the system does with pending ones, for they are sent by number. */
 uint64_t noh__signals_cancelled_by(int number) {

@@ -9,10 +9,12 @@ static void on_end(uv_process_t *process, int64_t status, int number) {
   struct child *child = process->data;
   uv_close((uv_handle_t *)process, free_process);
   noh__child_ended(child, status < 0 ? noh__errno_of((int)status) : 0,
-                   (noh_process_result){.status = number ? 0 : (int)status, .signal = number});
+                   (noh_process_result){.exit_code = number ? 0 : (int)status, .signal = number});
 }
 
 int noh__child_start(struct child *child, struct io *io, int *id) {
+  if (child->own_group)
+    return ENOTSUP;
   const struct command *command = &child->command;
   uv_stdio_container_t streams[STREAMS];
   for (int i = 0; i < STREAMS; i++)
@@ -40,6 +42,9 @@ int noh__child_start(struct child *child, struct io *io, int *id) {
 void noh__child_signal(struct child *child, int number) {
   (void)uv_process_kill(child->process, number);
 }
+
+/* No child has a group here. */
+void noh__child_reap(struct child *child) { (void)child; }
 
 uint64_t noh__signals_cancelled_by(int number) {
   if (number != SIGINT && number != SIGKILL && number != SIGTERM)

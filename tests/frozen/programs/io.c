@@ -21,7 +21,7 @@ static void show(noh_future(noh_bytes) future) {
 
 static void use_sockets(void) {
   noh_endpoints found = {0};
-  CHECK_OK(NOH_WAIT(found, noh_lookup("127.0.0.1", 80)));
+  CHECK_OK(NOH_WAIT(found, noh_endpoint_lookup("127.0.0.1", 80)));
   puts(noh_str_data(noh_endpoint_text(found.at[0])));
 
   const noh_endpoint any_port = noh_endpoint_of("127.0.0.1", 0);
@@ -83,7 +83,7 @@ static void use_files(void) {
 static void use_processes(void) {
   noh_process *child = NOH_SLOT(noh_process);
   noh_socket *input = NOH_SLOT(noh_socket), *output = NOH_SLOT(noh_socket);
-  const noh_process_options pipes = {.input = input, .output = output};
+  const noh_process_options pipes = {.input = input, .output = output, .own_group = true};
   CHECK_OK(NOH_WAIT(noh_process_start(child, (const char *const[]){"cat", NULL}, &pipes)));
   noh_socket_write(input, bytes_of("child"));
   show(noh_socket_read(output, 5));

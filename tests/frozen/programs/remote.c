@@ -20,8 +20,8 @@ static const noh_behaviour consult = {.run = answer_seven,
                                       .answer = {.kind = NOH_KIND_INT, .size = sizeof(int)}};
 
 NOH_MAIN(argc, argv) {
-  const noh_node_options options = {.url = getenv("NATS_URL"), .ask_limit = NOH_SECONDS(60)};
-  noh_node server = noh_connect(&options), client = noh_connect(&options);
+  const noh_node_options options = {.url = getenv("NATS_URL"), .ask_timeout = NOH_SECONDS(60)};
+  noh_node server = noh_node_connect(&options), client = noh_node_connect(&options);
   CHECK_OK(NOH_WAIT(noh_node_ready(client)));
   CHECK_OK(NOH_WAIT(NOH_ALLOW(server, Counter, sum)));
   CHECK_OK(NOH_WAIT(NOH_EXPORT(server, "counter", Counter, Counter_new(40), add, next)));

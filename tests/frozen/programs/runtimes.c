@@ -27,11 +27,11 @@ static void leave(noh_runtime *runtime) {
 static void poll_one(void) {
   noh_runtime *runtime = enter(&(noh_options){.polled = true});
   Echo_worker(Echo_new());
-  CHECK(noh_runtime_stats(runtime).messages == 0);
+  CHECK(noh_runtime_get_stats(runtime).messages == 0);
   noh_duration pause = 0;
   while (pause == 0)
     CHECK_OK(noh_runtime_poll(runtime, &(noh_budget){.turns = 1}, &pause));
-  printf("messages polled: %d\n", (int)noh_runtime_stats(runtime).messages);
+  printf("messages polled: %d\n", (int)noh_runtime_get_stats(runtime).messages);
   leave(runtime);
 }
 

@@ -191,7 +191,7 @@ static void a_child_with_pipes(void **state) {
   assert_gives(noh_socket_read(options.errors, 100), "/\n");
   assert_ends(SOON(noh_process_wait(child)), NOH_TIMED_OUT);
   noh_socket_shutdown(options.input);
-  assert_int_equal(exit_of(child).status, 3);
+  assert_int_equal(exit_of(child).exit_code, 3);
   assert_int_equal(exit_of(child).signal, 0);
   assert_ends(noh_socket_read(options.output, 100), NOH_CLOSED);
 
@@ -217,6 +217,46 @@ static void a_child_ends_with_its_owner(void **state) {
   assert_done(noh_process_start(child, COMMAND("sleep", "100"), NULL));
   assert_int_equal(noh_runtime_stop(test_runtime()), NOH_OK);
   assert_true(waitpid(-1, NULL, WNOHANG) < 0 && errno == ECHILD);
+}
+
+/* The pipe reaches its end only when the shell's own child, which holds it too, has gone. */
+static void a_group_is_reached_after_its_leader_has_ended(void **state) {
+  (void)state;
+  noh_process *child = NOH_SLOT(noh_process);
+  for (int closes = 0; closes < 2; closes++) {
+    noh_process_options options = {.output = NOH_SLOT(noh_socket), .own_group = true};
+    noh_process_start(child, COMMAND("sh", "-c", "sleep 30 & exit 4"), &options);
+    assert_int_equal(exit_of(child).exit_code, 4);
+    noh_future(noh_bytes) end = noh_socket_read(options.output, 1);
+    assert_int_equal(NOH_WAIT(NOH_WITHIN(NOH_MS(20), NOH_ALL(end))), NOH_TIMED_OUT);
+    if (closes)
+      noh_process_close(child);
+    else
+      noh_process_signal(child, SIGTERM);
+    assert_int_equal(NOH_WAIT(NOH_WITHIN(NOH_SECONDS(20), end)), NOH_CLOSED);
+    noh_process_close(child);
+  }
+  assert_int_equal(noh_runtime_stop(test_runtime()), NOH_OK);
+  assert_true(waitpid(-1, NULL, WNOHANG) < 0 && errno == ECHILD);
+}
+
+static void a_failed_start_names_the_program_and_the_directory(void **state) {
+  (void)state;
+  noh_future(void) start = noh_process_start(NOH_SLOT(noh_process), COMMAND("true"),
+                                             &(noh_process_options){.directory = "/no/such"});
+  assert_int_equal(NOH_WAIT(start), NOH_IO_ERROR);
+  assert_string_equal(NOH_REASON(start), "start true in /no/such: No such file or directory");
+}
+
+static void a_path_read_refuses_a_pipe_that_is_ready(void **state) {
+  (void)state;
+  int ends[2];
+  assert_true(pipe(ends) == 0 && write(ends[1], "x", 1) == 1 && close(ends[1]) == 0);
+  noh_future(noh_bytes) read =
+      noh_path_read(noh_str_data(noh_str_format("/dev/fd/%d", ends[0])), 10);
+  assert_int_equal(NOH_WAIT(read), NOH_IO_ERROR);
+  assert_int_equal(NOH_ERRNO(read), ESPIPE);
+  close(ends[0]);
 }
 
 static void signals_to_a_child_keep_their_effect(void **state) {
@@ -257,7 +297,7 @@ static void many_children_and_files_at_once(void **state) {
     }
   }
   for (size_t i = 0; i < COUNT_OF(children); i++) {
-    assert_int_equal(exit_of(children[i]).status, 0);
+    assert_int_equal(exit_of(children[i]).exit_code, 0);
     for (int j = 0; j < 8; j++)
       assert_gives(NOH_GROUP_OLDEST(reads), "");
   }
@@ -316,6 +356,9 @@ int main(void) {
       IO_TEST(a_signal_reaches_a_thread_that_waits_until_idle),
       IO_TEST(a_child_with_pipes),
       IO_TEST(a_child_ends_with_its_owner),
+      IO_TEST(a_group_is_reached_after_its_leader_has_ended),
+      IO_TEST(a_failed_start_names_the_program_and_the_directory),
+      IO_TEST(a_path_read_refuses_a_pipe_that_is_ready),
       IO_TEST(signals_to_a_child_keep_their_effect),
       IO_TEST(a_child_that_others_reap_is_not_awaited_for_ever),
       IO_TEST(output_and_errors_may_share_a_pipe),

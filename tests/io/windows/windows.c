@@ -114,7 +114,7 @@ static void a_child_with_pipes(void **state) {
   assert_gives(noh_socket_read(options.errors, 100), "C:\\");
   assert_ends(SOON(noh_process_wait(child)), NOH_TIMED_OUT);
   noh_socket_shutdown(options.input);
-  assert_int_equal(exit_of(child).status, 5);
+  assert_int_equal(exit_of(child).exit_code, 5);
   assert_int_equal(exit_of(child).signal, 0);
   assert_ends(noh_socket_read(options.output, 100), NOH_CLOSED);
 
@@ -129,7 +129,7 @@ static void output_and_errors_may_share_a_pipe(void **state) {
   noh_socket *both = NOH_SLOT(noh_socket);
   noh_process_start(child, COMMAND(program, "both", ""),
                     &(noh_process_options){.output = both, .errors = both});
-  assert_int_equal(exit_of(child).status, 0);
+  assert_int_equal(exit_of(child).exit_code, 0);
   assert_gives(noh_socket_read(both, 100), "one two");
   assert_ends(noh_socket_read(both, 100), NOH_CLOSED);
 }

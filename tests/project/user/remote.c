@@ -6,5 +6,5 @@ static void ignore(const char *line, void *context) { (void)line, (void)context;
 
 NOH_MAIN(argc, argv) {
   noh_configure(&(noh_options){.log = ignore});
-  puts(noh_status_name(NOH_WAIT(noh_node_ready(noh_connect(NULL)))));
+  puts(noh_status_name(NOH_WAIT(noh_node_ready(noh_node_connect(NULL)))));
 }

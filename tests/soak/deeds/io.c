@@ -123,7 +123,7 @@ NOH_ASYNC(Agent, void, block, (uint64_t, seed)) {
 
 NOH_ASYNC(Agent, void, bounce, (uint64_t, seed)) {
   NOH_BEGIN(f, (noh_endpoints, found), (noh_udp, udp), (noh_datagram, got), (noh_status, status));
-  AWAIT_OR_RETURN(f->found, noh_lookup("127.0.0.1", 0));
+  AWAIT_OR_RETURN(f->found, noh_endpoint_lookup("127.0.0.1", 0));
   AWAIT_OR_RETURN(noh_udp_open(&f->udp, f->found.at[0], NULL));
   AWAIT_OR_RETURN(noh_udp_send(&f->udp, noh_udp_local(&f->udp), pattern(seed % 1000)));
   AWAIT_OR_RETURN(f->got, noh_udp_receive(&f->udp));
@@ -178,6 +178,6 @@ NOH_ASYNC(Agent, void, launch, (uint64_t, seed)) {
   AWAIT_OR_RETURN(f->said, noh_socket_read(&f->output, 10));
   CHECK_EQUAL(noh_bytes_data(f->said)[0], 'x');
   AWAIT_OR_RETURN(f->result, noh_process_wait(&f->child));
-  CHECK(f->result.status == 0 && f->result.signal == 0);
+  CHECK(f->result.exit_code == 0 && f->result.signal == 0);
   NOH_END;
 }

@@ -25,7 +25,7 @@ void nodes_open(void) {
     return;
   noh_runtime *before = noh_runtime_use(stages[ANNEX]);
   for (size_t i = 0; i < COUNT_OF(nodes); i++)
-    NOH_SET(nodes[i], noh_connect(&(noh_node_options){.url = nats_url}));
+    NOH_SET(nodes[i], noh_node_connect(&(noh_node_options){.url = nats_url}));
   const char *name = noh_str_data(noh_str_format("outpost.%ju", (uintmax_t)plan.seed));
   CHECK_EQUAL(NOH_WAIT(NOH_EXPORT(nodes[0], name, Outpost, Outpost_new(), report, last_of)),
               NOH_OK);
