@@ -3,6 +3,8 @@
 #   make           the libraries in build/, and the programs in build/bin
 #   make run       finds the identical files under DIR
 #   make test      builds and runs the tests; CTEST_ARGS='-R quota' picks some
+#   make test-windows, make test-arm   the tests of the core and libnoh-io, under Wine and qemu
+#   make soak      random programs for 30 minutes; SOAK_ARGS='--minutes 4 --messages 0'
 #   make cluster   spreads a job over three processes and a NATS server, and kills one of them
 #   make bench     runs the six below; BENCH_ARGS='--runs 3' goes to all but the last
 #     bench-actors     actors and loops beside other runtimes; BENCH_ARGS='--workloads ring sum'
@@ -36,7 +38,7 @@ COMPILE = MAKEFLAGS=--no-print-directory cmake --build "$(BUILD)" --parallel $(J
 with_home = $(patsubst ~/%,$(HOME)/%,$1)
 prepare_bench = @scripts/install-packages build bench && $(CONFIGURE) && $(COMPILE) --target $1
 
-.PHONY: all run cluster test bench bench-actors bench-scale bench-servers bench-latency \
+.PHONY: all run cluster test test-windows test-arm soak bench bench-actors bench-scale bench-servers bench-latency \
   bench-remote bench-dispatch install package format clean
 .NOTPARALLEL:
 
@@ -62,6 +64,14 @@ test:
 	@$(CONFIGURE) -DNOH_TESTS=ON
 	@$(COMPILE)
 	cd "$(BUILD)" && ctest --output-on-failure --no-tests=error --parallel $(TEST_JOBS) $(CTEST_ARGS)
+
+test-windows test-arm: test-%:
+	@scripts/install-packages build cross $*
+	JOBS=$(JOBS) scripts/test-cross $* "$(BUILD)/$*" $(SCOPE)
+
+soak:
+	@scripts/install-packages build package test
+	scripts/soak "$(BUILD)/soak" --jobs $(JOBS) $(SOAK_ARGS)
 
 bench: bench-actors bench-scale bench-servers bench-latency bench-remote bench-dispatch
 
