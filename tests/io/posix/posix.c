@@ -194,7 +194,14 @@ static void a_child_with_pipes(void **state) {
   assert_int_equal(exit_of(child).exit_code, 3);
   assert_int_equal(exit_of(child).signal, 0);
   assert_ends(noh_socket_read(options.output, 100), NOH_CLOSED);
+}
 
+static void a_program_that_is_absent(void **state) {
+  (void)state;
+  if (under_qemu) /* it makes a fork of posix_spawn's vfork, and so the child's error is lost */
+    skip();
+  noh_process *child = NOH_SLOT(noh_process);
+  noh_process_options options = {.output = NOH_SLOT(noh_socket)};
   assert_refused(noh_process_start(child, COMMAND(scratch("absent")), &options), ENOENT);
   assert_refused(noh_process_wait(child), ENOENT);
   assert_int_equal(noh_process_id(child), 0);
@@ -355,6 +362,7 @@ int main(void) {
       IO_TEST(signals),
       IO_TEST(a_signal_reaches_a_thread_that_waits_until_idle),
       IO_TEST(a_child_with_pipes),
+      IO_TEST(a_program_that_is_absent),
       IO_TEST(a_child_ends_with_its_owner),
       IO_TEST(a_group_is_reached_after_its_leader_has_ended),
       IO_TEST(a_failed_start_names_the_program_and_the_directory),
