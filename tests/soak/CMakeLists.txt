@@ -27,7 +27,7 @@ else()
   target_compile_definitions(soak_refusals PRIVATE WHOLE_PROCESS)
 endif()
 
-add_executable(soak_faults faults.c)
+add_executable(soak_faults faults.c sketches.c)
 target_link_libraries(soak_faults PRIVATE soak_rounds soak_refusals)
 
 add_executable(soak_traced_panic traced_panic.c)

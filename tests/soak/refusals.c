@@ -28,6 +28,8 @@
 static _Atomic enum resource scarce = RESOURCES;
 static _Atomic uint64_t first_refused, last_refused, requests;
 
+static atomic_bool libraries_spared;
+
 static _Thread_local bool just_refused;
 
 void refuse(enum resource resource, uint64_t first, uint64_t last) {
@@ -37,6 +39,15 @@ void refuse(enum resource resource, uint64_t first, uint64_t last) {
 }
 
 void refuse_no_more(void) { atomic_store_explicit(&scarce, RESOURCES, memory_order_relaxed); }
+
+void spare_libraries(void) { atomic_store_explicit(&libraries_spared, true, memory_order_relaxed); }
+
+static bool is_spared(const void *caller) {
+  extern const char __executable_start[], etext[]; /* from the linker */
+  return atomic_load_explicit(&libraries_spared, memory_order_relaxed) &&
+         ((uintptr_t)caller < (uintptr_t)__executable_start ||
+          (uintptr_t)caller >= (uintptr_t)etext);
+}
 
 uint64_t requests_made(void) { return atomic_load_explicit(&requests, memory_order_relaxed); }
 
@@ -55,10 +66,13 @@ static bool is_refused(enum resource resource) {
   return just_refused;
 }
 
-#define REFUSABLE(ours, theirs, parameters, arguments) \
-  void *theirs parameters;                             \
-  void *ours parameters;                               \
-  void *ours parameters { return is_refused(MEMORY) ? NULL : theirs arguments; }
+#define REFUSABLE(ours, theirs, parameters, arguments)                                       \
+  void *theirs parameters;                                                                   \
+  void *ours parameters;                                                                     \
+  void *ours parameters {                                                                    \
+    return !is_spared(__builtin_return_address(0)) && is_refused(MEMORY) ? NULL              \
+                                                                         : theirs arguments; \
+  }
 
 REFUSABLE(OURS(malloc), THEIRS(malloc), (size_t size), (size))
 REFUSABLE(OURS(calloc), THEIRS(calloc), (size_t count, size_t size), (count, size))

@@ -12,6 +12,9 @@ enum resource { MEMORY, THREADS, RESOURCES };
 void refuse(enum resource resource, uint64_t first, uint64_t last);
 void refuse_no_more(void);
 
+/* From now on, what shared libraries ask for is neither counted nor refused. Call it first. */
+void spare_libraries(void);
+
 /* Written to standard error when libuv aborts because its table of descriptors may not grow. It
  * says nothing itself, and gives its caller no way to step in. */
 #define LIBUV_ABORTS "libuv aborts: it was refused memory\n"

@@ -20,7 +20,7 @@ bool excuse(void) {
   return true;
 }
 
-static void check_log_line(const char *line, void *unused) {
+void check_log_line(const char *line, void *unused) {
   (void)unused;
   if (strstr(line, BAD_LUCK) || take_dump_notice(line))
     return;

@@ -18,6 +18,9 @@ extern bool (*fault_was_injected)(void);
 /* Whether an error is due to that. If so, it is counted. */
 bool excuse(void);
 
+/* A runtime's `log`. A line that neither a deed nor such an error explains is a failed check. */
+void check_log_line(const char *line, void *unused);
+
 /* Plays a round, on the main thread. What it finds wrong is a failed CHECK. Gives the sum of the
  * audited runtimes' statistics. */
 noh_stats play(struct plan next);
