@@ -127,11 +127,10 @@ static NEVER_INLINE void discard(struct step *step, noh_future *future) {
 
 /* A sleep, and what a library has completed, hold no future, and need no place in the trash. */
 static NEVER_INLINE void discard_other(struct step *step, noh_future *future) {
-  if (future->status == NOH_PENDING || future->away || future->alarm)
-    discard(step, future);
-  else if (future->kind == FUTURE_OUTSIDE)
+  bool over = future->status != NOH_PENDING && !future->away && !future->alarm;
+  if (over && future->kind == FUTURE_OUTSIDE)
     noh__outside_free((struct outside *)future);
-  else if (future->kind == FUTURE_SLEEP)
+  else if (over && future->kind == FUTURE_SLEEP)
     pool_free(future, sizeof(struct sleep));
   else
     discard(step, future);

@@ -49,7 +49,7 @@
 #define NOH_STRUCTURAL_KIND_(length) \
   ((length) / 64 == NOH_STRUCTURAL_BASE_ / 64 ? (length) % 64 : 0)
 
-/* The traits of a structural kind. noh_unsafe is the opaque one, and has none. */
+/* The traits of a structural kind. noh_unsafe is the raw one, and has none. */
 #define NOH_STRUCTURAL_TRAITS_(kind) \
   ((int)(kind) == NOH_KIND_RAW ? 0   \
    : (int)(kind) == NOH_KIND_REPLY   \
