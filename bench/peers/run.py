@@ -10,7 +10,7 @@ import shlex
 import shutil
 import subprocess
 import sys
-import threading
+import tempfile
 from collections import defaultdict
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -181,15 +181,11 @@ def round_trip_ns(build: Path) -> int:
 def measure(name: str, program: Path, workload: str, workers: int, limit: float) -> Sample | None:
     """Runs a program once; returns None if it does not offer the workload."""
     command = [str(program), workload, str(workers)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        assert process.stdout
-        watchdog = threading.Timer(limit, process.kill)
-        watchdog.daemon = True
-        watchdog.start()
-        line = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-        watchdog.cancel()
-        process.returncode = os.waitstatus_to_exitcode(status)
+    # A child of this script would inherit its peak memory, so GNU time starts the program.
+    with tempfile.NamedTemporaryFile("r") as usage:
+        meter = ["time", "-f", "%M", "-o", usage.name, "timeout", "-s", "KILL", str(limit)]
+        process = subprocess.run([*meter, *command], stdout=subprocess.PIPE, text=True)
+        line, peak_kib = process.stdout, int(usage.read().split()[-1])
     if process.returncode == NOT_OFFERED:
         return None
     if process.returncode != 0:
@@ -203,7 +199,7 @@ def measure(name: str, program: Path, workload: str, workers: int, limit: float)
         raise Failure(f"unreadable output {line!r}") from error
     if echoed != workload or check != WORKLOADS[workload][1] or not seconds > 0:
         raise Failure(f"expected check={WORKLOADS[workload][1]}, got {line!r}")
-    return Sample(name, workload, workers, seconds, usage.ru_maxrss / 1024, footprint)
+    return Sample(name, workload, workers, seconds, peak_kib / 1024, footprint)
 
 
 def offers(program: Path, workload: str, limit: float) -> bool:
