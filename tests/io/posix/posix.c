@@ -249,6 +249,8 @@ static void a_group_is_reached_after_its_leader_has_ended(void **state) {
 
 static void a_failed_start_names_the_program_and_the_directory(void **state) {
   (void)state;
+  if (under_qemu) /* as above */
+    skip();
   noh_future(void) start = noh_process_start(NOH_SLOT(noh_process), COMMAND("true"),
                                              &(noh_process_options){.directory = "/no/such"});
   assert_int_equal(NOH_WAIT(start), NOH_IO_ERROR);
