@@ -4,9 +4,9 @@
  *
  * The worker's step is its thread's outermost, so whatever the thread has borrowed is the step's.
  */
+#include "actor/alt.h"
 #include "actor/exclusion.h"
 #include "actor/outside.h"
-#include "actor/port.h"
 #include "sched/hosted.h"
 
 enum { CALLS_AS_ONE = 16, CALLS_PAST_A_MARKER = 256 };
@@ -174,11 +174,17 @@ static NEVER_INLINE enum progress dispatch_calls(struct step *step) {
   return file_calls(step->actor, CALLS_AS_ONE) ? TURN_GOES_ON : noh__turn_advance(step, false);
 }
 
+static bool is_for_a_waiting_alt(struct message *marker) {
+  const struct record *record = sole_awaiter(&CONTAINER_OF(marker, struct marker, message)->future);
+  return record && record->alt && record->alt->choosing && record->alt->deadline != 0;
+}
+
 /* A server that has yielded finds its callers' next calls behind its marker. Filing them first
- * spares its next alt a second marker. */
+ * spares its next alt a second marker. An alt that does not wait may take only earlier calls. */
 static NEVER_INLINE enum progress dispatch_marker(struct step *step, struct message *marker) {
   mailbox_remove(&step->actor->mailbox, marker, 0);
-  file_calls(step->actor, CALLS_PAST_A_MARKER);
+  if (is_for_a_waiting_alt(marker))
+    file_calls(step->actor, CALLS_PAST_A_MARKER);
   noh__step_take_in(step, marker);
   step_finish(step);
   return TURN_GOES_ON;

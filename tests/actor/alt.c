@@ -178,6 +178,34 @@ TEST(a_call_never_overtakes_its_senders_earlier_sends) {
   assert_int_equal(stats_when_idle().calls, CALLS);
 }
 
+NOH_DO(Desk, call_late, (bool, counts)) {
+  if (counts)
+    Desk_count(Desk_self(self));
+  Desk_a(Desk_self(self), 1);
+}
+
+/* The second alt's marker lies ahead of what `call_late` sends. The first alt is there because only
+ * a port that has had a call is filed on the quick path. */
+NOH_ASK(Desk, int, alt_ahead_of_a_call, (bool, counts), (noh_duration, timeout)) {
+  NOH_BEGIN(f);
+  Desk_a(Desk_self(self), 0);
+  NOH_ALT(NOH_FOREVER, (Desk_a));
+  answer();
+  Desk_call_late(Desk_self(self), counts);
+  NOH_ALT(timeout, (Desk_a));
+  CHECK(self->counted == counts);
+  return answer();
+  NOH_END;
+}
+
+TEST(a_call_sent_during_an_alt_does_not_overtake_a_tell) {
+  assert_answer(Desk_alt_ahead_of_a_call(Desk_new(BARE), true, NOH_FOREVER), 0);
+}
+
+TEST(a_zero_timeout_leaves_a_call_sent_during_the_alt) {
+  assert_answer(Desk_alt_ahead_of_a_call(Desk_new(BARE), false, 0), NOH_NO_ARM);
+}
+
 NOH_ASK(Desk, int, drain) {
   NOH_BEGIN(f, (int, taken));
   for (;; f->taken++) {
@@ -276,6 +304,8 @@ int main(void) {
       FRESH_TEST(a_zero_or_negative_timeout_takes_only_a_call_already_sent),
       FRESH_TEST(a_call_still_in_the_mailbox_is_a_candidate_after_the_sends_before_it),
       FRESH_TEST(a_call_never_overtakes_its_senders_earlier_sends),
+      FRESH_TEST(a_call_sent_during_an_alt_does_not_overtake_a_tell),
+      FRESH_TEST(a_zero_timeout_leaves_a_call_sent_during_the_alt),
       FRESH_TEST(a_busy_server_heeds_its_guards),
       FRESH_TEST(a_busy_server_skips_withdrawn_calls),
       FRESH_TEST(an_alt_that_never_waits_lets_other_actors_run),
