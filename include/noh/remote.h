@@ -61,8 +61,8 @@ typedef struct noh_node_options {
   /* An ask that has no answer by then ends with NOH_OUTCOME_UNKNOWN. At least 1 ms, and may be
    * NOH_FOREVER. Default: 30 s. */
   noh_duration ask_timeout;
-  /* How long the server may take to accept a connection, or a batch of messages. From 10 ms to a
-   * day. Default: 10 s. */
+  /* How long the server may take to accept a connection, or a batch of messages. While little is
+   * sent, a silent one is given up within three times this. From 10 ms to a day. Default: 10 s. */
   noh_duration server_timeout;
   /* How long a monitored actor's node may be silent. From 50 ms to a day. Default: 5 s. */
   noh_duration patience;

@@ -99,8 +99,8 @@ static bool connect_line(struct line *line) {
     return false;
   }
   line->has_logged = false;
-  line->server_timeout = (size_t)natsConnection_GetMaxPayload(line->connection);
-  noh__line_tell(line, (struct event){EVENT_UP, .number = line->server_timeout}, NULL);
+  line->server_limit = (size_t)natsConnection_GetMaxPayload(line->connection);
+  noh__line_tell(line, (struct event){EVENT_UP, .number = line->server_limit}, NULL);
   return true;
 }
 
@@ -181,7 +181,7 @@ struct news {
 static size_t allowance_of(const struct line *line) {
   if (!line->connection || !line->is_confirmed || line->unheeded_losses > 0)
     return 0;
-  return line->server_timeout < MOST_ALLOWANCE ? line->server_timeout : MOST_ALLOWANCE;
+  return line->server_limit < MOST_ALLOWANCE ? line->server_limit : MOST_ALLOWANCE;
 }
 
 /* Sleeps until there is something to do, or until `deadline` if there is one. */

@@ -23,6 +23,7 @@ struct codec {
   void *context;
 
   unsigned depth;
+  unsigned boxes;  /* open; one that holds itself nests even where the bytes do not */
   size_t budget;   /* bytes that decoding may yet allocate */
   bool never_null; /* so that no bytes can make a behaviour send to a null handle, or open no box */
 
@@ -31,7 +32,7 @@ struct codec {
 };
 
 static inline void codec_begin(struct codec *codec) {
-  codec->depth = 0;
+  codec->depth = codec->boxes = 0;
   codec->path[0] = '\0';
 }
 

@@ -279,12 +279,16 @@ static bool fill_map(struct codec *codec, struct text *rest, const struct item *
 
 static bool fill_box(struct codec *codec, struct text *rest, const struct item *item,
                      const noh_type *type, char *slot) {
+  if (codec->boxes == NOH_MAX_REMOTE_DEPTH)
+    return noh__codec_too_deep(codec);
   if (!charge(codec, 1, 2 * BLOCK_COST + type->size))
     return false;
+  codec->boxes++;
   const noh_field content = box_content(type);
   noh_box *box = noh_box_new(type);
   bool filled = fill(codec, rest, item, &content, (char *)noh_box_open(box) + content.offset);
   noh_box_close(box);
+  codec->boxes--;
   noh_set(NOH_KIND_BOX, type, slot, &box);
   return filled;
 }

@@ -109,6 +109,8 @@ static void note(struct envelope *envelope, enum key key, const struct item *ite
   }
 }
 
+static bool starts_with_nil(struct text bytes) { return bytes.size > 0 && bytes.data[0] == '\xc0'; }
+
 /* A body that comes last is left for the decoder, so that it is read only once. */
 static const char *pass_over(struct text *rest, enum key key, bool last, struct text *body) {
   struct text from = *rest;
@@ -164,7 +166,7 @@ const char *noh__envelope_read(struct text message, struct envelope *envelope) {
     if (key != KEY_OTHER && (seen & 1U << key))
       return "an envelope has a key twice";
     seen |= 1U << key;
-    if (keys[key].type == 0) {
+    if (keys[key].type == 0 && !starts_with_nil(message)) {
       const char *fault = pass_over(&message, key, left == 1, &envelope->body);
       if (fault)
         return fault;

@@ -177,12 +177,12 @@ void noh__gateway_wake_by(struct gateway *gateway, noh_duration time) {
                   &(noh_timer_options){.after = after > 0 ? after : 1, .background = true});
 }
 
-void noh__gateway_come_up(struct gateway *gateway, uint64_t server_timeout) {
+void noh__gateway_come_up(struct gateway *gateway, uint64_t server_limit) {
   if (gateway->phase >= PHASE_SHUT)
     return;
   enter_phase(gateway, PHASE_UP);
   size_t own = gateway->options.message_limit;
-  gateway->message_limit = server_timeout < own ? (size_t)server_timeout : own;
+  gateway->message_limit = server_limit < own ? (size_t)server_limit : own;
   if (!gateway->closing)
     set_trouble(gateway, NOH_OK, NULL);
   dismiss_ready(gateway);

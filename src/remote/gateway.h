@@ -227,7 +227,7 @@ void noh__gateway_close(struct gateway *gateway, noh_reply *reply, noh_duration 
 void noh__gateway_when_ready(struct gateway *gateway, noh_reply *reply);
 
 /* For the line's EVENT_UP, EVENT_DOWN, EVENT_FAILED and EVENT_CLOSED. */
-void noh__gateway_come_up(struct gateway *gateway, uint64_t server_timeout);
+void noh__gateway_come_up(struct gateway *gateway, uint64_t server_limit);
 void noh__gateway_go_down(struct gateway *gateway, const char *words);
 void noh__gateway_begin_closing(struct gateway *gateway, noh_status status, const char *words);
 void noh__gateway_leave_line(struct gateway *gateway);

@@ -96,13 +96,14 @@ bool noh__line_send(struct line *line, struct text subject, struct text reply, s
   pthread_mutex_lock(&line->lock);
   if (!more && line->orders.size == 0 && size <= line->allowance) {
     line->allowance -= size;
-    if (noh__line_write(line, subject.data, reply.data, payload) != NATS_OK) {
+    bool failed = noh__line_write(line, subject.data, reply.data, payload) != NATS_OK;
+    if (failed) {
       line->allowance = 0;
       line->lost = true; /* under this hold of the lock, while it is still that connection */
       pthread_cond_signal(&line->stirred);
     }
     pthread_mutex_unlock(&line->lock);
-    return true;
+    return !failed || ticket != TICKET_REPLY; /* a call may have left all the same */
   }
   bool has_room = line->orders.size < line->buffer_limit;
   bool wakes =
@@ -222,10 +223,11 @@ void noh__line_receive(struct line *line, void *owner, natsMsg *message) {
     return;
   }
   struct text calls[MOST_BUNDLED];
-  if (!natsMsg_GetReply(message))
+  size_t count = noh__bundle_open(payload, calls);
+  if (!natsMsg_GetReply(message) && !owner && count <= 1)
     line->losses.dropped++;
   else if (!is_probe(payload))
-    line->losses.refused += noh__bundle_open(payload, calls);
+    line->losses.refused += count > 0 ? count : 1;
   reply_for_gateway(line, message, line->full);
   pthread_mutex_unlock(&line->lock);
   natsMsg_Destroy(message);

@@ -74,7 +74,7 @@ struct line *noh__line_open(noh_service_ *service, const noh_node_options *optio
                             struct text inbox);
 
 /* `reply` may be empty, and both end in a zero. `more` says that another is about to follow.
- * Returns false if too much is waiting. */
+ * Returns false if too much is waiting, or if a reply has met a broken connection. */
 bool noh__line_send(struct line *line, struct text subject, struct text reply, struct text payload,
                     uint64_t ticket, bool more);
 

@@ -61,7 +61,7 @@ struct line {
   unsigned unheeded_losses; /* see L3 */
   bool is_confirmed;        /* the server has all that was written */
   bool has_logged;
-  size_t server_timeout; /* on a message's bytes */
+  size_t server_limit; /* on a message's bytes */
   struct packer bundle;
   struct subscription inbox;
   struct link subscriptions;

@@ -35,8 +35,12 @@ static natsStatus publish(struct line *line, const struct placed_order *first,
 
 static natsStatus publish_alone(struct line *line, const struct placed_order *placed) {
   bool may = may_send(line, placed->order.ticket);
-  if (may && placed->payload.size <= line->server_timeout)
-    return publish(line, placed, placed->payload);
+  if (may && placed->payload.size <= line->server_limit) {
+    natsStatus status = publish(line, placed, placed->payload);
+    if (status != NATS_OK && placed->order.ticket == TICKET_REPLY)
+      give_back(line, TICKET_REPLY, "the connection is lost");
+    return status;
+  }
   give_back(line, placed->order.ticket,
             may ? "the message is over the NATS server's limit" : line->trouble);
   return NATS_OK;
@@ -65,7 +69,7 @@ static natsStatus publish_share(struct line *line, const struct growing *batch, 
   for (*at = first.next; count < most && count < *left; count++) {
     struct placed_order placed = order_at(batch, *at);
     bytes += BINARY_BYTES + placed.payload.size;
-    if (bytes > BUNDLE_BYTES || bytes > line->server_timeout)
+    if (bytes > BUNDLE_BYTES || bytes > line->server_limit)
       break;
     envelopes[count] = placed.payload;
     *at = placed.next;

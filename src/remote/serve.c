@@ -290,7 +290,7 @@ static bool was_overtaken(struct gateway *gateway, const struct incoming *call) 
     return false;
   const noh_str inbox = noh_str_from(call->reply.data, (size_t)(dot - call->reply.data));
   uint64_t newest = (uintptr_t)table_find(gateway->epochs, &inbox);
-  if (epoch > newest && noh_map_size(gateway->epochs) == MOST_EPOCHS)
+  if (epoch > 0 && newest == 0 && noh_map_size(gateway->epochs) == MOST_EPOCHS)
     table_free(&gateway->epochs);
   if (epoch > newest)
     *noh__table_by_text(&gateway->epochs, inbox) = (void *)(uintptr_t)epoch;
@@ -337,6 +337,9 @@ void noh__serve(struct gateway *gateway, struct target *target, natsMsg *message
   }
   call.is_bundled = envelopes[0].data != payload.data;
   gateway->work += calls - 1;
-  for (size_t i = 0; i < calls; i++)
+  for (size_t i = 0; i < calls; i++) {
+    noh_scope scope = noh_scope_enter(); /* or what the refused have decoded would add up */
     take_envelope(gateway, &call, envelopes[i]);
+    noh_scope_leave(scope);
+  }
 }

@@ -1,5 +1,9 @@
 /* What a node does with bytes from a client that is not noh. */
 #include "fixtures/counter.h"
+#include "os/compiler.h"
+#include "support/system.h"
+
+#include <string.h>
 
 #define SUBJECT "noh.name.counter"
 
@@ -45,6 +49,36 @@ static void each_call_of_a_bundle_has_its_own_fate(void **state) {
   assert_contains(noh_str_data(BARE_REQUEST(SUBJECT, BUNDLE "\xc0")), "a bundle is an array");
   assert_contains(noh_str_data(BARE_REQUEST(SUBJECT, "\x91" ADD "\x01")), "a bundle is an array");
   assert_int_equal(total_of(counter), 3);
+}
+
+NOH_STRUCT(Page, (uint64_t, words, 512));
+NOH_VECTOR(Pages, Page);
+NOH_ACTOR(Binder);
+NOH_STATE(Binder);
+NOH_INIT(Binder) {}
+NOH_DO(Binder, bind, (Pages, pages)) { (void)pages; }
+
+/* Each call announces 1,024 pages, which are 4 MiB, and is malformed at the first. */
+static void the_bad_calls_of_a_bundle_are_not_held_together(void **state) {
+  (void)state;
+  static const char head[] = "\x83\xa1v\x01\xa4tell\xa4"
+                             "bind\xa4"
+                             "args\x81\xa5pages\xdc\x04\x00";
+  enum { CALLS = 64, CALL = sizeof head - 1 + 1024, MOST_GROWTH = 64 << 20 };
+  static uint8_t bundle[3 + CALLS * (3 + CALL)] = {0xdc, 0, CALLS};
+  for (uint8_t *at = bundle + 3; at < bundle + sizeof bundle; at += 3 + CALL) {
+    memset(at, 0xc1, 3 + CALL);
+    memcpy(at, (uint8_t[]){0xc5, CALL >> 8, CALL & 0xff}, 3);
+    memcpy(at + 3, head, sizeof head - 1);
+  }
+  noh_node node = CONNECT();
+  assert_ok(NOH_EXPORT(node, "binder", Binder, Binder_new(), bind));
+  size_t before = peak_resident_bytes();
+  assert_contains(noh_str_data(bare_request("noh.name.binder", bundle, sizeof bundle)), "pages[0]");
+  assert_ok(noh_node_close(node, NOH_FOREVER));
+  assert_int_equal(noh_node_get_stats(node).rejected, CALLS);
+  if (!ADDRESS_SANITIZER && !THREAD_SANITIZER) /* they hold freed memory back */
+    assert_in_range(peak_resident_bytes() - before, 0, MOST_GROWTH);
 }
 
 static void a_call_from_an_earlier_connection_cannot_follow_a_later_ones(void **state) {
@@ -137,10 +171,12 @@ static void a_node_that_cannot_keep_up_refuses_and_counts(void **state) {
   noh_runtime_use(test_runtime());
   for (int i = 1; i < CALLS; i++)
     bare_publish_padded(SUBJECT, 2000, ADD "\x01", sizeof ADD);
+  bare_publish(SUBJECT, NULL, BUNDLE, sizeof BUNDLE - 1);               /* three more */
+  bare_publish(SUBJECT, "noh.node.1.t1", BUNDLE "\xc0", sizeof BUNDLE); /* and one, malformed */
   assert_contains(noh_str_data(BARE_REQUEST(SUBJECT, ADD "\x01")), "too much left to read");
   assert_ok(noh_node_close(node, NOH_FOREVER));
   noh_node_stats stats = noh_node_get_stats(node);
-  assert_int_equal(stats.received + stats.refused, CALLS);
+  assert_int_equal(stats.received + stats.refused, CALLS + 4);
   assert_in_range(stats.received, 1, 16384 / 2000 + 1); /* headers count too */
   assert_int_equal(total_of(counter), stats.received);
   assert_int_equal(noh_runtime_destroy(idle), NOH_OK);
@@ -150,6 +186,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       BROKER_TEST(a_bad_call_gets_an_error_and_a_count),
       BROKER_TEST(each_call_of_a_bundle_has_its_own_fate),
+      BROKER_TEST(the_bad_calls_of_a_bundle_are_not_held_together),
       BROKER_TEST(a_call_from_an_earlier_connection_cannot_follow_a_later_ones),
       BROKER_TEST(every_mangled_call_is_answered_and_counted),
       BROKER_TEST(a_bad_answer_ends_its_ask),

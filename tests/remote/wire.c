@@ -154,6 +154,9 @@ static void other_builds_and_languages_are_read(void **state) {
   zoo = zoo_from(BYTES("\x85\xa1v\x01\xa4type\xc0\xa5probe\xc2\xa3" "ask\xa1m\xa4" "args\x81\xa3zoo\x81\xa6octets\x91\x07"));
   assert_int_equal(Octets_get(zoo->octets, 0), 7);
 
+  zoo = zoo_from(BYTES("\x84\xa1v\x01\xa3" "ask\xa1m\xa4" "args\x81\xa3zoo\x81\xa2u8\x06" "\xa5value\xc0"));
+  assert_int_equal(zoo->u8, 6);
+
   zoo = zoo_from(BYTES(MIRROR "\x86" "\xa3u64\xcb\x42\x70\0\0\0\0\0\0" "\xa4wide\xfd" "\xa2i8\xd3\0\0\0\0\0\0\0\x05"
                        "\xa4text\xc4\x01x" "\xa6triple\x91\x07" "\xa7numbers\xc0"));
   assert_true(NOH_EQUAL(*zoo, ((Zoo){.u64 = UINT64_C(1) << 40, .wide = -3, .i8 = 5,
@@ -264,6 +267,18 @@ static void depth_and_memory_have_limits(void **state) {
   assert_contains(noh__codec_fault(&codec), "over the limit of 1048576 bytes");
 }
 
+/* Only the plain layer can declare one. A call has no null box, so nil alone would never end it. */
+static const noh_behaviour follow;
+static const noh_field next = {"next", &follow.args, NOH_KIND_BOX, .size = sizeof(noh_box *)};
+static const noh_behaviour follow = {
+    .args = {"follow", &next, sizeof(noh_box *), 1, NOH_TRAIT_COUNTED}};
+
+static void a_box_that_holds_itself_meets_the_depth_limit(void **state) {
+  (void)state;
+  assert_null(decode_call(&follow, BYTES("\x82\xa1v\x01\xa4tell\xa1m")));
+  assert_contains(noh__codec_fault(&codec), "nested more than 100 deep");
+}
+
 /* Mostly near a power of two, where the encodings change. */
 static uint64_t edgy(test_random *random) {
   uint64_t near = (UINT64_C(1) << random_below(random, 64)) + random_below(random, 5) - 2;
@@ -341,6 +356,7 @@ int main(void) {
       RUNTIME_TEST(a_call_never_brings_a_null_handle_or_box),
       RUNTIME_TEST(bad_bytes_are_refused_with_their_cause),
       RUNTIME_TEST(depth_and_memory_have_limits),
+      RUNTIME_TEST(a_box_that_holds_itself_meets_the_depth_limit),
       RUNTIME_TEST(any_value_comes_back_and_no_prefix_of_it_does),
       RUNTIME_TEST(names_cannot_smuggle_anything_in),
   };
