@@ -19,6 +19,7 @@
 #define CROWDED_RIPE_TIME MICROSECONDS(4000)
 #define STEAL_COST MICROSECONDS(2)
 #define MAX_CREDIT MICROSECONDS(8)
+#define STEALS_ON_CREDIT 64
 
 #define WAITER_SPIN MICROSECONDS(60)
 #define FIRST_NAP MICROSECONDS(50)
@@ -192,11 +193,17 @@ static bool has_run_short_loops(struct task_stack *victim, uint64_t now) {
   return begun > 1 && now < since + begun * SHORT_LOOP;
 }
 
+/* A short task can seem to pay only because its data had to change cores, and would then be stolen
+ * for ever. So now and then an idle thief judges the loops anew. */
+static bool has_credit(const struct task_stack *own, const struct job *within) {
+  return own->credit > 0 && (within || counter_read(&own->steals) % STEALS_ON_CREDIT != 0);
+}
+
 static bool steal_from(struct sched *sched, struct task_stack *victim, const struct task_stack *own,
                        const struct job *within, struct task *task) {
   if (!within && noh__tasks_threads(&sched->tasks) >= sched_cpus(sched))
     return take_if_old(victim, sched_now(sched), task);
-  if (own->credit > 0)
+  if (has_credit(own, within))
     return take_oldest(victim, UINT64_MAX, within, task);
   if (!within && has_run_short_loops(victim, sched_now(sched)))
     return false;
