@@ -1,6 +1,6 @@
 /* What a node does with bytes from a client that is not noh. */
 #include "fixtures/counter.h"
-#include "os/compiler.h"
+#include "scenarios/fixtures/scenario.h"
 #include "support/system.h"
 
 #include <string.h>
@@ -77,7 +77,7 @@ static void the_bad_calls_of_a_bundle_are_not_held_together(void **state) {
   assert_contains(noh_str_data(bare_request("noh.name.binder", bundle, sizeof bundle)), "pages[0]");
   assert_ok(noh_node_close(node, NOH_FOREVER));
   assert_int_equal(noh_node_get_stats(node).rejected, CALLS);
-  if (!ADDRESS_SANITIZER && !THREAD_SANITIZER) /* they hold freed memory back */
+  if (!SANITIZED) /* a sanitizer holds freed memory back */
     assert_in_range(peak_resident_bytes() - before, 0, MOST_GROWTH);
 }
 

@@ -271,7 +271,7 @@ static void depth_and_memory_have_limits(void **state) {
 static const noh_behaviour follow;
 static const noh_field next = {"next", &follow.args, NOH_KIND_BOX, .size = sizeof(noh_box *)};
 static const noh_behaviour follow = {
-    .args = {"follow", &next, sizeof(noh_box *), 1, NOH_TRAIT_COUNTED}};
+    .args = {"follow", &next, sizeof(noh_box *), .field_count = 1, .traits = NOH_TRAIT_COUNTED}};
 
 static void a_box_that_holds_itself_meets_the_depth_limit(void **state) {
   (void)state;
