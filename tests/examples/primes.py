@@ -29,6 +29,7 @@ class Cluster(unittest.TestCase):
             for given, output, error in [
                     ((0, 1000), "168 primes\n", ""),
                     ((2**32, 2**32 + 100), "6 primes\n", ""),
+                    ((0, 10**8), "", "the range is reversed or too large"),
                     ((-1, 10), "", "rejected: count.from: -1 does not fit in an unsigned integer")]:
                 done = run("node", script, nats_url(nats), *given)
                 self.assertEqual((done.stdout, done.returncode), (output, int(bool(error))), done)

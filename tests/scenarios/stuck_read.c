@@ -1,4 +1,4 @@
-/* stuck-read, and both endings: a pending read does not hold the program open, but
+/* stuck-read: a pending read does not hold the program open, but
  * noh_wait_until_idle waits for it. Each case is a whole program on the default runtime. */
 #include "fixtures/scenario.h"
 
