@@ -107,7 +107,9 @@ struct plan plan_round(uint64_t seed) {
   plan.peril = ONE_OF(&dice, 0, 0, 20, 200);
   plan.stall_gap = NOH_US(ONE_OF(&dice, 0, 30, 60, 200, 1000));
   plan.ending = draw(&dice, ENDINGS);
-  if (plan.gc_stress) /* each step then maps and unmaps pages */
+  /* Under stress each step maps and unmaps pages. A long round's trace, written with stalls and a
+   * sanitizer, would take longer than the watchdog waits for a message. */
+  if (plan.gc_stress || plan.traced)
     abridge(&plan);
   return plan;
 }
