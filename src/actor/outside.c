@@ -33,6 +33,8 @@ size_t noh_outside_size_(void *operation) { return outside_of(operation)->size; 
 
 unsigned noh_outside_forks_(void) { return noh__forks; }
 
+void noh_outside_await_lock_(void *lock) { noh__lock_contended(lock); }
+
 static void start_waiting(struct outside *outside) {
   outside->waiting = true;
   noh_actor *owner = outside->future.owner;

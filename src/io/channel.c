@@ -20,7 +20,6 @@ static void add_slab(struct io *io) {
     struct channel *channel = &slab->channels[i];
     channel->io = io;
     channel->next_spare = i + 1 < SLAB_CHANNELS ? channel + 1 : NULL;
-    mutex_init(&channel->lock);
     list_init(&channel->queues[0]);
     list_init(&channel->queues[1]);
     set_state(channel, CHANNEL_CLOSED);
@@ -36,12 +35,13 @@ static void reset(struct channel *channel, const struct backend *backend) {
   channel->attachment = NULL;
   channel->count = 1;
   channel->handle = NO_HANDLE;
+  channel->error = 0;
   channel->medium = MEDIUM_OTHER;
   channel->ready = NOH_READABLE | NOH_WRITABLE;
   channel->watched = channel->streak = 0;
   channel->output_ended = channel->was_blocking = channel->claims = false;
   set_state(channel, CHANNEL_OPENING);
-  uv_mutex_unlock(&channel->lock);
+  channel_unlock_quietly(channel);
 }
 
 /* A polled runtime has no worker that could rest in epoll. */
@@ -69,7 +69,7 @@ int noh__channel_new(struct io *io, const struct backend *backend, struct channe
   *channel = NULL;
   if (!io)
     return error;
-  noh__io_refuse_inherited(io);
+  io_refuse_inherited(io);
   if (!backend)
     noh__io_name_outsider(io, "it uses a real pipe, Unix socket or descriptor");
   uv_mutex_lock(&io->lock);
@@ -84,32 +84,17 @@ int noh__channel_new(struct io *io, const struct backend *backend, struct channe
   return error;
 }
 
-static ALWAYS_INLINE struct operation *unpark_first(struct channel *channel, struct link *queue) {
-  if (list_empty(queue))
-    return NULL;
-  struct operation *first = CONTAINER_OF(queue->next, struct operation, link);
-  enum channel_state state = channel_state(channel);
-  bool may_try = (state == CHANNEL_OPEN || first->type->opens) &&
-                 (!first->watching || (channel->ready & first->type->events));
-  if (!first->parked || !(may_try || state >= CHANNEL_FAILED))
-    return NULL;
-  first->parked = false;
-  return first;
-}
-
 void noh__channel_unlock(struct channel *channel) {
-  struct operation *input = unpark_first(channel, &channel->queues[0]);
-  struct operation *output = unpark_first(channel, &channel->queues[1]);
-  uv_mutex_unlock(&channel->lock);
-  if (output)
-    noh_outside_wake_(output);
-  if (input)
-    noh_outside_wake_(input);
+  struct operation *movers[2];
+  size_t count = channel_unlock_and_list(channel, movers);
+  for (size_t i = 0; i < count; i++)
+    noh_outside_wake_(movers[i]);
 }
 
 static void shut(struct channel *channel, enum channel_state state) {
   bool was_in_use = channel_state(channel) < CHANNEL_FAILED;
   set_state(channel, state);
+  channel_drop_ahead(channel);
   if (was_in_use)
     channel->backend->close(channel);
 }
@@ -121,7 +106,7 @@ void noh__channel_unlock_and_release(struct channel *channel) {
   }
   INVARIANT(channel_state(channel) >= CHANNEL_FAILED);
   struct io *io = channel->io;
-  uv_mutex_unlock(&channel->lock);
+  channel_unlock_quietly(channel);
   uv_mutex_lock(&io->lock);
   channel->next_spare = io->spare;
   io->spare = channel;
@@ -140,7 +125,7 @@ void noh__channel_settle(struct channel *channel, int error) {
 
 void noh__channel_ready(struct channel *channel, unsigned events) {
   channel_lock(channel);
-  channel->ready |= (uint8_t)events;
+  channel_note_events(channel, events);
   noh__channel_unlock(channel);
 }
 
@@ -191,7 +176,7 @@ noh_endpoint noh__channel_endpoint(struct channel *channel, bool of_peer) {
   noh_endpoint endpoint = {0};
   if (!channel)
     return endpoint;
-  noh__io_refuse_inherited(channel->io);
+  io_refuse_inherited(channel->io);
   channel_lock(channel);
   if (channel_state(channel) == CHANNEL_OPEN)
     endpoint = channel->backend->network->endpoint(channel, of_peer);
@@ -213,8 +198,6 @@ void noh__channels_close(struct io *io) {
 void noh__channels_free(struct io *io) {
   for (struct slab *slab; (slab = io->slabs);) {
     io->slabs = slab->next;
-    for (size_t i = 0; i < SLAB_CHANNELS; i++)
-      uv_mutex_destroy(&slab->channels[i].lock);
     free(slab);
   }
 }

@@ -2,15 +2,17 @@
  * of its two queues, and only the first of each is tried.
  *
  * C1. Only its owner tries or completes an operation. Other threads only wake one that is parked,
- *     which brings it back through the owner's mailbox. So a cancelled read has taken nothing.
+ *     which brings it back through the owner's mailbox, and what they read for it stays in the
+ *     channel. So a cancelled read has taken nothing.
  * C2. A try and the clearing of `ready` after it are one section under the lock. An event that
  *     comes in between thus sets `ready` afterwards, and no edge is lost.
- * C3. Every section ends in noh__channel_unlock, which wakes whatever can now move.
+ * C3. Every section ends by waking whatever can now move.
  * C4. A channel's memory stays a channel until its `io` goes. A poller may thus still hold an event
  *     for one that has been freed or used again, which costs one try in vain. */
 #ifndef NOH_IO_CHANNEL_H
 #define NOH_IO_CHANNEL_H
 
+#include "base/lock.h"
 #include "io/backend.h"
 
 enum channel_state { CHANNEL_OPENING, CHANNEL_OPEN, CHANNEL_FAILED, CHANNEL_CLOSED };
@@ -23,7 +25,7 @@ enum { NO_HANDLE = -1 };
 
 struct channel {
   struct io *io;
-  uv_mutex_t lock; /* guards the rest */
+  struct lock lock; /* guards the rest */
   const struct backend *backend;
   struct link queues[2]; /* for input and for output */
   union {
@@ -35,13 +37,16 @@ struct channel {
     struct channel *listener;        /* without one: where an accept for it may wait; see C4 */
   };
   size_t unsent;
-  unsigned count; /* its slot, its operations and its attachment; 0 while it is spare */
+  noh_bytes ahead; /* what a poller has read; while it is there, `ready` has NOH_READABLE */
+  unsigned count;  /* its slot, its operations and its attachment; 0 while it is spare */
   int handle;
-  int error;             /* why it failed */
+  int error; /* why it failed; while it is open, what a poller's read has met */
+  uint16_t ahead_taken;
+  bool ahead_is_all;     /* nothing was left behind it, and no event has come since */
   _Atomic uint8_t state; /* an accept reads its socket's without the lock */
   uint8_t medium;
   uint8_t ready;   /* events that may hold */
-  uint8_t watched; /* the backend's */
+  uint8_t watched; /* events for which the backend's `watch` need not be called */
   uint8_t streak;  /* operations that have completed since one last waited */
   bool output_ended;
   bool was_blocking; /* for its other users, until this channel changed that */
@@ -57,8 +62,17 @@ static inline enum channel_state channel_state(const struct channel *channel) {
  * sockets. Returns 0 or an errno value; with an error, *channel has failed or is NULL. */
 int noh__channel_new(struct io *io, const struct backend *backend, struct channel **channel);
 
-static inline void channel_lock(struct channel *channel) { uv_mutex_lock(&channel->lock); }
+/* A section may hold a system call, but one that does not wait. A mutex would end it with an atomic
+ * exchange, which stalls until all that the kernel has just written has reached the cache. */
+static inline void channel_lock(struct channel *channel) {
+  if (UNLIKELY(!lock_try(&channel->lock)))
+    noh_outside_await_lock_(&channel->lock);
+}
+
 void noh__channel_unlock(struct channel *channel);
+
+/* For a section that has changed nothing that could let an operation move. */
+static inline void channel_unlock_quietly(struct channel *channel) { lock_give(&channel->lock); }
 
 /* Gives up a count too. */
 void noh__channel_unlock_and_release(struct channel *channel);
@@ -66,8 +80,28 @@ void noh__channel_unlock_and_release(struct channel *channel);
 /* Under the lock: 0 ends the opening, and an error fails the channel even after that. */
 void noh__channel_settle(struct channel *channel, int error);
 
+/* Under the lock, both. */
+static inline void channel_note_events(struct channel *channel, unsigned events) {
+  channel->ready |= (uint8_t)events;
+  channel->ahead_is_all = false;
+}
+
+static inline void channel_drop_ahead(struct channel *channel) {
+  noh_release(NOH_KIND_BYTES, NULL, &channel->ahead);
+  channel->ahead.noh_ref_ = NULL;
+  channel->ahead_taken = 0;
+}
+
 /* Any thread that holds no lock. */
 void noh__channel_ready(struct channel *channel, unsigned events);
+
+struct channel_event {
+  struct channel *channel;
+  unsigned events;
+};
+
+/* ahead.c: the same for all that a poller has found, which may also read for them. */
+void noh__channels_ready(const struct channel_event *events, size_t count);
 
 /* Empties a slot, and closes what it held. */
 void noh__channel_close_slot(void **slot);
@@ -148,6 +182,34 @@ struct operation {
   int outcome;      /* once it has left */
 };
 
+static ALWAYS_INLINE struct operation *unpark_first(struct channel *channel, struct link *queue) {
+  if (list_empty(queue))
+    return NULL;
+  struct operation *first = CONTAINER_OF(queue->next, struct operation, link);
+  enum channel_state state = channel_state(channel);
+  bool may_try = (state == CHANNEL_OPEN || first->type->opens) &&
+                 (!first->watching || (channel->ready & first->type->events));
+  if (!first->parked || !(may_try || state >= CHANNEL_FAILED))
+    return NULL;
+  first->parked = false;
+  return first;
+}
+
+/* As noh__channel_unlock, but the caller is to wake those that can move, once it holds no lock.
+ * Returns how many it has put in `movers`, which is at most 2. */
+static ALWAYS_INLINE size_t channel_unlock_and_list(struct channel *channel,
+                                                    struct operation **movers) {
+  struct operation *output = unpark_first(channel, &channel->queues[1]);
+  struct operation *input = unpark_first(channel, &channel->queues[0]);
+  channel_unlock_quietly(channel);
+  size_t count = 0;
+  if (output)
+    movers[count++] = output;
+  if (input)
+    movers[count++] = input;
+  return count;
+}
+
 /* A zeroed block of `size` that begins with an operation. */
 void *noh__operation_new(const struct operation_type *type, size_t size);
 
@@ -156,6 +218,12 @@ void *noh__operation_submit(struct operation *operation, struct channel *channel
 
 /* In place of submitting it. */
 void *noh__operation_refuse(struct operation *operation, int error);
+
+/* The `cancel` of every operation's future. */
+bool noh__operation_cancel(void *operation);
+
+/* Under the lock, for one that `ends_output` and is about to leave. */
+void noh__operation_end_output_behind(struct operation *operation);
 
 /* For the type of an operation that waits until the I/O thread has opened its channel. */
 #define OPENED_FIELDS(its_name)                                                                   \

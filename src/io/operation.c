@@ -1,36 +1,9 @@
-/* The life of an operation on a channel, from its owner's side. */
-#include "io/channel.h"
-
-static struct link *queue_of(struct operation *operation) {
-  return &operation->channel->queues[operation->type->events == NOH_WRITABLE];
-}
-
-static int try_now(struct operation *operation) {
-  struct channel *channel = operation->channel;
-  const struct operation_type *type = operation->type;
-  enum channel_state state = channel_state(channel);
-  if (UNLIKELY(state >= CHANNEL_FAILED))
-    return state == CHANNEL_FAILED ? channel->error : ECANCELED;
-  if (UNLIKELY(type->accepts) && channel_state(operation->value.socket) != CHANNEL_OPENING)
-    return ECANCELED;
-  if (queue_of(operation)->next != &operation->link || (state == CHANNEL_OPENING && !type->opens))
-    return EAGAIN;
-  if (channel->ready & type->events) {
-    int outcome;
-    while ((outcome = type->attempt(operation)) == EINTR) {
-    }
-    if (outcome != EAGAIN)
-      return outcome;
-    channel->ready &= (uint8_t)~type->events;
-  }
-  operation->watching = true;
-  int error = channel->backend->watch ? channel->backend->watch(channel, type->events) : 0;
-  return error ? error : EAGAIN;
-}
+/* Operations of any type, by way of advance.h. */
+#include "io/advance.h"
 
 /* Writes ahead of it go on. */
-static void end_output_behind(struct operation *operation) {
-  if (operation->link.prev != queue_of(operation)) {
+void noh__operation_end_output_behind(struct operation *operation) {
+  if (operation->link.prev != queue_for(operation->type, operation->channel)) {
     CONTAINER_OF(operation->link.prev, struct operation, link)->ends_output = true;
     return;
   }
@@ -39,70 +12,19 @@ static void end_output_behind(struct operation *operation) {
   operation->channel->ready |= NOH_WRITABLE;
 }
 
-static void unlock_and_leave(struct operation *operation, int outcome) {
-  struct channel *channel = operation->channel;
-  if (operation->type->leave)
-    operation->type->leave(operation, outcome);
-  if (UNLIKELY(operation->ends_output))
-    end_output_behind(operation);
-  list_remove(&operation->link);
-  operation->channel = NULL;
-  operation->outcome = outcome;
-  noh__channel_unlock_and_release(channel);
-  if (operation->type->after)
-    operation->type->after(operation, outcome);
-}
-
-static void finish(struct operation *operation) {
-  noh__io_finish(operation, operation->outcome, operation->type->name,
-                 operation->type->has_subject ? (const char *)(operation + 1) : NULL);
-}
-
-/* Ends a section under the lock. */
-static void advance(struct operation *operation, bool fresh) {
-  struct channel *channel = operation->channel;
-  int outcome = try_now(operation);
-  /* A failed channel's EAGAIN is the error of its opening. */
-  bool waits = outcome == EAGAIN && channel_state(channel) < CHANNEL_FAILED;
-  if (!waits && outcome != PARTLY_DONE) {
-    channel->streak = fresh ? (uint8_t)((channel->streak + 1) % LONGEST_STREAK) : 0;
-    bool yields = fresh && channel->streak == 0;
-    unlock_and_leave(operation, outcome);
-    if (UNLIKELY(yields))
-      noh_outside_yield_(operation);
-    else
-      finish(operation);
-    return;
-  }
-  if (fresh && operation->type->keep)
-    operation->type->keep(operation);
-  if (waits) {
-    operation->parked = true;
-    noh_outside_lend_(operation);
-  }
-  noh__channel_unlock(channel);
-  if (!waits)
-    noh_outside_yield_(operation);
-}
-
 static void woken(void *pointer) {
   struct operation *operation = pointer;
-  if (!operation->channel) {
-    finish(operation);
-    return;
-  }
-  channel_lock(operation->channel);
-  advance(operation, false);
+  operation_woken(operation, operation->type);
 }
 
-static bool cancel(void *pointer) {
+bool noh__operation_cancel(void *pointer) {
   struct operation *operation = pointer;
   if (!operation->channel || io_inherited(operation->channel->io))
     return false;
   channel_lock(operation->channel);
   if (operation->parked)
     noh_outside_take_back_(operation);
-  unlock_and_leave(operation, ECANCELED);
+  unlock_and_leave(operation, operation->type, ECANCELED);
   return true;
 }
 
@@ -113,7 +35,8 @@ static void destroy(void *pointer) {
 }
 
 void *noh__operation_new(const struct operation_type *type, size_t size) {
-  static const noh_outside_type_ outside = {.woken = woken, .cancel = cancel, .destroy = destroy};
+  static const noh_outside_type_ outside = {
+      .woken = woken, .cancel = noh__operation_cancel, .destroy = destroy};
   struct operation *operation = noh_outside_new_(&outside, size, type->flags);
   operation->type = type;
   return operation;
@@ -121,23 +44,12 @@ void *noh__operation_new(const struct operation_type *type, size_t size) {
 
 void *noh__operation_refuse(struct operation *operation, int error) {
   operation->outcome = error;
-  finish(operation);
+  finish(operation, operation->type);
   return noh_outside_future_(operation);
 }
 
 void *noh__operation_submit(struct operation *operation, struct channel *channel) {
-  if (UNLIKELY(!channel))
-    return noh__operation_refuse(operation, EBADF);
-  noh_future *future = noh_outside_future_(operation);
-  noh__io_refuse_inherited(channel->io);
-  channel_lock(channel);
-  channel->count++;
-  operation->channel = channel;
-  list_append(queue_of(operation), &operation->link);
-  if (operation->type->enter)
-    operation->type->enter(operation);
-  advance(operation, true);
-  return future;
+  return operation_submit(operation, operation->type, channel);
 }
 
 int noh__operation_succeed(struct operation *operation) {

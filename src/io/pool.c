@@ -205,7 +205,7 @@ void *noh__job_refuse(struct job *job, int error) {
 void *noh__job_submit(struct job *job, struct io *io, unsigned pool_kind, struct lane *lane) {
   if (!io)
     return noh__job_refuse(job, ECANCELED);
-  noh__io_refuse_inherited(io);
+  io_refuse_inherited(io);
   struct pool *pool = &io->pools[pool_kind];
   job->io = noh__io_retain(io);
   job->pool = pool;

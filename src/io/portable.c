@@ -55,8 +55,7 @@ static void tend(struct errand *errand) {
 static int watch(struct channel *channel, unsigned events) {
   if (!channel->attachment)
     noh__attachment_new(channel, sizeof(struct poll_attachment), tend);
-  if (events & ~(unsigned)channel->watched)
-    noh__attachment_post(channel);
+  noh__attachment_post(channel);
   channel->watched |= (uint8_t)events;
   return 0;
 }

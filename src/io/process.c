@@ -156,7 +156,7 @@ static struct child *lock_child(const noh_process *process) {
   struct channel *channel = process->pointer;
   if (!channel)
     return NULL;
-  noh__io_refuse_inherited(channel->io);
+  io_refuse_inherited(channel->io);
   channel_lock(channel);
   if (channel_state(channel) < CHANNEL_FAILED)
     return (struct child *)channel->attachment;

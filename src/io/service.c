@@ -26,9 +26,8 @@ void noh__io_check_reserved(const char *name, const void *reserved, size_t size)
       noh_panic("%s has a reserved field set: zero the struct, or use a later noh", name);
 }
 
-void noh__io_refuse_inherited(const struct io *io) {
-  if (UNLIKELY(io_inherited(io)))
-    noh_panic("a socket or other resource was used in the child of a fork: open it anew there");
+void noh__io_used_after_fork(void) {
+  noh_panic("a socket or other resource was used in the child of a fork: open it anew there");
 }
 
 void noh__io_name_outsider(struct io *io, const char *what) {

@@ -7,8 +7,8 @@
  * system.h    what differs between operating systems
  *
  * Every operation begins in noh__channel_new, noh__operation_submit or noh__job_submit, and has a
- * name there. Locks are taken in the order: io, a channel, the reactor. Two channels are never
- * locked together. */
+ * name there. Locks are taken in the order: io, a channel, the reactor. Whoever has one channel's
+ * lock may try another's, but never waits for it. */
 #ifndef NOH_IO_SERVICE_H
 #define NOH_IO_SERVICE_H
 
@@ -45,7 +45,12 @@ void noh__io_release(struct io *io);
 
 /* In the child of a fork, the parent's resources are left alone, and using one is a panic. */
 static inline bool io_inherited(const struct io *io) { return io->forks != noh_outside_forks_(); }
-void noh__io_refuse_inherited(const struct io *io);
+_Noreturn void noh__io_used_after_fork(void);
+
+static inline void io_refuse_inherited(const struct io *io) {
+  if (UNLIKELY(io_inherited(io)))
+    noh__io_used_after_fork();
+}
 
 /* In a simulation, says that the run cannot be replayed. `io` may be NULL. */
 void noh__io_name_outsider(struct io *io, const char *what);

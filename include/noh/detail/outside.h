@@ -47,6 +47,9 @@ NOH_API int noh_outside_error_(const noh_future *future);
 /* Stores a copy of the data in an empty slot, which must later be released. Any thread. */
 NOH_API void noh_outside_bytes_(noh_bytes *slot, const void *data, size_t size);
 
+/* Takes a lock of src/base/lock.h that was found taken. Any thread. */
+NOH_API void noh_outside_await_lock_(void *lock);
+
 /* Changes in the child of each fork. */
 NOH_API unsigned noh_outside_forks_(void);
 

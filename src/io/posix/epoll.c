@@ -151,8 +151,9 @@ static void interrupt(noh_poller_ *poller) {
 
 static void deliver(noh_poller_ *poller, noh_events_ *events, size_t count) {
   (void)poller;
-  for (struct epoll_event *event = list_of(events); count > 0; event++, count--) {
-    uint32_t bits = event->events;
+  struct channel_event found[MAX_EVENTS];
+  for (size_t i = 0; i < count; i++) {
+    uint32_t bits = list_of(events)[i].events;
     unsigned ready = 0;
     if (bits & (EPOLLIN | EPOLLERR | EPOLLHUP | EPOLLRDHUP))
       ready |= NOH_READABLE;
@@ -160,8 +161,9 @@ static void deliver(noh_poller_ *poller, noh_events_ *events, size_t count) {
       ready |= NOH_WRITABLE;
     if (bits & (EPOLLPRI | EPOLLERR | EPOLLHUP | EPOLLRDHUP))
       ready |= EVENT_IRREGULAR;
-    noh__channel_ready(event->data.ptr, ready);
+    found[i] = (struct channel_event){list_of(events)[i].data.ptr, ready};
   }
+  noh__channels_ready(found, count);
 }
 
 void noh__epoller_free(struct epoller *epoller) {
@@ -201,8 +203,6 @@ int noh__epoller_start(struct io *io) {
 
 static int watch(struct channel *channel, unsigned events) {
   events |= channel->watched;
-  if (LIKELY(events == channel->watched))
-    return 0;
   struct epoll_event event = {.events = EPOLLET, .data.ptr = channel};
   if (events & NOH_READABLE)
     event.events |= EPOLLIN | EPOLLRDHUP | EPOLLPRI;

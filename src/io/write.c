@@ -1,35 +1,5 @@
-/* Reading and writing streams of bytes. */
-#include "io/channel.h"
-
-struct reading {
-  struct operation operation;
-  size_t most;
-};
-
-static int try_read(struct operation *operation) {
-  struct channel *channel = operation->channel;
-  char buffer[NOH_MAX_READ];
-  size_t most = ((struct reading *)operation)->most, size = most;
-  int error = channel->backend->network->receive(channel, buffer, &size, NULL);
-  if (error || size == 0)
-    return error ? error : END_OF_STREAM;
-  /* This spares the next read a call that would find nothing. Other media stop short at more than
-   * the end of their data, and TCP does at urgent data or with its end yet to be read. */
-  if (size < most && channel->medium == MEDIUM_TCP && !(channel->ready & EVENT_IRREGULAR))
-    channel->ready &= (uint8_t)~NOH_READABLE;
-  noh_outside_bytes_(&operation->value.bytes, buffer, size);
-  return 0;
-}
-
-noh_future(noh_bytes) noh_socket_read(noh_socket *socket, size_t most) {
-  static const struct operation_type type = {
-      .name = "read", .events = NOH_READABLE, .has_bytes = true, .attempt = try_read};
-  if (UNLIKELY(most == 0))
-    noh_panic("noh_socket_read was asked for 0 bytes");
-  struct reading *reading = noh__operation_new(&type, sizeof *reading);
-  reading->most = most < NOH_MAX_READ ? most : NOH_MAX_READ;
-  return noh__operation_submit(&reading->operation, socket->pointer);
-}
+/* Writing a stream of bytes, and ending it. */
+#include "io/transfer.h"
 
 /* While it waits, its value keeps the bytes. */
 struct writing {
@@ -80,22 +50,23 @@ static void end_write(struct operation *operation, int outcome) {
   operation->ends_output |= outcome != 0;
 }
 
-/* Most writes find nothing ahead of them, and room for all. Returns the bytes sent. It changes
- * nothing that could let an operation move, so its section wakes nobody. Only the socket's owner
- * writes, so nothing gets between this and an operation for the rest. */
-static size_t send_at_once(struct channel *channel, const void *data, size_t size, int *error) {
-  noh__io_refuse_inherited(channel->io);
+/* Most writes find nothing ahead of them, and room for all. Returns the bytes sent. Only the
+ * socket's owner writes, so nothing gets between this and an operation for the rest. */
+static ALWAYS_INLINE size_t send_at_once(struct channel *channel, const void *data, size_t size,
+                                         int *error) {
+  io_refuse_inherited(channel->io);
   channel_lock(channel);
   bool is_free = channel_state(channel) == CHANNEL_OPEN && list_empty(&channel->queues[1]) &&
                  (channel->ready & NOH_WRITABLE) && !channel->output_ended &&
                  channel->streak + 1 < LONGEST_STREAK;
-  *error = is_free ? channel->backend->network->send(channel, data, &size, NULL) : EAGAIN;
+  *error = LIKELY(is_free) ? channel_send(channel, data, &size) : EAGAIN;
   channel->streak = (uint8_t)(channel->streak + is_free);
-  uv_mutex_unlock(&channel->lock);
+  channel_unlock_quietly(channel);
   return *error ? 0 : size;
 }
 
-static void *write_all(noh_socket *socket, const void *data, size_t size, const noh_bytes *whole) {
+static NEVER_INLINE void *write_rest(noh_socket *socket, const void *data, size_t size,
+                                     const noh_bytes *whole, int tried) {
   static const struct operation_type type = {.name = "write",
                                              .flags = NOH_OUTSIDE_GOES_ON_ | NOH_OUTSIDE_HOLDS_,
                                              .events = NOH_WRITABLE,
@@ -104,16 +75,23 @@ static void *write_all(noh_socket *socket, const void *data, size_t size, const 
                                              .enter = count_unsent,
                                              .keep = keep_rest,
                                              .leave = end_write};
+  struct writing *writing = noh__operation_new(&type, sizeof *writing);
+  writing->data = data;
+  writing->size = size;
+  writing->whole = whole;
+  writing->tried = tried;
+  return noh__operation_submit(&writing->operation, socket->pointer);
+}
+
+static ALWAYS_INLINE void *write_all(noh_socket *socket, const void *data, size_t size,
+                                     const noh_bytes *whole) {
   int error = 0;
   size_t sent = socket->pointer && size > 0 ? send_at_once(socket->pointer, data, size, &error) : 0;
   if (LIKELY(sent == size && size > 0))
     return noh_outside_done_();
-  struct writing *writing = noh__operation_new(&type, sizeof *writing);
-  writing->data = sent ? (const uint8_t *)data + sent : data;
-  writing->size = size - sent;
-  writing->tried = sent ? PARTLY_DONE : error == EAGAIN ? 0 : error;
-  writing->whole = whole;
-  return noh__operation_submit(&writing->operation, socket->pointer);
+  if (sent > 0)
+    return write_rest(socket, (const uint8_t *)data + sent, size - sent, whole, PARTLY_DONE);
+  return write_rest(socket, data, size, whole, error == EAGAIN ? 0 : error);
 }
 
 noh_future(void) noh_socket_write(noh_socket *socket, noh_bytes bytes) {
@@ -130,7 +108,7 @@ size_t noh_socket_unsent(const noh_socket *socket) {
   struct channel *channel = socket->pointer;
   if (!channel)
     return 0;
-  noh__io_refuse_inherited(channel->io);
+  io_refuse_inherited(channel->io);
   channel_lock(channel);
   size_t unsent = channel->unsent;
   noh__channel_unlock(channel);
