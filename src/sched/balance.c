@@ -190,9 +190,8 @@ static bool watch(struct worker *thief, const struct glance *glances, unsigned c
   return false;
 }
 
-enum sight noh__worker_look(struct worker *worker) {
+enum sight noh__worker_look(struct worker *worker, uint64_t now) {
   struct sched *sched = worker->sched;
-  uint64_t now = sched_now(sched);
   enum sight sight = SAW_NOTHING;
   struct glance glances[GLANCE_WORKERS];
   unsigned count = 0;

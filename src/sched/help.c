@@ -97,7 +97,7 @@ void noh__worker_run_task(struct worker *worker) {
   noh__stack_return(stack, worker);
   worker->task_ended = sched_now(sched);
   if (!worker_has_work(worker) && look_is_due(worker, worker->task_ended))
-    noh__worker_look(worker);
+    noh__worker_look(worker, worker->task_ended);
 }
 
 static bool detached_tasks_wait(struct sched *sched) {
@@ -118,5 +118,5 @@ bool noh__worker_is_needed(struct worker *worker, uint64_t now) {
   if (!look_is_due(worker, now))
     return false;
   return (now >= worker->task_began + TASK_ROUND && detached_tasks_wait(sched)) ||
-         noh__worker_look(worker) == TOOK_WORK;
+         noh__worker_look(worker, now) == TOOK_WORK;
 }

@@ -54,7 +54,7 @@ enum sight {
   TOOK_WORK
 };
 
-enum sight noh__worker_look(struct worker *worker);
+enum sight noh__worker_look(struct worker *worker, uint64_t now);
 
 /* For a busy worker: looks at one other. If that is stuck in a turn, fires its timers, and may
  * return one of its runnables, to be run now. */
@@ -78,8 +78,9 @@ void noh__worker_run_task(struct worker *worker);
 
 /* poll.c */
 
-/* For the resting worker that is sched->polling. Returns what noh__worker_get_up gave. */
-bool noh__worker_wait_for_events(struct worker *worker, uint64_t deadline);
+/* For the resting worker that is sched->polling. Returns what noh__worker_get_up gave, and sets
+ * *now to when the wait ended. */
+bool noh__worker_wait_for_events(struct worker *worker, uint64_t deadline, uint64_t *now);
 
 /* For a busy worker, at a tick. */
 void noh__worker_poll(struct worker *worker, uint64_t now);

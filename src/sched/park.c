@@ -186,20 +186,24 @@ void *noh__sched_take_leftover(struct sched *sched) {
   return runnable;
 }
 
-static enum sight search(struct worker *worker, uint64_t time) {
+/* A server's worker rests and gets up for every few requests, and the clock is slow to read. So one
+ * reading serves until the worker has spun or waited: *now is the last. */
+static enum sight search(struct worker *worker, uint64_t *now, uint64_t time) {
   struct sched *sched = worker->sched;
-  if (sched_is_paused(sched))
+  if (sched_is_paused(sched)) {
     noh__worker_pause(worker);
-  uint64_t now = sched_now(sched);
-  for (uint64_t end = now + time;; cpu_relax()) {
-    noh__worker_fire_timers(worker, worker, now);
+    *now = sched_now(sched);
+  }
+  for (uint64_t end = *now + time;; cpu_relax()) {
+    noh__worker_fire_timers(worker, worker, *now);
     if (sched_injected(sched) > 0)
       noh__worker_take_injected(worker);
     enum sight sight = worker_has_work(worker) || noh__worker_find_task(worker)
                            ? TOOK_WORK
-                           : noh__worker_look(worker);
-    now = sched_now(sched);
-    if (sight == TOOK_WORK || now >= end)
+                           : noh__worker_look(worker, *now);
+    if (time > 0 || sight == SAW_QUEUES)
+      *now = sched_now(sched);
+    if (sight == TOOK_WORK || *now >= end)
       return sight;
   }
 }
@@ -217,22 +221,23 @@ void noh__worker_trim(struct worker *worker) {
   sched->trim(worker);
 }
 
-static bool wait_to_be_woken(struct worker *worker, uint64_t deadline) {
+static bool wait_to_be_woken(struct worker *worker, uint64_t deadline, uint64_t *now) {
   noh__os_wait(&worker->woken, 0, deadline);
   lock_take(&worker->sched->lock);
   bool undisturbed = noh__worker_get_up(worker);
   lock_give(&worker->sched->lock);
+  *now = sched_now(worker->sched);
   return undisturbed;
 }
 
 /* Naps for `nap` or sleeps, as P1 asks, at most until `deadline`. Returns false at closing. */
-static bool rest(struct worker *worker, uint64_t *nap, uint64_t deadline) {
+static bool rest(struct worker *worker, uint64_t *now, uint64_t *nap, uint64_t deadline) {
   struct sched *sched = worker->sched;
-  uint64_t now = sched_now(sched);
   lock_take(&sched->lock);
   bool running = sched_phase(sched) == SCHED_RUNNING;
   if (!running || sched->inject.count + sched_loose(sched) > 0 || worker_has_work(worker)) {
     lock_give(&sched->lock);
+    *now = sched_now(sched);
     return running;
   }
   if (worker->task_ended - worker->task_began > SPIN_TIME) { /* that was worth a wake */
@@ -244,11 +249,11 @@ static bool rest(struct worker *worker, uint64_t *nap, uint64_t deadline) {
   bool polls = sched_poller(sched) && !sched_polling(sched);
   if (polls) /* Relaxed: see sched_polling. */
     atomic_store_explicit(&sched->polling, worker, memory_order_relaxed);
-  if (sched->lookouts == 1 && (ask_for_tasks(sched, now) || sched->busy > 0)) {
+  if (sched->lookouts == 1 && (ask_for_tasks(sched, *now) || sched->busy > 0)) {
     sched->napper = worker;
     if (*nap >= DOZE)
       atomic_store_explicit(&sched->dozing, true, memory_order_relaxed); /* a hint */
-    deadline = earlier(deadline, now + *nap);
+    deadline = earlier(deadline, *now + *nap);
   } else {
     sched->lookouts--;
     (polls ? list_append : list_prepend)(&sched->sleepers, &worker->asleep);
@@ -256,8 +261,8 @@ static bool rest(struct worker *worker, uint64_t *nap, uint64_t deadline) {
   noh__sched_unlock_maybe_quiet(sched);
 
   counter_add(&worker->parks, 1);
-  bool undisturbed =
-      polls ? noh__worker_wait_for_events(worker, deadline) : wait_to_be_woken(worker, deadline);
+  bool undisturbed = polls ? noh__worker_wait_for_events(worker, deadline, now)
+                           : wait_to_be_woken(worker, deadline, now);
   *nap = undisturbed ? earlier(2 * *nap, LONGEST_NAP) : SHORT_NAP;
   return true;
 }
@@ -285,10 +290,10 @@ static void unlock_and_find_successor(struct worker *worker) {
   lock_give(&sched->lock);
 }
 
-static void turn_busy(struct worker *worker) {
+static void turn_busy(struct worker *worker, uint64_t now) {
   struct sched *sched = worker->sched;
   worker->untrimmed = true;
-  worker->ticked = sched_now(sched);
+  worker->ticked = now;
   worker->until_tick = worker->tick_turns = 1;
   lock_take(&sched->lock);
   sched->lookouts--;
@@ -323,19 +328,19 @@ bool noh__worker_idle(struct worker *worker) {
   /* Where work comes from events, spinning would only keep the worker from the next ones. */
   spin = spin && idle_since >= counter_read(&sched->last_fed) + EVENTS_RULE;
 
-  uint64_t nap = SHORT_NAP;
-  for (enum sight sight = search(worker, spin ? SPIN_TIME : 0); sight != TOOK_WORK;
-       sight = search(worker, 0)) {
+  uint64_t now = idle_since, nap = SHORT_NAP;
+  for (enum sight sight = search(worker, &now, spin ? SPIN_TIME : 0); sight != TOOK_WORK;
+       sight = search(worker, &now, 0)) {
     if (sight == SAW_QUEUES)
       nap = earlier(nap, DOZE / 2);
-    if (worker->untrimmed && sched_now(sched) >= idle_since + TRIM_AFTER) {
-      turn_busy(worker); /* this can take long, so it must not pass for a lookout */
+    if (worker->untrimmed && now >= idle_since + TRIM_AFTER) {
+      turn_busy(worker, now); /* this can take long, so it must not pass for a lookout */
       noh__worker_trim(worker);
       return true;
     }
-    if (!rest(worker, &nap, worker->untrimmed ? idle_since + TRIM_AFTER : OS_NEVER))
+    if (!rest(worker, &now, &nap, worker->untrimmed ? idle_since + TRIM_AFTER : OS_NEVER))
       return false;
   }
-  turn_busy(worker);
+  turn_busy(worker, now);
   return true;
 }

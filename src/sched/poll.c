@@ -55,7 +55,7 @@ void noh__sched_set_poller(struct sched *sched, noh_poller_ *poller) {
   poller->call_stand_in(poller);
 }
 
-bool noh__worker_wait_for_events(struct worker *worker, uint64_t deadline) {
+bool noh__worker_wait_for_events(struct worker *worker, uint64_t deadline, uint64_t *now) {
   struct sched *sched = worker->sched;
   noh_poller_ *poller = sched_poller(sched);
   noh_events_ events;
@@ -66,12 +66,12 @@ bool noh__worker_wait_for_events(struct worker *worker, uint64_t deadline) {
   /* Relaxed: see sched_polling. */
   atomic_store_explicit(&sched->polling, NULL, memory_order_relaxed);
   lock_give(&sched->lock);
-  uint64_t now = sched_now(sched);
-  note_look(sched, now);
+  *now = sched_now(sched);
+  note_look(sched, *now);
   if (count > 0) {
-    note_feed(sched, now);
+    note_feed(sched, *now);
     deliver(sched, worker, &events, count);
-    worker->fed_until = worker_has_work(worker) ? now + FED_TIME : 0;
+    worker->fed_until = worker_has_work(worker) ? *now + FED_TIME : 0;
   }
   return undisturbed;
 }
