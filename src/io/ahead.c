@@ -5,7 +5,7 @@
 #include "io/read.h"
 #include "io/transfer.h"
 
-/* So many channels are locked together, for about a microsecond each. */
+/* So many channels are locked together, for as many system calls. */
 enum { MOST_IN_A_RUN = 16 };
 
 struct fetch {
@@ -41,12 +41,11 @@ static void keep(const struct fetch *fetch, const char *data) {
 
 /* It stops once the buffer is half full. So it cuts no read much short, and leaves bulk to the
  * owners, who use the bytes while those are in the cache. */
-static void fetch_all(struct fetch *fetches, size_t count) {
-  char buffer[NOH_MAX_READ];
+static void fetch_all(struct fetch *fetches, size_t count, char *buffer) {
   size_t made = 0;
-  for (size_t used = 0; made < count && used < sizeof buffer / 2; made++) {
+  for (size_t used = 0; made < count && used < NOH_MAX_READ / 2; made++) {
     struct fetch *fetch = &fetches[made];
-    size_t room = sizeof buffer - used;
+    size_t room = NOH_MAX_READ - used;
     size_t size = fetch->most = fetch->most < room ? fetch->most : room;
     fetch->error = channel_receive(fetch->channel, buffer + used, &size);
     used += fetch->size = fetch->error ? 0 : size;
@@ -58,29 +57,29 @@ static void fetch_all(struct fetch *fetches, size_t count) {
 
 /* Takes the first of the events, and those after it whose channels it can lock without waiting.
  * Returns how many that is. */
-static size_t deliver_run(const struct channel_event *events, size_t count) {
-  struct channel *locked[MOST_IN_A_RUN];
+static size_t deliver_run(const struct channel_event *events, size_t count, char *buffer) {
   struct fetch fetches[MOST_IN_A_RUN];
-  size_t taken = 0, wanted = 0;
+  struct operation *movers[2 * MOST_IN_A_RUN];
+  size_t taken = 0, wanted = 0, moving = 0;
   channel_lock(events[0].channel);
   do {
-    struct channel *channel = locked[taken] = events[taken].channel;
+    struct channel *channel = events[taken].channel;
     channel_note_events(channel, events[taken++].events);
-    fetches[wanted] = (struct fetch){.channel = channel, .most = bytes_awaited(channel)};
-    wanted += fetches[wanted].most > 0;
+    size_t most = buffer ? bytes_awaited(channel) : 0;
+    if (most > 0)
+      fetches[wanted++] = (struct fetch){.channel = channel, .most = most};
+    else
+      moving += channel_unlock_and_list(channel, movers + moving);
   } while (taken < count && taken < MOST_IN_A_RUN && lock_try(&events[taken].channel->lock));
-  fetch_all(fetches, wanted);
-
-  struct operation *movers[2 * MOST_IN_A_RUN];
-  size_t moving = 0;
-  for (size_t i = 0; i < taken; i++)
-    moving += channel_unlock_and_list(locked[i], movers + moving);
+  fetch_all(fetches, wanted, buffer);
+  for (size_t i = 0; i < wanted; i++)
+    moving += channel_unlock_and_list(fetches[i].channel, movers + moving);
   for (size_t i = 0; i < moving; i++)
     noh_outside_wake_(movers[i]);
   return taken;
 }
 
-void noh__channels_ready(const struct channel_event *events, size_t count) {
+void noh__channels_ready(const struct channel_event *events, size_t count, char *buffer) {
   for (size_t done = 0; done < count;)
-    done += deliver_run(events + done, count - done);
+    done += deliver_run(events + done, count - done, buffer);
 }

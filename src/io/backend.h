@@ -1,6 +1,6 @@
-/* Where a channel's bytes and its readiness come from. The owner of an operation makes these calls
- * itself, under the channel's lock, and none of them waits. Each returns 0 or an errno value:
- * EAGAIN if the channel is not ready, and EINTR to be called again. */
+/* Where a channel's bytes and its readiness come from. The owner of an operation makes these calls,
+ * or a poller that reads ahead, under the channel's lock, and none of them waits. Each returns 0 or
+ * an errno value: EAGAIN if the channel is not ready, and EINTR to be called again. */
 #ifndef NOH_IO_BACKEND_H
 #define NOH_IO_BACKEND_H
 
@@ -34,7 +34,8 @@ struct network {
 struct backend {
   const struct network *network; /* NULL for signals and processes, as is `watch` */
 
-  /* Asks for noh__channel_ready once any of `events` holds. More calls than that do no harm. */
+  /* Asks for noh__channel_ready once any of `events` holds. More calls than that do no harm. This
+   * is not called while the channel's `watched` has all the events. */
   int (*watch)(struct channel *channel, unsigned events);
 
   /* Called once, even if nothing was opened. */

@@ -94,9 +94,9 @@ void noh__channel_unlock(struct channel *channel) {
 static void shut(struct channel *channel, enum channel_state state) {
   bool was_in_use = channel_state(channel) < CHANNEL_FAILED;
   set_state(channel, state);
-  channel_drop_ahead(channel);
   if (was_in_use)
     channel->backend->close(channel);
+  channel_drop_ahead(channel);
 }
 
 void noh__channel_unlock_and_release(struct channel *channel) {

@@ -62,7 +62,7 @@ static inline enum channel_state channel_state(const struct channel *channel) {
  * sockets. Returns 0 or an errno value; with an error, *channel has failed or is NULL. */
 int noh__channel_new(struct io *io, const struct backend *backend, struct channel **channel);
 
-/* A section may hold a system call, but one that does not wait. A mutex would end it with an atomic
+/* A section may hold system calls, but none waits for a peer. A mutex would end it with an atomic
  * exchange, which stalls until all that the kernel has just written has reached the cache. */
 static inline void channel_lock(struct channel *channel) {
   if (UNLIKELY(!lock_try(&channel->lock)))
@@ -80,10 +80,17 @@ void noh__channel_unlock_and_release(struct channel *channel);
 /* Under the lock: 0 ends the opening, and an error fails the channel even after that. */
 void noh__channel_settle(struct channel *channel, int error);
 
-/* Under the lock, both. */
+/* Under the lock, all three. */
 static inline void channel_note_events(struct channel *channel, unsigned events) {
   channel->ready |= (uint8_t)events;
   channel->ahead_is_all = false;
+}
+
+/* What the system would have told the next read or write, had a poller not come first; or 0. */
+static inline int channel_take_error(struct channel *channel) {
+  int error = channel->error;
+  channel->error = 0;
+  return error;
 }
 
 static inline void channel_drop_ahead(struct channel *channel) {
@@ -100,8 +107,9 @@ struct channel_event {
   unsigned events;
 };
 
-/* ahead.c: the same for all that a poller has found, which may also read for them. */
-void noh__channels_ready(const struct channel_event *events, size_t count);
+/* ahead.c: the same for all that a poller has found, which may also read for them, through a buffer
+ * of NOH_MAX_READ bytes. With NULL it reads nothing. */
+void noh__channels_ready(const struct channel_event *events, size_t count, char *buffer);
 
 /* Empties a slot, and closes what it held. */
 void noh__channel_close_slot(void **slot);

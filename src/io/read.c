@@ -6,8 +6,7 @@
 static NEVER_INLINE int read_now(struct channel *channel, struct reading *reading) {
   char buffer[NOH_MAX_READ];
   size_t size = reading->most;
-  int error = channel->error;
-  channel->error = 0;
+  int error = channel_take_error(channel);
   if (error || (error = channel->backend->network->receive(channel, buffer, &size, NULL)))
     return error;
   if (size == 0)

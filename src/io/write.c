@@ -24,8 +24,8 @@ static int try_write(struct operation *operation) {
     return tried;
   if (channel->output_ended || size == 0)
     return channel->output_ended ? EPIPE : 0;
-  int error = channel->backend->network->send(channel, writing->data, &size, NULL);
-  if (error)
+  int error = channel_take_error(channel);
+  if (error || (error = channel->backend->network->send(channel, writing->data, &size, NULL)))
     return error;
   writing->data += size;
   writing->size -= size;
@@ -57,7 +57,7 @@ static ALWAYS_INLINE size_t send_at_once(struct channel *channel, const void *da
   io_refuse_inherited(channel->io);
   channel_lock(channel);
   bool is_free = channel_state(channel) == CHANNEL_OPEN && list_empty(&channel->queues[1]) &&
-                 (channel->ready & NOH_WRITABLE) && !channel->output_ended &&
+                 (channel->ready & NOH_WRITABLE) && !channel->output_ended && !channel->error &&
                  channel->streak + 1 < LONGEST_STREAK;
   *error = LIKELY(is_free) ? channel_send(channel, data, &size) : EAGAIN;
   channel->streak = (uint8_t)(channel->streak + is_free);

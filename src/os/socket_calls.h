@@ -3,7 +3,7 @@
  *
  * A trip through the kernel leaves the processor unable to predict the returns of the calls that
  * led to it, and the C library adds two atomic operations for thread cancellation. That comes to
- * several percent of a short request. The sanitizers must see these calls, so they get none. */
+ * several percent of a short request. A sanitizer must see these calls, so its builds have none. */
 #ifndef NOH_OS_SOCKET_CALLS_H
 #define NOH_OS_SOCKET_CALLS_H
 

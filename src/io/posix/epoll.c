@@ -42,6 +42,7 @@ struct epoller {
   uv_poll_t rounds;
   struct lingering lingering;
   struct errand watch_alarm;
+  _Atomic(char *) spare_buffer; /* to read ahead through; a worker's stack may be too small */
 };
 
 static void call_stand_in(noh_poller_ *poller) {
@@ -149,8 +150,13 @@ static void interrupt(noh_poller_ *poller) {
   (void)eventfd_write(((struct epoller *)poller)->bell, 1);
 }
 
+static char *swap_buffer(struct epoller *epoller, char *buffer) {
+  /* Acquire and release: one poller's use of a buffer comes before the next one's. */
+  return atomic_exchange_explicit(&epoller->spare_buffer, buffer, memory_order_acq_rel);
+}
+
 static void deliver(noh_poller_ *poller, noh_events_ *events, size_t count) {
-  (void)poller;
+  struct epoller *epoller = (struct epoller *)poller;
   struct channel_event found[MAX_EVENTS];
   for (size_t i = 0; i < count; i++) {
     uint32_t bits = list_of(events)[i].events;
@@ -163,16 +169,23 @@ static void deliver(noh_poller_ *poller, noh_events_ *events, size_t count) {
       ready |= EVENT_IRREGULAR;
     found[i] = (struct channel_event){list_of(events)[i].data.ptr, ready};
   }
-  noh__channels_ready(found, count);
+  char *buffer = swap_buffer(epoller, NULL);
+  buffer = buffer ? buffer : malloc(NOH_MAX_READ);
+  noh__channels_ready(found, count, buffer);
+  if (UNLIKELY(buffer = swap_buffer(epoller, buffer)))
+    free(buffer);
 }
 
 void noh__epoller_free(struct epoller *epoller) {
-  if (epoller && epoller->alarm >= 0)
+  if (!epoller)
+    return;
+  if (epoller->alarm >= 0)
     close(epoller->alarm);
-  if (epoller && epoller->bell >= 0)
+  if (epoller->bell >= 0)
     close(epoller->bell);
-  if (epoller && epoller->epoll >= 0)
+  if (epoller->epoll >= 0)
     close(epoller->epoll);
+  free(swap_buffer(epoller, NULL));
   free(epoller);
 }
 
@@ -221,6 +234,9 @@ static void close_channel(struct channel *channel) {
     return;
   if (channel->watched)
     (void)epoll_ctl(channel->io->epoller->epoll, EPOLL_CTL_DEL, channel->handle, NULL);
+  if (channel->ahead.noh_ref_) /* a reset, as the system tells a peer whose bytes were not read */
+    (void)setsockopt(channel->handle, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1},
+                     sizeof(struct linger));
   noh__system_tidy(channel);
   close(channel->handle);
 }
