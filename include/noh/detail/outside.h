@@ -119,7 +119,7 @@ struct noh_poller_ {
   void (*interrupt)(noh_poller_ *poller); /* the wait under way, or else the next */
   void (*deliver)(noh_poller_ *poller, noh_events_ *events, size_t count);
   /* Asks that another thread call noh_service_stand_in_ every few ms, until it gives false. A
-   * `wait` that begins may put off the next call. */
+   * `look`, or a `wait` that begins, may put off the next call. */
   void (*call_stand_in)(noh_poller_ *poller);
 };
 

@@ -16,7 +16,7 @@
 enum { MAX_EVENTS = sizeof(noh_events_) / sizeof(struct epoll_event), NS_IN_MS = 1000000 };
 
 /* A round of the stand-in wakes a thread, and delays a request by as long as one takes. So a worker
- * that is about to wait, and thus needs no stand-in, puts off a round that is near. */
+ * that looks or waits, and thus needs no stand-in, puts off a round that is near. */
 enum { ROUND_NS = 3500000, NEAR_NS = 700000 };
 
 /* A peer that has the runtime to itself waits for each reply, and then mostly for a worker to wake.
@@ -51,6 +51,12 @@ static void call_stand_in(noh_poller_ *poller) {
   atomic_store_explicit(&epoller->round_due, uv_hrtime() + ROUND_NS, memory_order_relaxed);
   (void)timerfd_settime(epoller->alarm, 0, &(struct itimerspec){.it_value.tv_nsec = ROUND_NS},
                         NULL);
+}
+
+static void put_off_round(struct epoller *epoller, uint64_t now) {
+  uint64_t due = atomic_load_explicit(&epoller->round_due, memory_order_relaxed); /* [round-due] */
+  if (now < due && due < now + NEAR_NS)
+    call_stand_in(&epoller->poller);
 }
 
 static void make_round(uv_poll_t *rounds, int status, int events) {
@@ -94,6 +100,7 @@ static int collect(struct epoller *epoller, noh_events_ *events, int timeout_ms)
 
 static size_t look(noh_poller_ *poller, noh_events_ *events) {
   struct epoller *epoller = (struct epoller *)poller;
+  put_off_round(epoller, uv_hrtime());
   return sift(epoller, events, collect(epoller, events, 0), false);
 }
 
@@ -133,9 +140,7 @@ static size_t wait_until(noh_poller_ *poller, noh_events_ *events, uint64_t dead
   struct epoller *epoller = (struct epoller *)poller;
   struct lingering *lingering = &epoller->lingering;
   uint64_t now = uv_hrtime();
-  uint64_t due = atomic_load_explicit(&epoller->round_due, memory_order_relaxed); /* [round-due] */
-  if (now < due && due < now + NEAR_NS)
-    call_stand_in(poller);
+  put_off_round(epoller, now);
   int given = lingering->dialogue ? linger(epoller, events, &now, deadline) : 0;
   if (given == 0)
     given = sleep_until(epoller, events, now, deadline);
