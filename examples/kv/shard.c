@@ -12,6 +12,13 @@ NOH_STATE(Shard, (unsigned, number), (Values, values), (Deadlines, deadlines), (
 
 NOH_INIT(Shard, (unsigned, number)) { self->number = number; }
 
+/* It stands still for a batch or a slice, so that no key expires in the middle of a command. */
+static int64_t now(Shard_state *self) {
+  if (self->now == 0)
+    self->now = milliseconds_now();
+  return self->now;
+}
+
 static bool forget(Shard_state *self, Text key) {
   NOH_REMOVE(self->deadlines, key);
   return NOH_REMOVE(self->values, key);
@@ -24,9 +31,9 @@ NOH_DO(Shard, sweep, (uint64_t, expiries)) {
     self->slice = LEAST_SLICE + size / SLICES;
   if (self->unswept == 0 || self->unswept > size)
     self->unswept = size;
-  int64_t now = milliseconds_now();
+  self->now = 0;
   for (size_t left = self->slice; left > 0 && self->unswept > 0; left--)
-    if (Deadlines_value_at(self->deadlines, --self->unswept) < now)
+    if (Deadlines_value_at(self->deadlines, --self->unswept) < now(self))
       forget(self, Deadlines_key_at(self->deadlines, self->unswept));
   self->sweeping = size > 0;
   if (!self->sweeping)
@@ -44,7 +51,7 @@ static void set_deadline(Shard_state *self, Text key, int64_t deadline) {
 /* 0 if the key has none. A key that is past its deadline goes now. */
 static int64_t deadline_of(Shard_state *self, Text key) {
   int64_t deadline = self->sweeping ? Deadlines_get(self->deadlines, key) : 0;
-  if (deadline == 0 || deadline >= self->now)
+  if (deadline == 0 || deadline >= now(self))
     return deadline;
   forget(self, key);
   return 0;
@@ -99,7 +106,7 @@ static bool expire(Shard_state *self, const Step *step, int64_t deadline) {
                 : XX | (step->number > deadline ? GT : 0) | (step->number < deadline ? LT : 0);
   if ((step->conditions & ~met) || !Values_find(self->values, step->key))
     return false;
-  if (step->number <= self->now)
+  if (step->number <= now(self))
     forget(self, step->key);
   else
     set_deadline(self, step->key, step->number);
@@ -123,7 +130,7 @@ static Kind perform(Shard_state *self, Step *step) {
     return integer(step, expire(self, step, deadline));
   case TTL:
     if (deadline)
-      return integer(step, (deadline - self->now + 500) / 1000);
+      return integer(step, (deadline - now(self) + 500) / 1000);
     return integer(step, Values_find(self->values, step->key) ? -1 : -2);
   case COUNT:
     return integer(step, (int64_t)Values_size(self->values));
@@ -135,7 +142,7 @@ static Kind perform(Shard_state *self, Step *step) {
 }
 
 NOH_ASK(Shard, Batch, run, (Batch, batch)) {
-  self->now = milliseconds_now();
+  self->now = 0;
   NOH_OPEN(batch, steps) {
     size_t count = Steps_size(*steps);
     for (Step *step = NOH_RESIZE(*steps, count); count > 0; count--, step++)

@@ -162,6 +162,11 @@ class Replies(ServerTest):
             time.sleep(0.003)
             self.same_bytes(use + b"\r\nTTL k\r\nDBSIZE\r\n")
 
+    def test_no_key_expires_in_the_middle_of_a_command(self) -> None:
+        asking = array(b"SET", b"k", b"v", b"PX", b"1") + array(b"EXISTS", *[b"k"] * 8000) * 4
+        for _ in range(20):
+            self.assertLessEqual(set(answer(self.kv, [asking]).split()), {b"+OK", b":8000", b":0"})
+
     def test_inline_quoting(self) -> None:
         generator = random.Random(SEED)
         parts = [b'"', b'"', b"'", b"\\", b" ", b"\t", b"\r", b"\v", b"x", b"4", b"f", b"n", b"a",
@@ -190,6 +195,8 @@ class Replies(ServerTest):
         """Words that differ only in size or in their last byte, on both sides of MOST_IN_PLACE."""
         words = [b"\0" * size + last for size in range(60) for last in (b"", b"/")]
         self.same([[b"SET", key, value] for key, value in zip(words, reversed(words))] +
+                  [[b"SET", b"timed" + word, word, b"EX", b"900", *[b"NX"] * 9] for word in words] +
+                  [[b"GET", b"timed" + word] for word in words] +
                   [[b"MGET", *words], [b"DBSIZE"], [b"DEL", *words[::3]], [b"MGET", *words]])
 
     def test_replies_across_the_end_of_a_write(self) -> None:
