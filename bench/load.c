@@ -16,7 +16,7 @@
 #include <time.h>
 
 enum { MESSAGE_WORDS = 8, MOST_CONNECTIONS = 1000, MOST_MS = 10000, PATIENCE_MS = 5000 };
-enum { WARM_UP_NS = 100000000, MOST_SAMPLES = 1 << 24 };
+enum { WARM_UP_NS = 30000000, MOST_SAMPLES = 1 << 24 };
 
 typedef struct {
   int socket;

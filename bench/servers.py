@@ -15,29 +15,45 @@ from statistics import median
 from launch import PATIENCE, Server, allow_many_descriptors, redis_tool, start_redis
 
 PARTS = ["kv", "echo", "connections"]
+TURNS = 10  # a machine's speed drifts within a second, so they are many and short
 KEYS, CLIENTS, VALUE_BYTES = 100_000, 50, 32
-REQUESTS_AT_DEPTH = {1: 100_000, 16: 1_600_000}
-ECHO_WORKERS, ECHO_CONNECTIONS, ECHO_MS = [1, 2], [1, 64], 1000
+REQUESTS_AT_DEPTH = {1: 15_000, 16: 200_000}
+ECHO_WORKERS, ECHO_CONNECTIONS, ECHO_MS = [1, 2], [1, 64], 150
 IDLE_CONNECTIONS, WARM_CONNECTIONS, MOST_IDLE_BYTES = 10_000, 20, 1024
 
 Starters = dict[str, Callable[[], Server]]
 Figures = Sequence[float]
+Samples = list[Figures]
 
 
-def interleave(label: str, starters: Starters, runs: int, places: list[int],
-               measure: Callable[[Server], Figures]) -> dict[str, Figures]:
-    """Measures a new process of each server in turn. Prints and returns the medians."""
-    samples: dict[str, list[Figures]] = {name: [] for name in starters}
-    names = list(starters)
+def interleave(starters: Starters, runs: int, measure: Callable[[Server], Figures],
+               prepare: Callable[[Server], object] = id, turns: int = TURNS) -> dict[str, Samples]:
+    """Each run starts a new process of every server, and measures those by turns."""
+    samples: dict[str, Samples] = {name: [] for name in starters}
     for run in range(runs):
-        for name in names[run % len(names):] + names[:run % len(names)]:
-            with starters[name]() as server:
-                samples[name].append(measure(server))
-    for name in names:
-        cells = [f"{median(column):,.{n}f} ({min(column):,.{n}f}-{max(column):,.{n}f})"
-                 for column, n in zip(zip(*samples[name]), places)]
-        print_row(label, name, *cells)
-    return {name: [median(column) for column in zip(*samples[name])] for name in names}
+        with ExitStack() as running:
+            servers = [(name, running.enter_context(start())) for name, start in starters.items()]
+            for _, server in servers:
+                prepare(server)
+            for turn in range(turns):
+                first = (run + turn) % len(servers)
+                for name, server in servers[first:] + servers[:first]:
+                    samples[name].append(measure(server))
+    return samples
+
+
+def print_medians(label: str, samples: dict[str, Samples], places: list[int]) -> None:
+    for name, rows in samples.items():
+        print_row(label, name, *(f"{median(column):,.{n}f} ({min(column):,.{n}f}-"
+                                 f"{max(column):,.{n}f})" for column, n in zip(zip(*rows), places)))
+
+
+def ratio(ours: Samples, theirs: Samples, column: int) -> tuple[float, str]:
+    """The median over the turns, and a text that adds its 95% interval by the sign test."""
+    ratios = sorted(mine[column] / other[column] for mine, other in zip(ours, theirs))
+    outside = max(0, int(len(ratios) / 2 - 0.98 * len(ratios) ** 0.5) - 1)
+    middle = median(ratios)
+    return middle, f"{middle:.3f} ({ratios[outside]:.3f}-{ratios[-1 - outside]:.3f})"
 
 
 def print_row(label: str, name: str, *cells: str) -> None:
@@ -48,15 +64,15 @@ def verdict(holds: bool) -> str:
     return "met" if holds else "MISSED"
 
 
-def measure_store(command: str, depth: int, server: Server) -> Figures:
-    def drive(test: str, requests: int, pipeline: int) -> float:
-        report = redis_tool("redis-benchmark", server, "--csv", "-t", test, "-n", requests,
-                            "-P", pipeline, "-c", CLIENTS, "-r", KEYS, "-d", VALUE_BYTES)
-        return float(report.splitlines()[1].split(b'"')[3])
+def drive(command: str, requests: int, depth: int, server: Server) -> float:
+    report = redis_tool("redis-benchmark", server, "--csv", "-t", command, "-n", requests,
+                        "-P", depth, "-c", CLIENTS, "-r", KEYS, "-d", VALUE_BYTES)
+    return float(report.splitlines()[1].split(b'"')[3])
 
-    drive("SET", 5 * KEYS, 100)
+
+def measure_store(command: str, depth: int, server: Server) -> Figures:
     before = server.cpu_seconds()
-    rate = drive(command, REQUESTS_AT_DEPTH[depth], depth)
+    rate = drive(command, REQUESTS_AT_DEPTH[depth], depth, server)
     return 1e6 * (server.cpu_seconds() - before) / REQUESTS_AT_DEPTH[depth], rate
 
 
@@ -64,10 +80,11 @@ def compare_stores(stores: Starters, runs: int) -> None:
     print_row("command, pipeline", "server", "CPU us a request", "requests a second")
     for depth in REQUESTS_AT_DEPTH:
         for command in ("GET", "SET"):
-            got = interleave(f"{command}, {depth}", stores, runs, [2, 0],
-                             partial(measure_store, command, depth))
-            share = got["kv"][0] / got["redis-server"][0]
-            print(f"  kv takes {share:.2f} of the CPU: {verdict(share <= 1)}\n")
+            got = interleave(stores, runs, partial(measure_store, command, depth),
+                             prepare=partial(drive, "SET", 5 * KEYS, 100))
+            print_medians(f"{command}, {depth}", got, [2, 0])
+            share, text = ratio(got["kv"], got["redis-server"], 0)
+            print(f"  kv takes {text} of the CPU: {verdict(share <= 1)}\n")
 
 
 def measure_echo(load: Path, connections: int, server: Server) -> Figures:
@@ -86,13 +103,14 @@ def compare_echoes(programs: dict[str, Path], load: Path, runs: int) -> None:
     print_row("workers, connections", "server", "requests a second", "p99 us", "CPU us a request")
     for workers in ECHO_WORKERS:
         for connections in ECHO_CONNECTIONS:
-            got = interleave(f"{workers}, {connections}", with_workers(programs, workers), runs,
-                             [0, 1, 1], partial(measure_echo, load, connections))
-            rate, p99, _ = got.pop("noh")
-            for name, (their_rate, their_p99, _) in got.items():
-                print(f"  noh has {rate / their_rate:.2f} of {name}'s rate: "
-                      f"{verdict(rate >= their_rate)}, and {p99 / their_p99:.2f} of its p99: "
-                      f"{verdict(p99 <= their_p99)}")
+            got = interleave(with_workers(programs, workers), runs,
+                             partial(measure_echo, load, connections))
+            print_medians(f"{workers}, {connections}", got, [0, 1, 1])
+            ours = got.pop("noh")
+            for name, theirs in got.items():
+                (rate, rate_text), (p99, p99_text) = ratio(ours, theirs, 0), ratio(ours, theirs, 1)
+                print(f"  noh has {rate_text} of {name}'s rate: {verdict(rate >= 1)}, "
+                      f"and {p99_text} of its p99: {verdict(p99 <= 1)}")
             print()
 
 
@@ -113,9 +131,11 @@ def measure_idle(server: Server) -> Figures:
 
 def compare_idle(servers: Starters, runs: int) -> None:
     print_row("idle connections", "server", "bytes a connection")
-    got = interleave(f"{IDLE_CONNECTIONS:,}", servers, runs, [0], measure_idle)
+    got = interleave(servers, runs, measure_idle, turns=1)
+    print_medians(f"{IDLE_CONNECTIONS:,}", got, [0])
     for name in ("noh", "kv"):
-        print(f"  {name} under {MOST_IDLE_BYTES}: {verdict(got[name][0] < MOST_IDLE_BYTES)}")
+        size = median(row[0] for row in got[name])
+        print(f"  {name} under {MOST_IDLE_BYTES}: {verdict(size < MOST_IDLE_BYTES)}")
     print()
 
 
@@ -138,7 +158,8 @@ def main() -> None:
         else:
             print(f"{program} has not been built, and is left out")
 
-    print(f"Each figure is the median of {args.runs} runs, with their range.\n")
+    print(f"A figure is the median of {args.runs} runs of {TURNS} turns, with their range. A ratio "
+          "is the median of the turns' own, with its 95% interval.\n")
     if "kv" in args.only:
         compare_stores(stores, args.runs)
     if "echo" in args.only:
