@@ -3,7 +3,8 @@
  *
  * E1. The first worker to rest waits in the poller in place of its futex, and runs what it is given
  *     itself. So while no worker is busy, one is in the poller or about to be.
- * E2. A busy worker looks for events at a tick, if nobody has for a while.
+ * E2. A busy worker looks for events at a tick, if nobody has for a while. It first serves those
+ *     that it has found already, since new ones would only queue behind them.
  * E3. While a worker is busy and none waits in the poller, the library's stand-in is on duty. If
  *     nobody has looked for a while at its round, it wakes a worker, or if all are busy looks
  *     itself.
@@ -36,6 +37,8 @@ static void deliver(struct sched *sched, struct worker *worker, noh_events_ *eve
   if (noh__sched_is_running(sched))
     poller->deliver(poller, events, count);
   noh__sched_unhold(sched, worker);
+  if (worker)
+    worker->served_at = counter_read(&worker->turns) + count;
 }
 
 static void look(struct sched *sched, struct worker *worker) {
@@ -83,7 +86,8 @@ void noh__worker_poll(struct worker *worker, uint64_t now) {
     if (!worker->alone)
       noh__worker_summon(worker);
   }
-  if (worker->fed_until != 0 || sched_polling(sched) ||
+  bool serving = worker_waiting(worker) > 0 && counter_read(&worker->turns) < worker->served_at;
+  if (worker->fed_until != 0 || serving || sched_polling(sched) ||
       now < counter_read(&sched->looked) + LOOK_GAP)
     return;
   note_look(sched, now);
