@@ -48,7 +48,9 @@ static void open_connection(Connection *connection, int port, int poller) {
   struct sockaddr_in server = {.sin_family = AF_INET,
                                .sin_port = htons((uint16_t)port),
                                .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-  struct epoll_event event = {.events = EPOLLIN, .data.ptr = connection};
+  /* By edges, echoes come in the order of their arrival. By levels, the last batch would be listed
+   * again ahead of one that just missed it, and the 99th percentile would be that extra round. */
+  struct epoll_event event = {.events = EPOLLIN | EPOLLET, .data.ptr = connection};
   int fd = connection->socket = socket(AF_INET, SOCK_STREAM, 0);
   require(fd >= 0 && connect(fd, (struct sockaddr *)&server, sizeof server) == 0 &&
               setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) == 0 &&

@@ -13,7 +13,7 @@ NOH_EXTERN_C_BEGIN_
 /* The version of these headers. */
 #define NOH_VERSION_MAJOR 1
 #define NOH_VERSION_MINOR 0
-#define NOH_VERSION_PATCH 0
+#define NOH_VERSION_PATCH 1
 
 /* What a correct program can meet. Later versions add statuses, so give a switch a default. */
 typedef enum noh_status {
