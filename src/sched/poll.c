@@ -3,8 +3,9 @@
  *
  * E1. The first worker to rest waits in the poller in place of its futex, and runs what it is given
  *     itself. So while no worker is busy, one is in the poller or about to be.
- * E2. A busy worker looks for events at a tick, if nobody has for a while. It first serves those
- *     that it has found already, since new ones would only queue behind them.
+ * E2. A busy worker looks for events at a tick, if nobody has for a while and it has had as many
+ *     turns as it last found events: new ones would only queue behind those. Its looks keep the
+ *     stand-in from acting, so with each it calls any worker that rests to the poller.
  * E3. While a worker is busy and none waits in the poller, the library's stand-in is on duty. If
  *     nobody has looked for a while at its round, it wakes a worker, or if all are busy looks
  *     itself.
@@ -91,6 +92,8 @@ void noh__worker_poll(struct worker *worker, uint64_t now) {
       now < counter_read(&sched->looked) + LOOK_GAP)
     return;
   note_look(sched, now);
+  if (!worker->alone)
+    noh__worker_summon(worker);
   look(sched, worker);
 }
 

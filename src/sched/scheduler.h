@@ -86,7 +86,7 @@ struct worker {
   _Atomic uint64_t parks;
   _Atomic uint64_t waits[WAIT_KINDS]; /* begun here less ended here, so only their sum has sense */
   uint64_t fed_until;                 /* the worker's alone; 0 unless it is fed, see poll.c */
-  uint64_t served_at; /* its count of turns once it has run what its last events made ready */
+  uint64_t served_at; /* and the count of turns at which E2 there lets it look again */
 
   /* The worker's alone; see help.c. */
   struct task_stack *stack; /* NULL until it needs one */

@@ -16,7 +16,7 @@
 enum { MAX_EVENTS = sizeof(noh_events_) / sizeof(struct epoll_event), NS_IN_MS = 1000000 };
 
 /* A round of the stand-in wakes a thread, and delays a request by as long as one takes. So a worker
- * that looks or waits, and thus needs no stand-in, puts off a round that is near. */
+ * that looks or waits, and thus does what the stand-in would, puts off a round that is near. */
 enum { ROUND_NS = 3500000, NEAR_NS = 700000 };
 
 /* A peer that has the runtime to itself waits for each reply, and then mostly for a worker to wake.

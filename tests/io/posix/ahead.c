@@ -14,7 +14,8 @@ static bool has_been_woken(struct channel *channel) {
 }
 
 static void await_poller(noh_socket *socket) {
-  while (!has_been_woken(socket->pointer))
+  noh_duration end = noh_now() + NOH_SECONDS(20);
+  while (!has_been_woken(socket->pointer) && CHECK(noh_now() < end))
     usleep(100);
 }
 
