@@ -227,12 +227,6 @@ void *noh__operation_submit(struct operation *operation, struct channel *channel
 /* In place of submitting it. */
 void *noh__operation_refuse(struct operation *operation, int error);
 
-/* The `cancel` of every operation's future. */
-bool noh__operation_cancel(void *operation);
-
-/* Under the lock, for one that `ends_output` and is about to leave. */
-void noh__operation_end_output_behind(struct operation *operation);
-
 /* For the type of an operation that waits until the I/O thread has opened its channel. */
 #define OPENED_FIELDS(its_name)                                                                   \
   .name = (its_name), .flags = NOH_OUTSIDE_GOES_ON_ | NOH_OUTSIDE_HOLDS_, .events = NOH_WRITABLE, \

@@ -1,8 +1,6 @@
 /* Reading a stream of bytes. */
 #include "io/read.h"
 
-#include "io/advance.h"
-
 static NEVER_INLINE int read_now(struct channel *channel, struct reading *reading) {
   char buffer[NOH_MAX_READ];
   size_t size = reading->most;
@@ -49,19 +47,10 @@ static int try_read(struct operation *operation) {
 const struct operation_type noh__read_type = {
     .name = "read", .events = NOH_READABLE, .has_bytes = true, .attempt = try_read};
 
-static void woken(void *operation) { operation_woken(operation, &noh__read_type); }
-
-static void destroy(void *operation) {
-  noh_release(NOH_KIND_BYTES, NULL, &((struct operation *)operation)->value.bytes);
-}
-
 noh_future(noh_bytes) noh_socket_read(noh_socket *socket, size_t most) {
-  static const noh_outside_type_ outside = {
-      .woken = woken, .cancel = noh__operation_cancel, .destroy = destroy};
   if (UNLIKELY(most == 0))
     noh_panic("noh_socket_read was asked for 0 bytes");
-  struct reading *reading = noh_outside_new_(&outside, sizeof *reading, 0);
-  reading->operation.type = &noh__read_type;
+  struct reading *reading = noh__operation_new(&noh__read_type, sizeof *reading);
   reading->most = most < NOH_MAX_READ ? most : NOH_MAX_READ;
-  return operation_submit(&reading->operation, &noh__read_type, socket->pointer);
+  return noh__operation_submit(&reading->operation, socket->pointer);
 }

@@ -6,7 +6,7 @@
  * reactor.h   the I/O thread
  * system.h    what differs between operating systems
  *
- * Every operation begins in noh__channel_new, operation_submit or noh__job_submit, and has a
+ * Every operation begins in noh__channel_new, noh__operation_submit or noh__job_submit, and has a
  * name there. Locks are taken in the order: io, a channel, the reactor. Whoever has one channel's
  * lock may try another's, but never waits for it. */
 #ifndef NOH_IO_SERVICE_H

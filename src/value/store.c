@@ -132,8 +132,5 @@ void noh_drop(noh_kind kind, const noh_type *type, void *slot) {
   if (is_local(slot))
     noh_panic("NOH_DROP on a local variable, which only borrows its value");
   release_later(kind, type, slot);
-  if (LIKELY(value_size(kind, type) == sizeof(void *))) /* a size that is known needs no call */
-    memset(slot, 0, sizeof(void *));
-  else
-    memset(slot, 0, value_size(kind, type));
+  memset(slot, 0, value_size(kind, type));
 }
