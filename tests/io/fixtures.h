@@ -66,6 +66,13 @@ static inline int raw_peer(noh_listener *listener, noh_socket *accepted) {
   return peer;
 }
 
+static inline void reset_peer(int peer) {
+  struct linger abrupt = {1, 0};
+  CHECK_EQUAL(setsockopt((uv_os_sock_t)peer, SOL_SOCKET, SO_LINGER, (void *)&abrupt, sizeof abrupt),
+              0);
+  close_socket(peer);
+}
+
 static inline unsigned events_of(noh_future(unsigned) future) {
   assert_done(future);
   return NOH_VALUE(future);

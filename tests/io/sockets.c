@@ -141,13 +141,6 @@ static void half_close(void **state) {
   assert_gives(noh_socket_read(ends.here, 100), "reply");
 }
 
-static void reset(int peer) {
-  struct linger abrupt = {1, 0};
-  assert_int_equal(
-      setsockopt((uv_os_sock_t)peer, SOL_SOCKET, SO_LINGER, (void *)&abrupt, sizeof abrupt), 0);
-  close_socket(peer);
-}
-
 /* A SIGPIPE would end the test. */
 static void a_reset_fails_a_read(void **state) {
   (void)state;
@@ -156,7 +149,7 @@ static void a_reset_fails_a_read(void **state) {
   noh_socket *ours = NOH_SLOT(noh_socket);
   int peer = raw_peer(listener, ours);
   noh_future(noh_bytes) reading = noh_socket_read(ours, 1);
-  reset(peer);
+  reset_peer(peer);
   assert_refused(reading, ECONNRESET);
   assert_string_equal(NOH_REASON(reading), "read: Connection reset by peer");
   assert_refused(noh_socket_write(ours, bytes_of("x")), EPIPE);
@@ -168,7 +161,7 @@ static void a_reset_fails_a_write(void **state) {
   int peer = raw_peer(listener_at(loopback()), ours);
   noh_future(void) writing = noh_socket_write(ours, noh_bytes_new(MORE_THAN_BUFFERS, NULL));
   noh_future(void) behind = noh_socket_write(ours, bytes_of("x"));
-  reset(peer);
+  reset_peer(peer);
   int error = error_of(noh_untyped_(writing));
   assert_true(error == ECONNRESET || (on_windows && error == EPIPE));
   assert_refused(behind, EPIPE);

@@ -23,11 +23,6 @@ static void say(int peer, const char *text) {
   CHECK_EQUAL(send(peer, text, strlen(text), 0), strlen(text));
 }
 
-static void reset(int peer) {
-  CHECK(!setsockopt(peer, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger)));
-  close(peer);
-}
-
 /* A read cannot complete while its actor is in a step. This gives how many bytes were read ahead.
  */
 NOH_ACTOR(Quitter);
@@ -40,7 +35,7 @@ NOH_ASK(Quitter, size_t, quit, (uintptr_t, address), (int, peer), (noh_str, text
   if (noh_str_size(text) > 0)
     say(peer, noh_str_data(text));
   else
-    reset(peer);
+    reset_peer(peer);
   await_poller(socket);
   CHECK(NOH_CANCEL(reading));
   channel_lock(channel);
