@@ -290,6 +290,15 @@ static void unlock_and_find_successor(struct worker *worker) {
   lock_give(&sched->lock);
 }
 
+/* Under the lock. Returns the poller if its stand-in must be called afterwards, or else NULL. */
+static noh_poller_ *count_as_busy(struct sched *sched) {
+  sched->busy++;
+  noh_poller_ *poller = sched_poller(sched);
+  bool calls_stand_in = poller && !sched->stood_in;
+  sched->stood_in |= calls_stand_in;
+  return calls_stand_in ? poller : NULL;
+}
+
 static void turn_busy(struct worker *worker, uint64_t now) {
   struct sched *sched = worker->sched;
   worker->untrimmed = true;
@@ -297,20 +306,19 @@ static void turn_busy(struct worker *worker, uint64_t now) {
   worker->until_tick = worker->tick_turns = 1;
   lock_take(&sched->lock);
   sched->lookouts--;
-  sched->busy++;
-  noh_poller_ *poller = sched_poller(sched);
-  bool calls_stand_in = poller && !sched->stood_in;
-  sched->stood_in |= calls_stand_in;
+  noh_poller_ *poller = count_as_busy(sched);
   unlock_and_find_successor(worker);
-  if (UNLIKELY(calls_stand_in))
+  if (UNLIKELY(poller))
     poller->call_stand_in(poller);
 }
 
 void noh__worker_first(struct worker *worker) {
   worker->untrimmed = true;
   lock_take(&worker->sched->lock);
-  worker->sched->busy++;
+  noh_poller_ *poller = count_as_busy(worker->sched);
   lock_give(&worker->sched->lock);
+  if (poller) /* this thread has been so slow to start that the stand-in has left again */
+    poller->call_stand_in(poller);
 }
 
 bool noh__worker_idle(struct worker *worker) {
