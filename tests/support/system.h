@@ -33,6 +33,10 @@ size_t peak_resident_bytes(void);
 /* Call it before any thread starts, to keep the C library from taking addresses at no set time. */
 void steady_address_space(void);
 
+/* Runs `body` on a new thread and joins it. A thread keeps some memory until it exits, so this is
+ * how a test gets all of it back. */
+void on_own_thread(void *(*body)(void *), void *argument);
+
 /* The lowest free key for a thread's own data is the next given, so this rises with each leak. */
 size_t first_free_thread_key(void);
 

@@ -64,6 +64,12 @@ size_t peak_resident_bytes(void) {
   return (size_t)usage.ru_maxrss * 1024;
 }
 
+void on_own_thread(void *(*body)(void *), void *argument) {
+  pthread_t thread;
+  assert_int_equal(pthread_create(&thread, NULL, body, argument), 0);
+  assert_int_equal(pthread_join(thread, NULL), 0);
+}
+
 size_t first_free_thread_key(void) {
   pthread_key_t key;
   assert_int_equal(pthread_key_create(&key, NULL), 0);

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <io.h>
+#include <process.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -70,6 +71,26 @@ size_t peak_resident_bytes(void) {
   PROCESS_MEMORY_COUNTERS counters;
   assert_true(GetProcessMemoryInfo(GetCurrentProcess(), &counters, sizeof counters));
   return counters.PeakWorkingSetSize;
+}
+
+struct call {
+  void *(*body)(void *);
+  void *argument;
+};
+
+static unsigned WINAPI make_call(void *argument) {
+  const struct call *call = argument;
+  call->body(call->argument);
+  return 0;
+}
+
+/* Not through pthreads, whose own locks each open an event for good when they are first contended.
+ * That happens at no set time, and would look like a leak. */
+void on_own_thread(void *(*body)(void *), void *argument) {
+  struct call call = {body, argument};
+  HANDLE thread = (HANDLE)_beginthreadex(NULL, 0, make_call, &call, 0, NULL);
+  assert_int_equal(WaitForSingleObject(thread, INFINITE), WAIT_OBJECT_0);
+  CloseHandle(thread);
 }
 
 size_t first_free_thread_key(void) {
