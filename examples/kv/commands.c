@@ -1,268 +1,228 @@
-#include "commands.h"
+/* Redis's commands, with their options and errors, as steps for the shards. */
+#include "kv.h"
 
-#include <ctype.h>
+#include <strings.h>
 #include <time.h>
 
-enum { ANY = MOST_WORDS, QUOTED_BYTES = 128 };
+enum { ANY = MOST_WORDS, QUOTED = 128, EX = 16, PX = 32, SYNC = 64, ASYNC = 128 };
 
-typedef struct Command Command;
-
-/* A request whose command is known, and has a right number of arguments. */
+/* The request in hand. `words[0]` is the command's name, and `count` are the arguments after it. */
 typedef struct {
   Steps *steps;
-  Plan *plan;
-  unsigned shards;
-  const Command *command;
-  const Word *arguments;
+  unsigned shards, visits;
+  const struct Command *command;
+  const Word *words;
   size_t count;
 } Call;
 
-struct Command {
+typedef struct Command {
   const char *name;
   size_t least, most;
-  void (*plan)(const Call *call);
+  void (*plan)(Call *call);
   Kind kind;
   int64_t number;
-};
+} Command;
+
+void encode(Text *text, char mark, int64_t number, const char *body) {
+  char line[] = "$-9223372036854775808\r\n", *end = strchr(line, '\r'), *at = end;
+  for (int64_t rest = number; rest != 0 || at == end; rest /= 10)
+    *--at = (char)('0' + abs((int)(rest % 10)));
+  if (number < 0)
+    *--at = '-';
+  *--at = mark;
+  size_t head = (size_t)(end + 2 - at), size = body ? (size_t)number : 0;
+  char *to = memcpy(make_room(text, body ? head + size + 2 : head), at, head);
+  if (body)
+    memcpy((char *)memcpy(to + head, body, size) + size, end, 2);
+}
 
 static bool is(Word word, const char *name) {
-  size_t i = 0;
-  while (i < word.size && name[i] && tolower((uint8_t)word.data[i]) == name[i])
-    i++;
-  return i == word.size && !name[i];
+  return word.size == strlen(name) && strncasecmp(word.data, name, word.size) == 0;
 }
 
-/* As in Redis, a zero byte ends an option. */
-static bool is_option(Word word, const char *name) {
+/* Its bit, or 0. As in Redis, a zero byte ends an option. */
+static unsigned option_in(Word word) {
+  static const char *const names[] = {"nx", "xx", "gt", "lt", "ex", "px", "sync", "async"};
   const char *zero = memchr(word.data, '\0', word.size);
-  return is((Word){word.data, zero ? (size_t)(zero - word.data) : word.size}, name);
-}
-
-/* The step is to be filled in before another is added. */
-static Step *add(const Call *call, Kind kind) {
-  size_t count = Steps_size(*call->steps);
-  Step *step = NOH_RESIZE(*call->steps, count + 1) + count;
-  step->kind = kind;
-  return step;
-}
-
-static void reply_with(const Call *call, Word word) { fill(&add(call, BULK)->text, word); }
-
-/* An error is one line, whatever words of the client it quotes. */
-static void refuse(const Call *call, const char *why) {
-  size_t size = strlen(why);
-  while (size > 0 && strchr("\r\n", why[size - 1]))
-    size--;
-  uint8_t *line = noh_bytes_resize(&add(call, ERROR)->text.shared, size);
-  for (size_t i = 0; i < size; i++)
-    line[i] = strchr("\r\n", why[i]) ? ' ' : (uint8_t)why[i];
-}
-
-#define REFUSE(call, ...) refuse(call, noh_str_data(noh_str_format(__VA_ARGS__)))
-
-static Step *ask(const Call *call, unsigned shard) {
-  Step *step = add(call, call->command->kind);
-  step->shard = (uint8_t)shard;
-  call->plan->visits |= (uint16_t)(1U << shard);
-  return step;
-}
-
-/* Keys that are chosen to collide here only share a shard, whose own hash is secret. */
-static Step *ask_about(const Call *call, Word key) {
-  uint32_t hash = 0;
-  for (size_t i = 0; i < key.size; i++)
-    hash = 33 * hash + (uint8_t)key.data[i];
-  Step *step = ask(call, (hash * 0x9e3779b1U >> 16) * call->shards >> 16);
-  fill(&step->key, key);
-  return step;
-}
-
-static bool read_integer(const Call *call, Word word, int64_t *number) {
-  bool valid = parse_integer(word, number);
-  if (!valid)
-    refuse(call, NOT_AN_INTEGER);
-  return valid;
-}
-
-/* The word is a span from now of at least `least`, in a unit of that many milliseconds.
- * As in Redis, its end must fit in 64 bits of milliseconds since 1970. */
-static bool read_deadline(const Call *call, Word word, int64_t least, int64_t unit,
-                          int64_t *deadline) {
-  int64_t span;
-  if (!read_integer(call, word, &span))
-    return false;
-  bool valid = span >= least && span <= (INT64_MAX - INT64_C(1000) * time(NULL)) / unit;
-  if (valid)
-    *deadline = milliseconds_now() + span * unit;
-  else
-    REFUSE(call, "invalid expire time in '%s' command", call->command->name);
-  return valid;
-}
-
-static void echo(const Call *call) {
-  if (call->count > 0)
-    reply_with(call, call->arguments[0]);
-  else
-    add(call, PONG);
-}
-
-static void on_one_key(const Call *call) {
-  int64_t number = call->command->number;
-  if (call->count == 1 || read_integer(call, call->arguments[1], &number))
-    ask_about(call, call->arguments[0])->number = number;
-}
-
-static void get_each(const Call *call) {
-  add(call, ARRAY)->number = (int64_t)call->count;
-  for (size_t i = 0; i < call->count; i++)
-    ask_about(call, call->arguments[i]);
-}
-
-static void count_each(const Call *call) {
-  for (size_t i = 0; i < call->count; i++)
-    ask_about(call, call->arguments[i])->adds = i + 1 < call->count;
-}
-
-static void on_all_shards(const Call *call) {
-  if (call->count > 1 || (call->count == 1 && !is_option(call->arguments[0], "sync") &&
-                          !is_option(call->arguments[0], "async"))) {
-    refuse(call, "syntax error");
-    return;
-  }
-  for (unsigned shard = 0; shard < call->shards; shard++)
-    ask(call, shard)->adds = shard + 1 < call->shards;
-}
-
-static unsigned condition_in(Word word) {
-  static const char *const names[] = {"nx", "xx", "gt", "lt"}; /* in the order of their bits */
-  for (unsigned i = 0; i < 4; i++)
-    if (is_option(word, names[i]))
+  for (unsigned i = 0; i < sizeof names / sizeof *names; i++)
+    if (is((Word){word.data, zero ? (size_t)(zero - word.data) : word.size}, names[i]))
       return 1U << i;
   return 0;
 }
 
-static Step *ask_if(const Call *call, unsigned conditions, int64_t deadline) {
-  Step *step = ask_about(call, call->arguments[0]);
-  step->conditions = (uint8_t)conditions;
-  step->number = deadline;
+/* The step is to be filled in before another is added. */
+static Step *add(Call *call) {
+  size_t count = Steps_size(*call->steps);
+  return NOH_RESIZE(*call->steps, count + 1) + count;
+}
+
+/* An error is one line, whatever words of the client it quotes. Returns false. */
+#define REFUSE(call, ...) refuse(call, noh_str_data(noh_str_format("-ERR " __VA_ARGS__)))
+static bool refuse(Call *call, const char *why) {
+  size_t size = strlen(why);
+  while (strchr("\r\n", why[size - 1]))
+    size--;
+  char *line = make_room(&add(call)->text, size + 2);
+  for (size_t i = 0; i < size; i++)
+    line[i] = (char)(strchr("\r\n", why[i]) ? ' ' : why[i]);
+  memcpy(line + size, (char[]){'\r', '\n'}, 2);
+  return false;
+}
+
+static Step *ask(Call *call, unsigned shard) {
+  Step *step = add(call);
+  step->kind = (uint8_t)call->command->kind;
+  step->shard = (uint8_t)shard;
+  call->visits |= 1U << shard;
   return step;
 }
 
-static void set(const Call *call) {
-  unsigned conditions = 0;
-  int64_t unit = 0, deadline = 0;
-  const Word *span = NULL, *end = call->arguments + call->count;
-  for (const Word *option = call->arguments + 2; option < end; option++) {
-    unsigned more = conditions | condition_in(*option);
-    int64_t its_unit = is_option(*option, "ex") ? 1000 : is_option(*option, "px");
-    if (its_unit && (!unit || unit == its_unit) && option + 1 < end) {
-      unit = its_unit;
-      span = ++option;
-    } else if (condition_in(*option) && (more == NX || more == XX)) {
-      conditions = more;
-    } else {
-      refuse(call, "syntax error");
-      return;
-    }
-  }
-  if (!span || read_deadline(call, *span, 1, unit, &deadline))
-    fill(&ask_if(call, conditions, deadline)->text, call->arguments[1]);
+/* Keys that are chosen to collide here only share a shard, whose own hash is secret. */
+static Step *ask_about(Call *call, Word key, unsigned conditions, int64_t number) {
+  uint32_t hash = 0;
+  for (size_t i = 0; i < key.size; i++)
+    hash = 33 * hash + (uint8_t)key.data[i];
+  Step *step = ask(call, (hash * 0x9e3779b1U >> 16) * call->shards >> 16);
+  memcpy(make_room(&step->key, key.size), key.data, key.size);
+  step->conditions = (uint8_t)conditions;
+  step->number = number;
+  return step;
 }
 
-static void expire(const Call *call) {
-  unsigned conditions = 0;
-  int64_t deadline;
-  for (const Word *option = call->arguments + 2; option < call->arguments + call->count; option++) {
-    if (!condition_in(*option)) {
-      REFUSE(call, "Unsupported option %.*s", (int)option->size, option->data);
-      return;
-    }
-    conditions |= condition_in(*option);
+/* The word is a span from now of at least `least`, in a unit of that many milliseconds.
+ * As in Redis, its end must fit in 64 bits of milliseconds since 1970. */
+static bool read_deadline(Call *call, Word word, int64_t least, int64_t unit, int64_t *deadline) {
+  int64_t span;
+  if (!parse_integer(word, &span))
+    return REFUSE(call, NOT_AN_INTEGER);
+  if (span < least || span > (INT64_MAX - INT64_C(1000) * time(NULL)) / unit)
+    return REFUSE(call, "invalid expire time in '%s' command", call->command->name);
+  *deadline = milliseconds_now() + span * unit;
+  return true;
+}
+
+static void echo(Call *call) {
+  if (call->count > 0)
+    encode(&add(call)->text, '$', (int64_t)call->words[1].size, call->words[1].data);
+  else
+    say(&add(call)->text, "+PONG\r\n");
+}
+
+static void on_each_key(Call *call) {
+  for (uint32_t i = 0; i < call->count; i++)
+    ask_about(call, call->words[1 + i], 0, call->command->number)->place = i;
+}
+
+static void mget(Call *call) {
+  encode(&add(call)->text, '*', (int64_t)call->count, NULL);
+  on_each_key(call);
+}
+
+static void incrby(Call *call) {
+  int64_t number;
+  if (parse_integer(call->words[2], &number) || REFUSE(call, NOT_AN_INTEGER))
+    ask_about(call, call->words[1], 0, number);
+}
+
+static void on_all_shards(Call *call) {
+  if (call->count > 1 || (call->count == 1 && !(option_in(call->words[1]) & (SYNC | ASYNC))))
+    REFUSE(call, "syntax error");
+  else
+    for (unsigned shard = 0; shard < call->shards; shard++)
+      ask(call, shard)->place = shard;
+}
+
+static void set(Call *call) {
+  unsigned options = 0;
+  size_t next = 3, span = 0;
+  for (unsigned option; next <= call->count; next++, options |= option) {
+    option = option_in(call->words[next]);
+    if ((option & (EX | PX)) && next < call->count)
+      span = ++next;
+    else if (!(option & (NX | XX)))
+      break;
   }
-  if ((conditions & NX) && conditions != NX)
-    refuse(call, "NX and XX, GT or LT options at the same time are not compatible");
-  else if ((conditions & GT) && (conditions & LT))
-    refuse(call, "GT and LT options at the same time are not compatible");
-  else if (read_deadline(call, call->arguments[1], INT64_MIN / 1000, 1000, &deadline))
-    ask_if(call, conditions, deadline);
+  int64_t deadline = 0;
+  if (next <= call->count || (options & NX && options & XX) || (options & EX && options & PX))
+    REFUSE(call, "syntax error");
+  else if (!span || read_deadline(call, call->words[span], 1, options & EX ? 1000 : 1, &deadline))
+    encode(&ask_about(call, call->words[1], options & (NX | XX), deadline)->text, '$',
+           (int64_t)call->words[2].size, call->words[2].data);
+}
+
+static void expire(Call *call) {
+  unsigned options = 0;
+  const Word *option = call->words + 3, *end = call->words + 1 + call->count;
+  while (option < end && (option_in(*option) & (NX | XX | GT | LT)))
+    options |= option_in(*option++);
+  int64_t deadline = 0;
+  if (option < end)
+    REFUSE(call, "Unsupported option %.*s", (int)option->size, option->data);
+  else if (options & NX && options != NX)
+    REFUSE(call, "NX and XX, GT or LT options at the same time are not compatible");
+  else if (options & GT && options & LT)
+    REFUSE(call, "GT and LT options at the same time are not compatible");
+  else if (read_deadline(call, call->words[2], INT64_MIN / 1000, 1000, &deadline))
+    ask_about(call, call->words[1], options, deadline);
 }
 
 /* redis-benchmark begins with these two questions, and warns unless they are answered. */
-static void config(const Call *call) {
-  bool gets = call->count == 2 && is(call->arguments[0], "get");
-  bool save = gets && is(call->arguments[1], "save");
-  if (!save && !(gets && is(call->arguments[1], "appendonly"))) {
-    refuse(call, "CONFIG takes only GET save and GET appendonly");
-    return;
-  }
-  add(call, ARRAY)->number = 2;
-  reply_with(call, call->arguments[1]);
-  reply_with(call, save ? (Word){"", 0} : (Word){"no", 2});
+static void config(Call *call) {
+  Word name = call->count == 2 && is(call->words[1], "get") ? call->words[2] : (Word){"", 0};
+  if (is(name, "save") || is(name, "appendonly"))
+    say(&add(call)->text,
+        noh_str_data(noh_str_format("*2\r\n$%zu\r\n%.*s\r\n%s\r\n", name.size, (int)name.size,
+                                    name.data, is(name, "save") ? "$0\r\n" : "$2\r\nno")));
+  else
+    REFUSE(call, "CONFIG takes only GET save and GET appendonly");
+}
+
+static void refuse_unknown(Call *call) {
+  char name[QUOTED + 1], quoted[QUOTED + 4] = "";
+  snprintf(name, sizeof name, "%.*s", (int)call->words->size, call->words->data);
+  for (size_t i = 1, size = 0; i <= call->count && size < QUOTED; i++)
+    size += (size_t)snprintf(
+        quoted + size, sizeof quoted - size, "'%.*s' ",
+        (int)(call->words[i].size < QUOTED - size ? call->words[i].size : QUOTED - size),
+        call->words[i].data);
+  REFUSE(call, "unknown command '%s', with args beginning with: %s", name, quoted);
 }
 
 static const Command commands[] = {
-    {"get", 1, 1, on_one_key, .kind = GET},
+    {"get", 1, 1, on_each_key, .kind = GET},
     {"set", 2, ANY, set, .kind = SET},
-    {"incr", 1, 1, on_one_key, INCREASE, 1},
-    {"decr", 1, 1, on_one_key, INCREASE, -1},
-    {"incrby", 2, 2, on_one_key, .kind = INCREASE},
-    {"mget", 1, ANY, get_each, .kind = GET},
-    {"del", 1, ANY, count_each, .kind = DELETE},
-    {"exists", 1, ANY, count_each, .kind = EXISTS},
+    {"incr", 1, 1, on_each_key, INCREASE, 1},
+    {"decr", 1, 1, on_each_key, INCREASE, -1},
+    {"incrby", 2, 2, incrby, .kind = INCREASE},
+    {"mget", 1, ANY, mget, .kind = GET},
+    {"del", 1, ANY, on_each_key, .kind = DELETE},
+    {"exists", 1, ANY, on_each_key, .kind = EXISTS},
     {"expire", 2, ANY, expire, .kind = EXPIRE},
-    {"ttl", 1, 1, on_one_key, .kind = TTL},
+    {"ttl", 1, 1, on_each_key, .kind = TTL},
     {"ping", 0, 1, .plan = echo},
     {"echo", 1, 1, .plan = echo},
     {"dbsize", 0, 0, on_all_shards, .kind = COUNT},
     {"flushall", 0, ANY, on_all_shards, .kind = CLEAR},
     {"config", 1, ANY, .plan = config},
+    {NULL, 0, ANY, .plan = refuse_unknown},
 };
 
-static int at_most(size_t size, int most) { return size < (size_t)most ? (int)size : most; }
-
-static void refuse_unknown(const Call *call, const Word *words, size_t count) {
-  char quoted[QUOTED_BYTES + 4] = "";
-  int size = 0;
-  for (size_t i = 1; i < count && size < QUOTED_BYTES; i++)
-    size += snprintf(quoted + size, sizeof quoted - (size_t)size, "'%.*s' ",
-                     at_most(words[i].size, QUOTED_BYTES - size), words[i].data);
-  REFUSE(call, "unknown command '%.*s', with args beginning with: %s",
-         at_most(words->size, QUOTED_BYTES), words->data, quoted);
-}
-
-/* A web page can make a browser post to a loopback port, with commands as the body. So those
- * requests end the connection, and for them this returns false. */
-static bool plan_request(Call *call, const Word *words, size_t count) {
-  const Command *command = commands, *end = commands + sizeof commands / sizeof *commands;
-  while (command < end && !is(*words, command->name))
-    command++;
-  if (command == end && (is(*words, "post") || is(*words, "host:")))
-    return false;
-  call->command = command;
-  call->arguments = words + 1;
-  call->count = count - 1;
-  if (command == end)
-    refuse_unknown(call, words, count);
-  else if (call->count < command->least || call->count > command->most)
-    REFUSE(call, "wrong number of arguments for '%s' command", command->name);
-  else
-    command->plan(call);
-  return true;
-}
-
-Plan plan_requests(Batch batch, Parser *parser, unsigned shards) {
-  Plan plan = {0};
-  NOH_OPEN(batch, steps) {
-    Call call = {.steps = steps, .plan = &plan, .shards = shards};
-    Request request;
-    Outcome outcome;
-    do
-      outcome = parser_next(parser, &request);
-    while (outcome == PARSED && plan_request(&call, request.words, request.count));
-    plan.hangs_up = outcome != INCOMPLETE;
-    if (plan.hangs_up)
-      REFUSE(&call, "Protocol error: %s",
-             outcome == MALFORMED ? request.error : "this is not an HTTP server");
+uint16_t plan_requests(Steps *steps, Parser *parser, unsigned shards) {
+  Call call = {.steps = steps, .shards = shards};
+  while (!*parser->error && parse_request(parser)) {
+    call.words = parser->words;
+    call.count = parser->count - 1;
+    for (call.command = commands; call.command->name && !is(*call.words, call.command->name);)
+      call.command++;
+    /* A web page can make a browser post to a loopback port, with commands as the body. */
+    if (!call.command->name && (is(*call.words, "post") || is(*call.words, "host:")))
+      snprintf(parser->error, sizeof parser->error, "this is not an HTTP server");
+    else if (call.count < call.command->least || call.count > call.command->most)
+      REFUSE(&call, "wrong number of arguments for '%s' command", call.command->name);
+    else
+      call.command->plan(&call);
   }
-  return plan;
+  if (*parser->error)
+    REFUSE(&call, "Protocol error: %s", parser->error);
+  return (uint16_t)call.visits;
 }

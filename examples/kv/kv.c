@@ -1,6 +1,5 @@
 /* kv is a store in memory that speaks Redis's protocol. This is its command line. */
-#include "resp.h"
-#include "server.h"
+#include "kv.h"
 
 #include <signal.h>
 

@@ -3,13 +3,7 @@
  *
  * A client reads again only when it has written all its replies. So a peer that does not read is
  * held back by TCP, and one that is idle has no buffer. */
-#include "server.h"
-
-#include "commands.h"
-#include "reply.h"
-#include "shard.h"
-
-#define LINGER NOH_SECONDS(1)
+#include "kv.h"
 
 NOH_VECTOR(Shards, Shard);
 
@@ -22,59 +16,71 @@ NOH_INIT(Client, (noh_socket, socket), (Shards, shards)) {
   NOH_SET(self->shards, shards);
 }
 
-/* Closing with input unread would reset the connection, and could lose the last replies. */
-NOH_ASYNC(Client, void, linger) {
-  NOH_BEGIN(f, (noh_duration, end), (noh_status, status));
-  NOH_DROP(self->unparsed);
-  NOH_TRY_AWAIT(f->status, noh_socket_shutdown(&self->socket));
-  for (f->end = noh_now() + LINGER; f->status == NOH_OK && noh_now() < f->end;)
-    NOH_TRY_AWAIT(f->status,
-                  NOH_WITHIN(f->end - noh_now(), noh_socket_read(&self->socket, NOH_MAX_READ)));
-  NOH_END;
-}
-
 /* Keeps the request that is unfinished, if there is one, for the next input to go on with. */
-static Plan plan_input(Client_state *self, Batch batch, noh_bytes input) {
+static uint16_t plan_input(Client_state *self, Batch batch, noh_bytes input, bool *hangs_up) {
   bool goes_on = noh_bytes_size(self->unparsed) > 0;
   if (goes_on)
     noh_bytes_append(&self->unparsed, noh_bytes_data(input), noh_bytes_size(input));
   Word whole = word_in(goes_on ? self->unparsed : input);
-  Parser parser = {.input = whole, .bookmark = {self->checked, self->missing}};
-  Plan plan = plan_requests(batch, &parser, (unsigned)Shards_size(self->shards));
-  parser_end(&parser);
-  self->checked = parser.bookmark.checked;
-  self->missing = parser.bookmark.missing;
-  if (parser.input.size == 0)
+  Parser parser = {.input = whole, .checked = self->checked, .missing = self->missing};
+  uint16_t visits = 0;
+  unsigned shards = (unsigned)Shards_size(self->shards);
+  NOH_OPEN(batch, steps) { visits = plan_requests(steps, &parser, shards); }
+  free(parser.words);
+  self->checked = parser.checked;
+  self->missing = parser.missing;
+  *hangs_up = *parser.error;
+  if (parser.input.size == 0 || *hangs_up)
     NOH_DROP(self->unparsed);
   else if (!goes_on || parser.input.size < whole.size)
     NOH_SET(self->unparsed, noh_bytes_from(parser.input.data, parser.input.size));
-  return plan;
+  return visits;
 }
 
-static Shard next_visit(const Client_state *self, Plan *plan) {
-  unsigned shard = 0;
-  while (!(plan->visits >> shard & 1))
-    shard++;
-  plan->visits ^= (uint16_t)(1U << shard);
-  return Shards_get(self->shards, shard);
+/* Writes the next 64 KiB of replies, or one longer reply, which is shared and not copied. It
+ * empties the slot after the last. */
+static noh_future(void) write_replies(noh_socket *socket, Batch *batch, uint32_t *done) {
+  char output[64 << 10];
+  size_t size = 0, count = 0;
+  noh_future(void) written = NULL;
+  NOH_OPEN(*batch, steps) {
+    const Step *all = Steps_items(*steps);
+    for (count = Steps_size(*steps); *done < count; ++*done) {
+      Word reply = word_of(&all[*done].text);
+      if (reply.size > sizeof output - size)
+        break;
+      memcpy(output + size, reply.data, reply.size);
+      size += reply.size;
+    }
+    written = size == 0 && *done < count ? noh_socket_write(socket, all[(*done)++].text.shared)
+                                         : noh_socket_write_from(socket, output, size);
+  }
+  if (*done == count)
+    NOH_DROP(*batch);
+  return written;
 }
 
 NOH_DO(Client, serve) {
-  NOH_BEGIN(f, (noh_bytes, input), (Batch, batch), (Plan, plan), (Progress, progress),
-            (noh_status, status));
-  do {
+  NOH_BEGIN(f, (noh_bytes, input), (Batch, batch), (noh_duration, end), (noh_status, status),
+            (uint32_t, at), (uint16_t, visits), (bool, hangs_up));
+  while (!f->hangs_up && f->status == NOH_OK) {
     NOH_TRY_AWAIT(f->status, f->input, noh_socket_read(&self->socket, NOH_MAX_READ));
     if (f->status != NOH_OK)
       return;
     NOH_MOVE(f->batch, Batch_new());
-    f->plan = plan_input(self, f->batch, f->input);
+    f->visits = plan_input(self, f->batch, f->input, &f->hangs_up);
     NOH_DROP(f->input);
-    while (f->plan.visits)
-      NOH_AWAIT(f->batch, Shard_run(next_visit(self, &f->plan), f->batch));
-    for (f->progress = (Progress){0}; f->status == NOH_OK && !Batch_is_empty(f->batch);)
-      NOH_TRY_AWAIT(f->status, write_replies(&self->socket, &f->batch, &f->progress));
-  } while (!f->plan.hangs_up && f->status == NOH_OK);
-  NOH_AWAIT(Client_linger(self));
+    for (f->at = 0; f->visits >> f->at; f->at++)
+      if (f->visits >> f->at & 1)
+        NOH_AWAIT(f->batch, Shard_run(Shards_get(self->shards, f->at), f->batch));
+    for (f->at = 0; f->status == NOH_OK && !Batch_is_empty(f->batch);)
+      NOH_TRY_AWAIT(f->status, write_replies(&self->socket, &f->batch, &f->at));
+  }
+  /* Closing with input unread would reset the connection, and could lose the last replies. */
+  NOH_TRY_AWAIT(f->status, noh_socket_shutdown(&self->socket));
+  for (f->end = noh_now() + NOH_SECONDS(1); f->status == NOH_OK && noh_now() < f->end;)
+    NOH_TRY_AWAIT(f->status,
+                  NOH_WITHIN(f->end - noh_now(), noh_socket_read(&self->socket, NOH_MAX_READ)));
   NOH_END;
 }
 

@@ -1,4 +1,5 @@
-#include "shard.h"
+/* The actor that holds a part of the keys. */
+#include "kv.h"
 
 #include <noh/timer.h>
 
@@ -19,9 +20,9 @@ static int64_t now(Shard_state *self) {
   return self->now;
 }
 
-static bool forget(Shard_state *self, Text key) {
+static void forget(Shard_state *self, Text key) {
   NOH_REMOVE(self->deadlines, key);
-  return NOH_REMOVE(self->values, key);
+  NOH_REMOVE(self->values, key);
 }
 
 /* It goes from the last entry down, so the one that fills a gap has been seen already. */
@@ -57,54 +58,39 @@ static int64_t deadline_of(Shard_state *self, Text key) {
   return 0;
 }
 
-static Kind integer(Step *step, int64_t number) {
-  step->number = number;
-  return INTEGER;
-}
-
-static Kind error(Step *step, const char *text) {
-  fill(&step->text, (Word){text, strlen(text)});
-  return ERROR;
-}
-
-static Kind get(Shard_state *self, Step *step) {
-  const Text *value = Values_find(self->values, step->key);
-  if (!value)
-    return NIL;
-  NOH_SET(step->text, *value);
-  return BULK;
-}
-
-static Kind set(Shard_state *self, const Step *step, int64_t deadline) {
-  if (step->conditions && step->conditions != (Values_find(self->values, step->key) ? XX : NX))
-    return NIL;
+static void set(Shard_state *self, Step *step, int64_t deadline) {
+  if (step->conditions && step->conditions != (Values_find(self->values, step->key) ? XX : NX)) {
+    say(&step->text, "$-1\r\n");
+    return;
+  }
   NOH_SET(NOH_EDIT(self->values, (step->key)), step->text);
   if (step->number)
     set_deadline(self, step->key, step->number);
   else if (deadline)
     NOH_REMOVE(self->deadlines, step->key);
-  return OK;
+  say(&step->text, "+OK\r\n");
 }
 
-static Kind increase(Shard_state *self, Step *step) {
-  const Text *value = Values_find(self->values, step->key);
-  int64_t number = 0;
-  if (value && !parse_integer(word_of(value), &number))
-    return error(step, NOT_AN_INTEGER);
-  if (step->number < 0 ? number < INT64_MIN - step->number : number > INT64_MAX - step->number)
-    return error(step, "increment or decrement would overflow");
-  char room[MOST_DIGITS];
-  fill(&step->text, print_integer(number + step->number, room));
-  NOH_SET(NOH_EDIT(self->values, (step->key)), step->text);
-  return integer(step, number + step->number);
+static void increase(Shard_state *self, Step *step, const Text *value) {
+  Word old = value ? word_of(value) : (Word){"$1\r\n0\r\n", 7};
+  const char *digits = (const char *)memchr(old.data, '\n', old.size) + 1;
+  int64_t number;
+  if (!parse_integer((Word){digits, old.size - (size_t)(digits - old.data) - 2}, &number)) {
+    say(&step->text, "-ERR " NOT_AN_INTEGER "\r\n");
+  } else if (step->number < 0 ? number < INT64_MIN - step->number
+                              : number > INT64_MAX - step->number) {
+    say(&step->text, "-ERR increment or decrement would overflow\r\n");
+  } else {
+    encode(&step->text, ':', number + step->number, NULL);
+    Word reply = word_of(&step->text);
+    encode(&NOH_EDIT(self->values, (step->key)), '$', (int64_t)reply.size - 3, reply.data + 1);
+  }
 }
 
 /* A key with no deadline counts as lasting for ever. */
 static bool expire(Shard_state *self, const Step *step, int64_t deadline) {
-  int met = deadline == 0
-                ? NX | LT
-                : XX | (step->number > deadline ? GT : 0) | (step->number < deadline ? LT : 0);
-  if ((step->conditions & ~met) || !Values_find(self->values, step->key))
+  int order = (step->number > deadline ? GT : 0) | (step->number < deadline ? LT : 0);
+  if (step->conditions & ~(deadline ? XX | order : NX | LT))
     return false;
   if (step->number <= now(self))
     forget(self, step->key);
@@ -113,31 +99,40 @@ static bool expire(Shard_state *self, const Step *step, int64_t deadline) {
   return true;
 }
 
-static Kind perform(Shard_state *self, Step *step) {
+static void perform(Shard_state *self, Step *step) {
   int64_t deadline = deadline_of(self, step->key);
+  const Text *value = step->kind == SET ? NULL : Values_find(self->values, step->key);
+  Step *first = step - step->place;
   switch (step->kind) {
   case GET:
-    return get(self, step);
+    if (value)
+      NOH_SET(step->text, *value);
+    else
+      say(&step->text, "$-1\r\n");
+    break;
   case SET:
-    return set(self, step, deadline);
-  case DELETE:
-    return integer(step, forget(self, step->key));
-  case EXISTS:
-    return integer(step, Values_find(self->values, step->key) != NULL);
+    set(self, step, deadline);
+    break;
   case INCREASE:
-    return increase(self, step);
+    increase(self, step, value);
+    break;
   case EXPIRE:
-    return integer(step, expire(self, step, deadline));
+    encode(&step->text, ':', value && expire(self, step, deadline), NULL);
+    break;
   case TTL:
-    if (deadline)
-      return integer(step, (deadline - now(self) + 500) / 1000);
-    return integer(step, Values_find(self->values, step->key) ? -1 : -2);
-  case COUNT:
-    return integer(step, (int64_t)Values_size(self->values));
-  default:
+    step->number = deadline ? (deadline - now(self) + 500) / 1000 : -1;
+    encode(&step->text, ':', value ? step->number : -2, NULL);
+    break;
+  case CLEAR:
     NOH_DROP(self->values);
     NOH_DROP(self->deadlines);
-    return OK;
+    say(&first->text, "+OK\r\n");
+    break;
+  default: /* DELETE, EXISTS and COUNT */
+    first->number += step->kind == COUNT ? (int64_t)Values_size(self->values) : value != NULL;
+    encode(&first->text, ':', first->number, NULL);
+    if (step->kind == DELETE)
+      forget(self, step->key);
   }
 }
 
@@ -146,8 +141,8 @@ NOH_ASK(Shard, Batch, run, (Batch, batch)) {
   NOH_OPEN(batch, steps) {
     size_t count = Steps_size(*steps);
     for (Step *step = NOH_RESIZE(*steps, count); count > 0; count--, step++)
-      if (step->kind < OK && step->shard == self->number)
-        step->kind = perform(self, step);
+      if (step->kind != NOTHING && step->shard == self->number)
+        perform(self, step);
   }
   return batch;
 }

@@ -16,6 +16,21 @@ static void require(bool holds, const char *rule) {
   }
 }
 
+typedef struct {
+  char *data;
+  size_t size, capacity;
+} Buffer;
+
+static void buffer_add(Buffer *buffer, const void *data, size_t size) {
+  if (size >= buffer->capacity - buffer->size) {
+    buffer->capacity += buffer->capacity + size + 1;
+    buffer->data = realloc(buffer->data, buffer->capacity);
+    require(buffer->data != NULL, "there is memory");
+  }
+  memcpy(buffer->data + buffer->size, data, size);
+  buffer->size += size;
+}
+
 static void check_integer(Word word) {
   char text[32] = "", printed[32];
   memcpy(text, word.data, word.size < sizeof text ? word.size : sizeof text - 1);
@@ -25,8 +40,6 @@ static void check_integer(Word word) {
   int64_t number;
   require(parse_integer(word, &number) == valid, "only the printed form is an integer");
   require(!valid || number == expected, "an integer has its value");
-  Word back = valid ? print_integer(number, printed) : word;
-  require(back.size == word.size && !memcmp(back.data, word.data, word.size), "it prints the same");
 }
 
 static void add_header(Buffer *out, char mark, size_t number) {
@@ -34,7 +47,7 @@ static void add_header(Buffer *out, char mark, size_t number) {
   buffer_add(out, line, (size_t)snprintf(line, sizeof line, "%c%zu\r\n", mark, number));
 }
 
-static void add_request(Buffer *out, const Request *request) {
+static void add_request(Buffer *out, const Parser *request) {
   require(request->count > 0, "a request has a word");
   add_header(out, '*', request->count);
   for (const Word *word = request->words; word < request->words + request->count; word++) {
@@ -47,31 +60,28 @@ static void add_request(Buffer *out, const Request *request) {
 
 typedef struct {
   Buffer requests; /* as arrays */
-  Request last;
+  Parser last;
   size_t left;
 } Reading;
 
 /* Each parser gets a block of the exact size, so that a read past its end is caught. */
 static Reading read_in_pieces(const char *data, size_t size, size_t piece) {
   Reading reading = {0};
-  Bookmark bookmark = {0};
-  Outcome outcome = INCOMPLETE;
-  for (size_t at = 0; at < size && outcome != MALFORMED; at += piece) {
+  Parser *parser = &reading.last;
+  for (size_t at = 0; at < size && !*parser->error; at += piece) {
     size_t given = reading.left + (piece < size - at ? piece : size - at);
     char *block = malloc(given);
     require(block != NULL, "there is memory");
-    Parser parser = {.input = {memcpy(block, data + at - reading.left, given), given},
-                     .bookmark = bookmark};
-    while ((outcome = parser_next(&parser, &reading.last)) == PARSED)
-      add_request(&reading.requests, &reading.last);
-    require(parser.words.capacity + parser.unquoted.capacity <= 32 * given + 1024,
-            "only what came is allocated");
-    bookmark = parser.bookmark;
-    reading.left = parser.input.size;
-    parser_end(&parser);
+    *parser = (Parser){.input = {memcpy(block, data + at - reading.left, given), given},
+                       .checked = parser->checked,
+                       .missing = parser->missing};
+    while (parse_request(parser))
+      add_request(&reading.requests, parser);
+    require(parser->capacity <= given + 32, "only what came is allocated");
+    reading.left = parser->input.size;
+    free(parser->words);
     free(block);
   }
-  require((outcome == MALFORMED) == (reading.last.error[0] != '\0'), "a refusal has a reason");
   return reading;
 }
 
@@ -92,8 +102,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   require(same(whole.requests, again.requests), "a request survives being written and read");
   require(again.left == 0, "whole requests leave nothing over");
 
-  buffer_clear(&whole.requests);
-  buffer_clear(&split.requests);
-  buffer_clear(&again.requests);
+  free(whole.requests.data);
+  free(split.requests.data);
+  free(again.requests.data);
   return 0;
 }

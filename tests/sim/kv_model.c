@@ -5,7 +5,7 @@
  * clients also raise one shared counter. */
 #include "actor/fixtures.h"
 
-#include "server.h"
+#include "kv.h"
 
 #include <stdlib.h>
 
