@@ -183,6 +183,25 @@ static NEVER_INLINE bool await_slowly(const noh_frame *frame, noh_future *future
   return parks;
 }
 
+/* For the step's newest borrow, whose count the watch takes over. A write that found room gives
+ * such a future. */
+static NEVER_INLINE bool await_settled(const noh_frame *frame, noh_future *future,
+                                       const noh_await_site *site) {
+  if (future->status != NOH_OK || future->kind != FUTURE_SLEEP)
+    return await_slowly(frame, future, site);
+  noh__borrows.made.count--;
+  struct step *step = noh__thread.step;
+  struct record *record = record_of(frame);
+  noh_future *last = record->watch.future;
+  move_to(record, site);
+  record->view.value_ = record->watch.future = future;
+  list_init(&record->watch.link);
+  if (last)
+    future_release(step, last);
+  step_release_borrows(step);
+  return false;
+}
+
 /* Out of line, so that noh_await makes no call that it must come back from. */
 static NEVER_INLINE bool release_and_park(noh_future *last) {
   future_release(noh__thread.step, last);
@@ -195,9 +214,10 @@ bool noh_await(const noh_frame *frame, noh_future *future, const noh_await_site 
   struct borrow_stack *made = &noh__borrows.made;
   struct call *call = noh__thread.step ? noh__thread.step->call : NULL;
   if (UNLIKELY(!call || made->count == 0 || made->items[made->count - 1].ref != future ||
-               call->parked || call->nested || noh__borrows.depth != 0 || site->flags != 0 ||
-               future->status != NOH_PENDING))
+               call->parked || call->nested || noh__borrows.depth != 0 || site->flags != 0))
     return await_slowly(frame, future, site);
+  if (UNLIKELY(future->status != NOH_PENDING))
+    return await_settled(frame, future, site);
   made->count--;
   struct record *record = record_of(frame);
   noh_future *last = record->watch.future;
