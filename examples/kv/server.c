@@ -60,9 +60,19 @@ static noh_future(void) write_replies(noh_socket *socket, Batch *batch, uint32_t
   return written;
 }
 
+/* Closing with input unread would reset the connection, and could lose the last replies. */
+NOH_ASYNC(Client, void, linger) {
+  NOH_BEGIN(f, (noh_duration, end), (noh_status, status));
+  NOH_TRY_AWAIT(f->status, noh_socket_shutdown(&self->socket));
+  for (f->end = noh_now() + NOH_SECONDS(1); f->status == NOH_OK && noh_now() < f->end;)
+    NOH_TRY_AWAIT(f->status,
+                  NOH_WITHIN(f->end - noh_now(), noh_socket_read(&self->socket, NOH_MAX_READ)));
+  NOH_END;
+}
+
 NOH_DO(Client, serve) {
-  NOH_BEGIN(f, (noh_bytes, input), (Batch, batch), (noh_duration, end), (noh_status, status),
-            (uint32_t, at), (uint16_t, visits), (bool, hangs_up));
+  NOH_BEGIN(f, (noh_bytes, input), (Batch, batch), (noh_status, status), (uint32_t, at),
+            (uint16_t, visits), (bool, hangs_up));
   while (!f->hangs_up && f->status == NOH_OK) {
     NOH_TRY_AWAIT(f->status, f->input, noh_socket_read(&self->socket, NOH_MAX_READ));
     if (f->status != NOH_OK)
@@ -76,11 +86,7 @@ NOH_DO(Client, serve) {
     for (f->at = 0; f->status == NOH_OK && !Batch_is_empty(f->batch);)
       NOH_TRY_AWAIT(f->status, write_replies(&self->socket, &f->batch, &f->at));
   }
-  /* Closing with input unread would reset the connection, and could lose the last replies. */
-  NOH_TRY_AWAIT(f->status, noh_socket_shutdown(&self->socket));
-  for (f->end = noh_now() + NOH_SECONDS(1); f->status == NOH_OK && noh_now() < f->end;)
-    NOH_TRY_AWAIT(f->status,
-                  NOH_WITHIN(f->end - noh_now(), noh_socket_read(&self->socket, NOH_MAX_READ)));
+  NOH_AWAIT(Client_linger(self));
   NOH_END;
 }
 
