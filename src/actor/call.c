@@ -214,7 +214,8 @@ bool noh_await(const noh_frame *frame, noh_future *future, const noh_await_site 
   struct borrow_stack *made = &noh__borrows.made;
   struct call *call = noh__thread.step ? noh__thread.step->call : NULL;
   if (UNLIKELY(!call || made->count == 0 || made->items[made->count - 1].ref != future ||
-               call->parked || call->nested || noh__borrows.depth != 0 || site->flags != 0))
+               call->parked || call->nested || noh__borrows.depth != 0 || site->flags != 0 ||
+               !frame || call->record != record_of(frame)))
     return await_slowly(frame, future, site);
   if (UNLIKELY(future->status != NOH_PENDING))
     return await_settled(frame, future, site);

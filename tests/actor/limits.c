@@ -56,6 +56,28 @@ TEST(a_full_mailbox_refuses_without_evaluating_the_arguments) {
   assert_int_equal(NOH_LOAD(sink).overshoots, 0);
 }
 
+NOH_ASK(Gate, int, await_settled, (Sink, roomy), (Sink, full), (noh_str, text)) {
+  NOH_BEGIN(f, (size_t, before), (noh_status, status));
+  f->before = holders(text);
+  noh_str_bytes(text);
+  CHECK_EQUAL(holders(text), f->before + 1);
+  NOH_AWAIT(NOH_SEND_WHEN_ROOM(Sink_say, roomy, 1));
+  CHECK_EQUAL(holders(text), f->before);
+  NOH_TRY_AWAIT(f->status, NOH_TRY_ASK(Sink_echo, full, 2));
+  return (int)f->status;
+  NOH_END;
+}
+
+TEST(an_await_that_need_not_park_gives_the_status_and_ends_the_borrows) {
+  Gate gate = Gate_new();
+  Sink full = held_sink(gate, 1);
+  Sink_say(full, 3);
+  assert_answer(Gate_await_settled(Gate_new(), Sink_new(), full, noh_str_new("text")), NOH_FULL);
+  assert_events("1");
+  open_gate(gate, 0, GO_ON);
+  assert_events("3");
+}
+
 TEST(an_actor_with_no_limit_always_has_room_and_no_load) {
   Gate gate = Gate_new();
   Sink sink = held_sink(gate, 0);
@@ -325,6 +347,7 @@ TEST(a_sender_in_another_runtime_waits_and_is_no_deadlock_there) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       FRESH_TEST(a_full_mailbox_refuses_without_evaluating_the_arguments),
+      FRESH_TEST(an_await_that_need_not_park_gives_the_status_and_ends_the_borrows),
       FRESH_TEST(an_actor_with_no_limit_always_has_room_and_no_load),
       FRESH_TEST(waiting_senders_are_let_in_oldest_first_and_one_for_each_that_begins),
       FRESH_TEST(a_plain_send_past_the_limit_is_delivered_counted_and_worked_off_first),

@@ -1,6 +1,7 @@
 /* Misuse is a panic that names the rule, the actor and the behaviour. */
 #include "actor/fixtures.h"
 
+#include "actor/outside.h"
 #include "base/check.h"
 
 #include <stdlib.h>
@@ -56,10 +57,17 @@ MISTAKE(end_step_in_scope) {
 MISTAKE(shut_down_in_scope) {
   NOH_SCOPE { noh_shutdown(); }
 }
+
+static const noh_await_site site = {.file = __FILE__, .point = 1};
+
 MISTAKE(await_in_scope) {
   static const noh_type frame = {.name = "frame"};
-  static const noh_await_site site = {.file = __FILE__, .point = 1};
   NOH_SCOPE { noh_await(noh_frame_get(&frame), noh_yield(), &site); }
+}
+MISTAKE(await_with_no_frame) { noh_await(NULL, noh_after(AGES), &site); }
+MISTAKE(await_in_a_strange_frame) {
+  static const noh_frame frames[64];
+  noh_await(&frames[32], noh_outside_done_(), &site);
 }
 MISTAKE(spawn_after_stop) {
   noh_runtime_stop(runtime);
@@ -107,6 +115,8 @@ static const struct mistake {
     {THREAD, end_step_in_scope, "noh_step_end was called inside a NOH_SCOPE"},
     {THREAD, shut_down_in_scope, "noh_shutdown was called inside a NOH_SCOPE"},
     {BEHAVIOUR, await_in_scope, "inside an open scope"},
+    {BEHAVIOUR, await_with_no_frame, "needs the running behaviour's frame"},
+    {BEHAVIOUR, await_in_a_strange_frame, "needs the running behaviour's frame"},
     {INIT, await_in_scope, "not for an init"},
     {THREAD, spawn_after_stop, "Gate was spawned after its runtime has stopped"},
     {THREAD, string_from_null, "made from NULL"},
