@@ -4,7 +4,7 @@
 #include <strings.h>
 #include <time.h>
 
-enum { ANY = MOST_WORDS, QUOTED = 128, EX = 16, PX = 32, SYNC = 64, ASYNC = 128 };
+enum { ANY = MOST_WORDS, QUOTED = 128 };
 
 /* The request in hand. `words[0]` is the command's name, and `count` are the arguments after it. */
 typedef struct {
@@ -23,6 +23,7 @@ typedef struct Command {
   int64_t number;
 } Command;
 
+/* The line is written backwards, over the longest that there can be. */
 void encode(Text *text, char mark, int64_t number, const char *body) {
   char line[] = "$-9223372036854775808\r\n", *end = strchr(line, '\r'), *at = end;
   for (int64_t rest = number; rest != 0 || at == end; rest /= 10)
@@ -32,15 +33,17 @@ void encode(Text *text, char mark, int64_t number, const char *body) {
   *--at = mark;
   size_t head = (size_t)(end + 2 - at), size = body ? (size_t)number : 0;
   char *to = memcpy(make_room(text, body ? head + size + 2 : head), at, head);
-  if (body)
-    memcpy((char *)memcpy(to + head, body, size) + size, end, 2);
+  if (body) {
+    memcpy(to + head, body, size);
+    memcpy(to + head + size, end, 2);
+  }
 }
 
 static bool is(Word word, const char *name) {
   return word.size == strlen(name) && strncasecmp(word.data, name, word.size) == 0;
 }
 
-/* Its bit, or 0. As in Redis, a zero byte ends an option. */
+/* Its bit, by its place among the names, or 0. As in Redis, a zero byte ends an option. */
 static unsigned option_in(Word word) {
   static const char *const names[] = {"nx", "xx", "gt", "lt", "ex", "px", "sync", "async"};
   const char *zero = memchr(word.data, '\0', word.size);
@@ -120,8 +123,10 @@ static void mget(Call *call) {
 
 static void incrby(Call *call) {
   int64_t number;
-  if (parse_integer(call->words[2], &number) || REFUSE(call, NOT_AN_INTEGER))
+  if (parse_integer(call->words[2], &number))
     ask_about(call, call->words[1], 0, number);
+  else
+    REFUSE(call, NOT_AN_INTEGER);
 }
 
 static void on_all_shards(Call *call) {

@@ -15,7 +15,7 @@ enum { MOST_SHARDS = 16, MOST_IN_PLACE = 47 };
  * place, with its size in the last byte, which saves an allocation and a cache miss. */
 NOH_STRUCT(Text, (char, in_place, MOST_IN_PLACE + 1), (noh_bytes, shared));
 
-/* Returns where the text's new bytes go. */
+/* Returns where its new bytes go. Old ones stay behind them, so a key is written only once. */
 static inline char *make_room(Text *text, size_t size) {
   if (!NOH_IS_NULL(text->shared))
     NOH_DROP(text->shared);
@@ -39,8 +39,9 @@ static inline void say(Text *text, const char *reply) {
 /* A line such as ":5" or "*5", or "$5" and then that many bytes of `body`. */
 void encode(Text *text, char mark, int64_t number, const char *body);
 
+/* A shard has NOTHING to do for a step whose reply is there from the start. */
 typedef enum { NOTHING, GET, SET, DELETE, EXISTS, INCREASE, EXPIRE, TTL, COUNT, CLEAR } Kind;
-enum { NX = 1, XX = 2, GT = 4, LT = 8 };
+enum { NX = 1, XX = 2, GT = 4, LT = 8, EX = 16, PX = 32, SYNC = 64, ASYNC = 128 };
 
 /* `number` is what to add, or a deadline by milliseconds_now, which SET may leave 0. A command that
  * counts has a step for each key or shard, at a `place` from 0, and the first holds the sum. */

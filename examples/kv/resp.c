@@ -52,8 +52,10 @@ static char unescape(const char **from) {
 static bool parse_inline(Parser *parser) {
   static _Thread_local char unquoted[MOST_LINE];
   const char *from = parser->input.data, *end = find(parser, '\n', "too big inline request");
-  if (!end || memchr(from, '\0', (size_t)(end - from)))
-    return end && refuse(parser, "zero byte in inline request");
+  if (!end)
+    return false;
+  if (memchr(from, '\0', (size_t)(end - from)))
+    return refuse(parser, "zero byte in inline request");
   parser->checked = (uint32_t)(end + 1 - from);
   for (char *to = unquoted; from < end; from++) {
     if (isspace((uint8_t)*from))
@@ -91,8 +93,10 @@ static bool parse_item(Parser *parser) {
       (is_word ? number < 0 || number > MOST_WORD : number > MOST_WORDS))
     return refuse(parser, is_word ? "invalid bulk length" : "invalid multibulk length");
   size_t checked = (size_t)(end + 2 - start) + (is_word ? (size_t)number + 2 : 0);
-  if (checked > MOST_REQUEST || checked > parser->input.size)
-    return checked > MOST_REQUEST && refuse(parser, "too big request");
+  if (checked > MOST_REQUEST)
+    return refuse(parser, "too big request");
+  if (checked > parser->input.size)
+    return false;
   if (memcmp(start + checked - 2, "\r\n", 2) != 0)
     return refuse(parser, "expected CRLF after bulk string");
   if (is_word)
@@ -107,8 +111,11 @@ static bool parse_item(Parser *parser) {
 bool parse_request(Parser *parser) {
   for (parser->count = 0; parser->count == 0; parser->checked = 0) {
     bool resumed = parser->missing > 0;
+    if (parser->input.size == 0)
+      return false;
+    bool is_array = *parser->input.data == '*';
     do {
-      if (!parser->input.size || !(*parser->input.data == '*' ? parse_item : parse_inline)(parser))
+      if (!(is_array ? parse_item(parser) : parse_inline(parser)))
         return false;
     } while (parser->missing > 0);
     if (resumed)

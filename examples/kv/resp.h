@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
   Word input;                /* each request is taken off its front */
   uint32_t checked, missing; /* bytes and words of an unfinished array */
-  Word *words;               /* they last until this thread next parses */
+  Word *words;               /* good until `input` goes or this thread parses again */
   size_t count, capacity;
   char error[48];
 } Parser;

@@ -71,8 +71,8 @@ NOH_ASYNC(Client, void, linger) {
 }
 
 NOH_DO(Client, serve) {
-  NOH_BEGIN(f, (noh_bytes, input), (Batch, batch), (noh_status, status), (uint32_t, at),
-            (uint16_t, visits), (bool, hangs_up));
+  NOH_BEGIN(f, (noh_bytes, input), (Batch, batch), (noh_status, status), (uint32_t, done),
+            (uint16_t, visits), (uint8_t, shard), (bool, hangs_up));
   while (!f->hangs_up && f->status == NOH_OK) {
     NOH_TRY_AWAIT(f->status, f->input, noh_socket_read(&self->socket, NOH_MAX_READ));
     if (f->status != NOH_OK)
@@ -80,11 +80,11 @@ NOH_DO(Client, serve) {
     NOH_MOVE(f->batch, Batch_new());
     f->visits = plan_input(self, f->batch, f->input, &f->hangs_up);
     NOH_DROP(f->input);
-    for (f->at = 0; f->visits >> f->at; f->at++)
-      if (f->visits >> f->at & 1)
-        NOH_AWAIT(f->batch, Shard_run(Shards_get(self->shards, f->at), f->batch));
-    for (f->at = 0; f->status == NOH_OK && !Batch_is_empty(f->batch);)
-      NOH_TRY_AWAIT(f->status, write_replies(&self->socket, &f->batch, &f->at));
+    for (f->shard = 0; f->visits >> f->shard; f->shard++)
+      if (f->visits >> f->shard & 1)
+        NOH_AWAIT(f->batch, Shard_run(Shards_get(self->shards, f->shard), f->batch));
+    for (f->done = 0; f->status == NOH_OK && !Batch_is_empty(f->batch);)
+      NOH_TRY_AWAIT(f->status, write_replies(&self->socket, &f->batch, &f->done));
   }
   NOH_AWAIT(Client_linger(self));
   NOH_END;

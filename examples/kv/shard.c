@@ -71,6 +71,7 @@ static void set(Shard_state *self, Step *step, int64_t deadline) {
   say(&step->text, "+OK\r\n");
 }
 
+/* The digits stand as "$2\r\n41\r\n" in the value, and as ":41\r\n" in the reply. */
 static void increase(Shard_state *self, Step *step, const Text *value) {
   Word old = value ? word_of(value) : (Word){"$1\r\n0\r\n", 7};
   const char *digits = (const char *)memchr(old.data, '\n', old.size) + 1;

@@ -133,6 +133,9 @@ class Replies(ServerTest):
                   for mix in mixes([[b"NX"], [b"xx"], [b"GT"], [b"lt"]])]
         tries += [[b"EXPIRE", b"k", b"no", odd] for odd in (b"a\r\nb\r\n", b"", b"%s", b"nx\0x")]
         tries += [[b"FLUSHALL", *mix] for mix in mixes([[b"sync"], [b"ASYNC"], [b"now"]])]
+        tries += [[*use.split(), option, *more]
+                  for use in (b"SET k 2", b"EXPIRE k 900", b"FLUSHALL")
+                  for option in b"NX GT EX SYNC".split() for more in ([], [b"9000"])]
         tries += [[b"SET", b"k", b"2", b"nx\0x"], [b"INCR", b"k"]]
         self.same([each for start in starts for command in tries
                    for each in (start, command, [b"GET", b"k"], [b"TTL", b"k"])])
@@ -175,6 +178,7 @@ class Replies(ServerTest):
             line = b"".join(generator.choices(parts, k=generator.randint(0, 8)))
             self.same_bytes(b"no %b\n" % line)
         self.same_bytes(b'\r\n  \n*0\r\n*-1\r\n ECHO "\\n\\r\\t\\b\\a\\q\\x00\\xfF\\x4"\r\n')
+        self.same_bytes(rb"ECHO 'a\nb\\c\x41\''" + b"\n")
 
     def test_malformed_requests(self) -> None:
         for bad in (b"*x\r\n", b"*\r\n", b"*01\r\n", b"*+1\r\n", b"*2147483648\r\n",
@@ -190,6 +194,11 @@ class Replies(ServerTest):
                         array(b"MGET", value[:100_000], b"no", value[:100_000]) +
                         b"".join(array(b"SET", key, key) for key in keys[::2]) +
                         b"".join(array(name, *keys) for name in (b"MGET", b"EXISTS", b"DEL")))
+
+    def test_more_workers_than_shards(self) -> None:
+        self.kv = self.start("env", "NOH_WORKERS=20", FOLDER / "kv", "--port", 0)
+        keys = [b"%d" % number for number in range(500)]
+        self.same([[b"SET", key, key] for key in keys] + [[b"DBSIZE"], [b"DEL", *keys]])
 
     def test_every_short_size(self) -> None:
         """Words that differ only in size or in their last byte, on both sides of MOST_IN_PLACE."""

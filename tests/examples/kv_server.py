@@ -77,6 +77,7 @@ class Serving(ServerTest):
                     (b"ECHO " + b"x" * 65532 + b"\n", b"too big inline request"),
                     (b"*1\r\n$536870913\r\n" + b"x" * 8 * MIB, b"invalid bulk length"),
                     (b"POST / HTTP/1.1\r\n", b"this is not an HTTP server"),
+                    (b"POST\r\n", b"this is not an HTTP server"),
                     (b"Host: localhost\r\n", b"this is not an HTTP server")]
         if FULL:
             refusals.append((b"*2\r\n" + bulk(b"x" * 512 * MIB) + b"$536870912\r\n",
@@ -91,7 +92,7 @@ class Serving(ServerTest):
         self.assertEqual(self.ask(b"ECHO " + b"x" * 65531 + b"\n"), bulk(b"x" * 65531))
 
     def test_what_redis_has_beyond_kv_is_refused(self) -> None:
-        self.assertRegex(self.ask(b"LPUSH k v\nCONFIG SET save 1\nSET k v KEEPTTL\nDBSIZE\n"),
+        self.assertRegex(self.ask(b"LPUSH k v\nCONFIG SET save\nSET k v KEEPTTL\nDBSIZE\n"),
                          rb"\A(-ERR .*\r\n){3}:0\r\n\Z")
 
     def test_a_client_that_does_not_read_is_held_back(self) -> None:
@@ -110,6 +111,15 @@ class Serving(ServerTest):
             client.sendall(array(b"SET", b"k", value) + b"GET k\n" * 200 + b"GET unfinis")
             client.shutdown(socket.SHUT_WR)
             self.assertEqual(receive(client), b"+OK\r\n" + bulk(value) * 200)
+
+    def test_replies_outlast_a_refusal_with_input_unread(self) -> None:
+        value = b"v" * 300_000
+        self.ask(array(b"SET", b"k", value))
+        with self.kv.connect() as client:
+            client.sendall(b"GET k\n*x\r\n" + b"x" * 70_000)  # more than one read takes
+            time.sleep(0.05)
+            self.assertEqual(receive(client),
+                             bulk(value) + b"-ERR Protocol error: invalid multibulk length\r\n")
 
     def test_clients_that_vanish_leave_nothing_open(self) -> None:
         with self.kv.connect() as first:
