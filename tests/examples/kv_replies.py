@@ -133,9 +133,9 @@ class Replies(ServerTest):
                   for mix in mixes([[b"NX"], [b"xx"], [b"GT"], [b"lt"]])]
         tries += [[b"EXPIRE", b"k", b"no", odd] for odd in (b"a\r\nb\r\n", b"", b"%s", b"nx\0x")]
         tries += [[b"FLUSHALL", *mix] for mix in mixes([[b"sync"], [b"ASYNC"], [b"now"]])]
-        tries += [[*use.split(), option, *more]
+        tries += [use.split() + (option + more).split()
                   for use in (b"SET k 2", b"EXPIRE k 900", b"FLUSHALL")
-                  for option in b"NX GT EX SYNC".split() for more in ([], [b"9000"])]
+                  for option in b"NX GT EX SYNC".split() for more in (b"", b" 9000")]
         tries += [[b"SET", b"k", b"2", b"nx\0x"], [b"INCR", b"k"]]
         self.same([each for start in starts for command in tries
                    for each in (start, command, [b"GET", b"k"], [b"TTL", b"k"])])
