@@ -2,7 +2,7 @@
  * and what happens to I/O when workers are busy or actors end. */
 #include "io/fixtures.h"
 
-#include "io/backend.h"
+#include "io/channel.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -48,9 +48,24 @@ static int meddle_in_accept(struct channel *listener, int *handle) {
   return interrupted() ? EINTR : __real_noh__system_network.accept(listener, handle);
 }
 
+/* TCP on the native backend makes its system calls inline, past those three. On a copy it does not.
+ */
+static struct backend copy_of_native;
+
+static void expose_to_meddling(noh_socket *socket) {
+  struct channel *channel = socket->pointer;
+  channel_lock(channel);
+  if (meddling && channel->backend == noh__native_backend)
+    channel->backend = &copy_of_native;
+  channel_unlock_quietly(channel);
+}
+
 NOH_ACTOR(Echo);
 NOH_STATE(Echo, (noh_socket, socket));
-NOH_INIT(Echo, (noh_socket, socket)) { NOH_MOVE(self->socket, *socket); }
+NOH_INIT(Echo, (noh_socket, socket)) {
+  NOH_MOVE(self->socket, *socket);
+  expose_to_meddling(&self->socket);
+}
 NOH_DO(Echo, serve) {
   NOH_BEGIN(f, (noh_bytes, bytes), (noh_status, status));
   for (;;) {
@@ -96,6 +111,7 @@ NOH_STATE(Client, (noh_socket, socket), (Dice, dice));
 NOH_INIT(Client, (noh_endpoint, to), (uint64_t, stream)) {
   self->dice.state = random_stream(stream).state;
   noh_tcp_connect(&self->socket, to, NULL);
+  expose_to_meddling(&self->socket);
 }
 
 static noh_future(void) write_some(Client_state *self, size_t *sent, size_t total) {
@@ -419,6 +435,7 @@ static void waiting_for_input_is_no_deadlock_and_hides_none(void **state) {
 }
 
 int main(void) {
+  copy_of_native = *noh__native_backend;
   __wrap_noh__system_network = __real_noh__system_network;
   __wrap_noh__system_network.send = meddle_in_send;
   __wrap_noh__system_network.receive = meddle_in_receive;
