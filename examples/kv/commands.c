@@ -25,11 +25,8 @@ typedef struct Command {
 
 /* The line is written backwards, over the longest that there can be. */
 void encode(Text *text, char mark, int64_t number, const char *body) {
-  char line[] = "$-9223372036854775808\r\n", *end = strchr(line, '\r'), *at = end;
-  for (int64_t rest = number; rest != 0 || at == end; rest /= 10)
-    *--at = (char)('0' + abs((int)(rest % 10)));
-  if (number < 0)
-    *--at = '-';
+  char line[] = "$-9223372036854775808\r\n", *end = strchr(line, '\r');
+  char *at = print_integer(number, end);
   *--at = mark;
   size_t head = (size_t)(end + 2 - at), size = body ? (size_t)number : 0;
   char *to = memcpy(make_room(text, body ? head + size + 2 : head), at, head);
@@ -182,15 +179,16 @@ static void config(Call *call) {
     REFUSE(call, "CONFIG takes only GET save and GET appendonly");
 }
 
+static int at_most(size_t size, int most) { return size < (size_t)most ? (int)size : most; }
+
 static void refuse_unknown(Call *call) {
-  char name[QUOTED + 1], quoted[QUOTED + 4] = "";
-  snprintf(name, sizeof name, "%.*s", (int)call->words->size, call->words->data);
-  for (size_t i = 1, size = 0; i <= call->count && size < QUOTED; i++)
-    size += (size_t)snprintf(
-        quoted + size, sizeof quoted - size, "'%.*s' ",
-        (int)(call->words[i].size < QUOTED - size ? call->words[i].size : QUOTED - size),
-        call->words[i].data);
-  REFUSE(call, "unknown command '%s', with args beginning with: %s", name, quoted);
+  char quoted[QUOTED + 4] = "";
+  int size = 0;
+  for (size_t i = 1; i <= call->count && size < QUOTED; i++)
+    size += snprintf(quoted + size, sizeof quoted - (size_t)size, "'%.*s' ",
+                     at_most(call->words[i].size, QUOTED - size), call->words[i].data);
+  REFUSE(call, "unknown command '%.*s', with args beginning with: %s",
+         at_most(call->words->size, QUOTED), call->words->data, quoted);
 }
 
 static const Command commands[] = {

@@ -12,6 +12,15 @@ bool parse_integer(Word word, int64_t *number) {
          magnitude - negative <= INT64_MAX;
 }
 
+char *print_integer(int64_t number, char *end) {
+  char *at = end;
+  for (int64_t rest = number; rest != 0 || at == end; rest /= 10)
+    *--at = (char)('0' + abs((int)(rest % 10)));
+  if (number < 0)
+    *--at = '-';
+  return at;
+}
+
 static bool refuse(Parser *parser, const char *why) {
   snprintf(parser->error, sizeof parser->error, "%s", why);
   return false;

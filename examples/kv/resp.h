@@ -32,4 +32,7 @@ bool parse_request(Parser *parser);
 /* Takes only the form in which the number would be printed: no "+1", "01", "-0" or " 1". */
 bool parse_integer(Word word, int64_t *number);
 
+/* Writes up to 20 bytes just before `end`, and returns the first. */
+char *print_integer(int64_t number, char *end);
+
 #endif

@@ -92,8 +92,9 @@ class Serving(ServerTest):
         self.assertEqual(self.ask(b"ECHO " + b"x" * 65531 + b"\n"), bulk(b"x" * 65531))
 
     def test_what_redis_has_beyond_kv_is_refused(self) -> None:
-        self.assertRegex(self.ask(b"LPUSH k v\nCONFIG SET save\nSET k v KEEPTTL\nDBSIZE\n"),
-                         rb"\A(-ERR .*\r\n){3}:0\r\n\Z")
+        self.assertRegex(self.ask(b"LPUSH k v\nCONFIG SET save 1\nCONFIG SET save\n"
+                                  b"SET k v KEEPTTL\nDBSIZE\n"),
+                         rb"\A(-ERR .*\r\n){4}:0\r\n\Z")
 
     def test_a_client_that_does_not_read_is_held_back(self) -> None:
         self.ask(array(b"SET", b"small", b"v" * 1000) + array(b"SET", b"large", b"v" * 4 * MIB))

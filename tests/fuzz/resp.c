@@ -40,6 +40,10 @@ static void check_integer(Word word) {
   int64_t number;
   require(parse_integer(word, &number) == valid, "only the printed form is an integer");
   require(!valid || number == expected, "an integer has its value");
+  char *end = printed + sizeof printed;
+  const char *back = print_integer(number, end);
+  require(!valid || ((size_t)(end - back) == word.size && !memcmp(back, word.data, word.size)),
+          "it prints the same");
 }
 
 static void add_header(Buffer *out, char mark, size_t number) {
